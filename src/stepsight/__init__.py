@@ -1,0 +1,1 @@
+"""stepsight understands step-by-step guides with photos."""

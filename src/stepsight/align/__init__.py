@@ -1,0 +1,1 @@
+"""Ordered alignment and assignment, in pure NumPy."""

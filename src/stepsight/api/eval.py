@@ -1,0 +1,45 @@
+from dataclasses import dataclass
+from pathlib import Path
+
+from stepsight.api.arguments import ModelLike, StrPath, as_model, model_name, model_options, optional_path
+from stepsight.errors import OnError, fail
+from stepsight.features.store import Features
+from stepsight.formats.files import write_atomically
+from stepsight.formats.recipeqa import read_entries, write_official_answers
+from stepsight.models import DEFAULT_MODEL
+from stepsight.report.jsonl import json_line
+from stepsight.research.evaluation import Outcome, TaskScore, evaluate, score_tasks
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    tasks: list[TaskScore]
+    questions: list[Outcome]
+
+
+def eval(
+    questions: StrPath,
+    *,
+    images: StrPath | None = None,
+    model: ModelLike = DEFAULT_MODEL,
+    text_only: bool = False,
+    per_question: StrPath | None = None,
+    official: StrPath | None = None,
+    exact: bool = False,
+    device: str = "auto",
+    photo_encoder: str | None = None,
+    text_encoder: str | None = None,
+    on_error: OnError = fail,
+) -> Evaluation:
+    """Scores a model on a question file. A question that it cannot answer counts as wrong.
+
+    `per_question` and `official` are files to write: every outcome as JSON Lines, and RecipeQA's scorer's input.
+    """
+    scorer = as_model(model, model_options(exact, device, photo_encoder, text_encoder))
+    entries = read_entries(Path(questions), optional_path(images))
+    outcomes = evaluate(entries, scorer, Features(), text_only, on_error)
+    if per_question:
+        write_atomically(Path(per_question), "".join(f"{json_line(outcome)}\n" for outcome in outcomes))
+    if official:
+        write_official_answers(Path(official), [(outcome.task, outcome.answer) for outcome in outcomes])
+    return Evaluation(score_tasks(outcomes, model_name(model)), outcomes)

@@ -1,0 +1,53 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from stepsight.cli import options
+from stepsight.cli.console import note, print_jsonl, running, show
+from stepsight.cli.options import Format
+from stepsight.report.terminal import table
+
+
+def eval(
+    questions: options.QuestionsArgument,
+    images: options.ImagesOption = None,
+    model: options.ModelOption = "ordered",
+    text_only: options.TextOnlyOption = False,
+    per_question: Annotated[
+        Path | None, typer.Option(help="Write each question's outcome here, as JSON Lines.")
+    ] = None,
+    official: Annotated[Path | None, typer.Option(help="Write the input of RecipeQA's official scorer here.")] = None,
+    output_format: options.FormatOption = Format.TEXT,
+    exact: options.ExactOption = False,
+    device: options.DeviceOption = "auto",
+    photo_encoder: options.PhotoEncoderOption = None,
+    text_encoder: options.TextEncoderOption = None,
+) -> None:
+    """Score a model on questions with answers: accuracy, its 95% interval and p@2, by task."""
+    from stepsight.api.eval import eval
+
+    with running() as run:
+        result = eval(
+            questions,
+            images=images,
+            model=model,
+            text_only=text_only,
+            per_question=per_question,
+            official=official,
+            exact=exact,
+            device=device,
+            photo_encoder=photo_encoder,
+            text_encoder=text_encoder,
+            on_error=run.on_error,
+        )
+        if output_format is Format.JSONL:
+            print_jsonl(result.tasks)
+        else:
+            rows = [
+                (s.task, s.n, f"{s.accuracy:.1f}", f"{s.ci95[0]:.1f} to {s.ci95[1]:.1f}", f"{s.p_at_2:.1f}")
+                for s in result.tasks
+            ]
+            show(table(["Task", ">Questions", ">Accuracy %", ">95% interval", ">p@2 %"], rows, model))
+        if unanswered := sum(score.unanswered for score in result.tasks):
+            note(f"{unanswered} of {len(result.questions)} questions got no answer, and count as wrong")

@@ -1,0 +1,1 @@
+"""Place photos, check them, and choose between a page's possible readings."""

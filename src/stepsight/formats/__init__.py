@@ -1,0 +1,1 @@
+"""Files to and from guides, questions and photos."""

@@ -1,0 +1,127 @@
+"""The one photo loader: any common format in, upright RGB on white out."""
+
+import hashlib
+import re
+import stat
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+
+from stepsight import limits
+from stepsight.errors import InputError, MissingPhotoError, UnreadablePhotoError
+from stepsight.guide import Photo
+
+HEIC_SUFFIXES = frozenset({".heic", ".heif"})
+SUFFIXES = HEIC_SUFFIXES | {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".gif", ".avif", ".bmp", ".tif", ".tiff"}
+
+# Pillow knows more formats, but some of them hand the file to another program.
+_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "AVIF", "BMP", "TIFF")
+_LFS_POINTER = b"version https://git-lfs"
+_URL = re.compile(r"(https?:)?//|data:", re.IGNORECASE)
+
+
+def photo_in(folder: Path, name: str, line: int | None = None) -> Photo:
+    """The photo that a data file in `folder` means by `name`."""
+    return Photo(name, None if _URL.match(name) else folder / name.strip().replace("\\", "/"), line)
+
+
+def content_digest(path: Path) -> str:
+    _require_file(path)
+    try:
+        with path.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+    except OSError as error:
+        raise UnreadablePhotoError(f"{path}: {error.strerror}") from error
+
+
+def load_photo(path: Path, at_least: int | None = None) -> Image.Image:
+    """With `at_least`, a large JPEG is decoded at a fraction of its size, with no side shorter than that."""
+    with _opened(path) as image:
+        if at_least:
+            image.draft(None, (at_least, at_least))
+        image.load()
+        return _on_white(ImageOps.exif_transpose(image))
+
+
+def capture_time(path: Path) -> datetime | None:
+    """The camera's clock when the photo was taken, if its EXIF data says."""
+    with _opened(path) as image:
+        tags = image.getexif().get_ifd(ExifTags.IFD.Exif)
+    stamp = str(tags.get(ExifTags.Base.DateTimeOriginal) or tags.get(ExifTags.Base.DateTimeDigitized)).strip("\0 ")
+    fraction = str(tags.get(ExifTags.Base.SubsecTimeOriginal, "")).strip("\0 ")[:6]
+    try:
+        return datetime.strptime(f"{stamp[:19]}.{fraction if fraction.isdecimal() else 0}", "%Y:%m:%d %H:%M:%S.%f")
+    except ValueError:
+        return None
+
+
+def _require_file(path: Path) -> None:
+    try:
+        status = path.stat()
+    except (FileNotFoundError, NotADirectoryError, ValueError) as error:
+        raise MissingPhotoError(f"{path}: no such photo") from error
+    except OSError as error:
+        raise UnreadablePhotoError(f"{path}: {error.strerror}") from error
+    if not stat.S_ISREG(status.st_mode):
+        raise UnreadablePhotoError(f"{path}: not a file")
+    if status.st_size > limits.PHOTO_BYTES:
+        raise UnreadablePhotoError(f"{path}: {status.st_size:,} bytes, over the limit of {limits.PHOTO_BYTES:,}")
+
+
+@cache
+def _formats() -> tuple[str, ...]:
+    # Pillow refuses photos from the largest phone sensors; the limit here is `limits.PHOTO_PIXELS`.
+    if Image.MAX_IMAGE_PIXELS:
+        Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, limits.PHOTO_PIXELS)
+    warnings.filterwarnings("ignore", module=r"PIL\.")  # they are about metadata, or about what is refused below
+    with suppress(ImportError):
+        import pillow_heif
+
+        pillow_heif.register_heif_opener()
+        return (*_FORMATS, "HEIF")
+    return _FORMATS
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
+    _require_file(path)
+    too_large = f"over the limit of {limits.PHOTO_PIXELS:,} pixels"
+    try:
+        with Image.open(path, formats=_formats()) as image:
+            if image.width * image.height > limits.PHOTO_PIXELS:
+                raise UnreadablePhotoError(f"{path}: {image.width} x {image.height}, {too_large}")
+            yield image
+    except InputError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise UnreadablePhotoError(f"{path}: {too_large}") from error
+    except UnidentifiedImageError as error:
+        raise UnreadablePhotoError(f"{path}: {_why_unknown(path)}") from error
+    except Exception as error:  # decoders raise many kinds of error on damaged data
+        raise UnreadablePhotoError(f"{path}: damaged photo: {' '.join(str(error).split())}") from error
+
+
+def _why_unknown(path: Path) -> str:
+    with path.open("rb") as stream:
+        start = stream.read(len(_LFS_POINTER))
+    if not start:
+        return "empty file"
+    if start == _LFS_POINTER:
+        return "a Git LFS pointer, not the photo; run `git lfs pull`"
+    if path.suffix.lower() in HEIC_SUFFIXES and "HEIF" not in _formats():
+        return "HEIC needs the `heic` extra: pip install pillow-heif"
+    return "not a photo in a known format"
+
+
+def _on_white(image: Image.Image) -> Image.Image:
+    if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image if image.mode == "RGB" else image.convert("RGB")

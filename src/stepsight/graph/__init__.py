@@ -1,0 +1,1 @@
+"""Entities and the temporal-modal graph: arrays in, arrays out."""

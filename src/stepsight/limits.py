@@ -1,0 +1,20 @@
+"""How large input may be. Each limit lies well above what real guides need; docs/formats.md lists them."""
+
+from stepsight.errors import InputError
+
+MEGABYTE = 1_000_000
+
+PHOTO_PIXELS = 210_000_000  # phones reach 200 megapixels
+PHOTO_BYTES = 200 * MEGABYTE
+PAGE_BYTES = 5 * MEGABYTE
+GUIDE_BYTES = 10 * MEGABYTE  # one line of a guides file
+QUESTIONS_BYTES = 1000 * MEGABYTE  # RecipeQA's train.json has 159 MB
+STEPS_PER_GUIDE = 1000
+PHOTOS_PER_GUIDE = 2000
+CHARACTERS_PER_GUIDE = 1_000_000
+ITEMS_PER_QUESTION = 32
+
+
+def enforce(where: object, count: int, limit: int, things: str) -> None:
+    if count > limit:
+        raise InputError(f"{where}: {count:,} {things}, over the limit of {limit:,}")

@@ -1,0 +1,52 @@
+"""The models, each imported only when it is asked for."""
+
+import importlib
+import sys
+from pathlib import Path
+from typing import Any
+
+from stepsight.errors import StepsightError
+from stepsight.models.base import Model, ModelOptions
+
+DEFAULT_MODEL = "ordered"
+MODELS = {
+    "ordered": "stepsight.models.ordered:Ordered",
+    "latent-alignment": "stepsight.models.latent_alignment:LatentAlignment",
+    "tmeg": "stepsight.models.tmeg:Tmeg",
+    "hasty-student": "stepsight.models.hasty_student:HastyStudent",
+    "impatient-reader": "stepsight.models.impatient_reader:ImpatientReader",
+    "prn": "stepsight.models.prn:Prn",
+    "mlmm-trans": "stepsight.models.mlmm_trans:MlmmTrans",
+    "visualbert": "stepsight.models.visualbert:VisualBert",
+}
+_READY_TO_USE = ("ordered", "hasty-student")
+
+
+def model_class(name: str) -> Any:
+    """The class of a model's name, or of `module:Class`."""
+    module, colon, attribute = MODELS.get(name.lower(), name).partition(":")
+    if not colon or not attribute.isidentifier():
+        raise StepsightError(f"unknown model {name!r}: use {', '.join(MODELS)}, a checkpoint folder or module:Class")
+    if name.lower() not in MODELS and "" not in sys.path:
+        sys.path.append("")  # a researcher's module usually lies in the working folder
+    try:
+        found = getattr(importlib.import_module(module), attribute)
+    except (ImportError, AttributeError, SyntaxError, ValueError, TypeError) as error:
+        raise StepsightError(f"model {name}: {error}") from error
+    if not (isinstance(found, type) and issubclass(found, Model)):
+        raise StepsightError(f"model {name}: not a subclass of stepsight.Model")
+    return found
+
+
+def load_model(name: str | Path, options: ModelOptions | None = None) -> Model:
+    """From a name, a checkpoint folder or `module:Class`."""
+    options, name = options or ModelOptions(), str(name)
+    if name.lower() not in MODELS and Path(name).is_dir():
+        from stepsight.models.checkpoint import load_checkpoint
+
+        return load_checkpoint(Path(name), options)
+    if name.lower() in MODELS and name.lower() not in _READY_TO_USE:
+        raise StepsightError(
+            f"{name} has to be trained: run `stepsight train {name} DATASET -o CHECKPOINT`, then use --model CHECKPOINT"
+        )
+    return model_class(name)(options)

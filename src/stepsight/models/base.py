@@ -1,0 +1,49 @@
+"""The interface of every model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from stepsight.features.encoder import Array, Runtime
+from stepsight.features.store import Content, Features, Need
+from stepsight.models.puzzle import Instruction, Puzzle
+from stepsight.question import Task
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelOptions:
+    runtime: Runtime = field(default_factory=Runtime)
+    photo_encoder: str | None = None
+    """A name on Hugging Face or a folder, in place of the model's own choice. So is `text_encoder`."""
+    text_encoder: str | None = None
+
+
+class Model(ABC):
+    """Scores the choices of questions. A model that is loaded by name is made as `Class(options)`."""
+
+    tasks: frozenset[Task] = frozenset(Task)
+    reads_step_photos: bool = False
+    """Whether, in textual cloze, it looks at the photos of the steps."""
+
+    def __init__(self, options: ModelOptions | None = None) -> None:
+        super().__init__()
+        self.options = options or ModelOptions()
+
+    def needs(self, puzzle: Puzzle) -> Iterable[Need]:
+        """The features that it will ask for, so that they can be encoded in batches beforehand."""
+        return ()
+
+    @abstractmethod
+    def choice_scores(self, puzzles: Sequence[Puzzle], features: Features) -> list[Array]:
+        """For each puzzle, one score a choice. The highest wins, in every task."""
+
+
+class AffinityModel(Model):
+    """A model that also says how well each item fits each step, as `place`, `check` and `explain` need."""
+
+    def affinity_needs(self, steps: Sequence[Instruction], items: Sequence[Content]) -> Iterable[Need]:
+        return ()
+
+    @abstractmethod
+    def affinity(self, steps: Sequence[Instruction], items: Sequence[Content], features: Features) -> Array:
+        """[items, steps + 1] log-weights. The last column says that the item is foreign to the guide."""
