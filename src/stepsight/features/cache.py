@@ -18,6 +18,7 @@ from stepsight.errors import StepsightError
 log = logging.getLogger(__name__)
 
 FILE_NAME = "features-1.sqlite"  # a new layout takes a new name, so no release misreads another's
+MODELS_FOLDER = "models"
 DEFAULT_GIGABYTES = 10
 _DAY = 86_400
 _SCHEMA = """

@@ -42,7 +42,7 @@ def content_digest(path: Path) -> str:
 
 def load_photo(path: Path, at_least: int | None = None) -> Image.Image:
     """With `at_least`, a large JPEG is decoded at a fraction of its size, with no side shorter than that."""
-    with _opened(path) as image:
+    with opened(path) as image:
         if at_least:
             image.draft(None, (at_least, at_least))
         image.load()
@@ -51,7 +51,7 @@ def load_photo(path: Path, at_least: int | None = None) -> Image.Image:
 
 def capture_time(path: Path) -> datetime | None:
     """The camera's clock when the photo was taken, if its EXIF data says."""
-    with _opened(path) as image:
+    with opened(path) as image:
         tags = image.getexif().get_ifd(ExifTags.IFD.Exif)
     stamp = str(tags.get(ExifTags.Base.DateTimeOriginal) or tags.get(ExifTags.Base.DateTimeDigitized)).strip("\0 ")
     fraction = str(tags.get(ExifTags.Base.SubsecTimeOriginal, "")).strip("\0 ")[:6]
@@ -89,7 +89,7 @@ def _formats() -> tuple[str, ...]:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+def opened(path: Path) -> Iterator[Image.Image]:
     _require_file(path)
     too_large = f"over the limit of {limits.PHOTO_PIXELS:,} pixels"
     try:

@@ -1,6 +1,7 @@
 """Hasty Student (Yagcioglu et al. 2018): answers from the likeness of the items, and never reads the guide."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,7 @@ class HastyStudent(Model):
             return float(np.mean(cosines)) if cosines else 0.0
 
         if puzzle.task is Task.VISUAL_ORDERING:
-            return np.array([likeness(zip(order, order[1:], strict=False)) for order in puzzle.choices])
+            return np.array([likeness(pairwise(order)) for order in puzzle.choices])
         if puzzle.task is Task.VISUAL_COHERENCE:
             rests = zip(puzzle.choices, puzzle.sequences, strict=True)
             return np.array([-likeness((choice[0], other) for other in rest) for choice, rest in rests])
