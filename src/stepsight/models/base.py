@@ -3,11 +3,37 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 
+import numpy as np
+
+from stepsight.align.arrays import Numbers
+from stepsight.errors import StepsightError
 from stepsight.features.encoder import Array, Runtime
-from stepsight.features.store import Content, Features, Need
+from stepsight.features.store import Content, Features, Need, Picture
 from stepsight.models.puzzle import Instruction, Puzzle
 from stepsight.question import Task
+
+_COVER = 1.5  # in the training guides, a step's first photo is about e**1.5 times as likely as its second
+
+
+class Reading(StrEnum):
+    """What a set of photos is, which decides how much each kind of evidence counts."""
+
+    QUESTION = "question"
+    IN_ORDER = "in_order"
+    SHUFFLED = "shuffled"
+    PUBLISHED = "published"
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The log-weights that `align` works on; its modules give the shapes."""
+
+    fit: Numbers
+    gaps: Numbers
+    links: Numbers
+    cover: Numbers
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,3 +73,13 @@ class AffinityModel(Model):
     @abstractmethod
     def affinity(self, steps: Sequence[Instruction], items: Sequence[Content], features: Features) -> Array:
         """[items, steps + 1] log-weights. The last column says that the item is foreign to the guide."""
+
+    def evidence(
+        self, steps: Sequence[Instruction], pictures: Sequence[Picture], features: Features, reading: Reading
+    ) -> Evidence:
+        """A model that also knows how photos relate to each other overrides this."""
+        fit = np.asarray(self.affinity(steps, pictures, features), dtype=float)
+        if fit.shape != (len(pictures), len(steps) + 1) or not np.isfinite(fit).all():
+            raise StepsightError(f"{type(self).__name__}.affinity must give finite numbers, [items, steps + 1]")
+        gaps = np.tile([-_COVER, 0], (len(pictures) + 1, 1))
+        return Evidence(fit, gaps, np.zeros((3, len(pictures), len(pictures))), _COVER)
