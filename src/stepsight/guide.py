@@ -8,6 +8,8 @@ from typing import Any
 from stepsight import limits
 from stepsight.errors import InputError
 
+FINDING_KINDS = ("missing", "unreadable", "duplicate", "swapped", "misplaced", "foreign")
+
 
 @dataclass(frozen=True)
 class Photo:
@@ -17,6 +19,22 @@ class Photo:
     path: Path | None = None
     """None where the photo is no local file, such as a URL."""
     line: int | None = None
+    flaw: str = ""
+    """Why the reference is broken on the published site, where the page's reader can tell."""
+    silenced: frozenset[str] = frozenset()
+    """The kinds of finding that a comment in the page silences for this photo."""
+
+
+@dataclass(frozen=True)
+class Spot:
+    """Where in a Markdown page a new photo of a step goes, so that it is read as that step's."""
+
+    line: int
+    """The photo goes below this line, as a paragraph of its own; 0 is the top of the file."""
+    prefix: str = ""
+    """What each new line starts with, to stay inside the step's list item, quote or admonition."""
+    cell: int | None = None
+    """In a table with pipes, the photo goes into this cell of that line instead: from 0, or -1 for the last."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +45,10 @@ class Step:
     line: int | None = None
     extra: Mapping[str, Any] = field(default_factory=dict, hash=False)
     """Keys of the guides format that stepsight does not know, kept for writing back."""
+    end_line: int | None = None
+    spot: Spot | None = None
+    aside: bool = False
+    """No instruction, but a part of a page that has pictures: its introduction, or a list of parts."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +61,8 @@ class Guide:
     file: Path | None = None
     line: int | None = None
     extra: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    other_readings: tuple["Guide", ...] = ()
+    """Where a page's markup leaves open whether photos stand before or after their text: the less likely ways."""
 
     def __post_init__(self) -> None:
         if not self.steps:

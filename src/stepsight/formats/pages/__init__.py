@@ -1,0 +1,1 @@
+"""Documentation pages to guides: each format becomes blocks, and one step finder reads those."""

@@ -1,0 +1,200 @@
+"""Turns the elements of a page, named as in HTML, into blocks. Every format's parser drives this."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from stepsight import limits
+from stepsight.formats.pages import wording
+from stepsight.formats.pages.blocks import Block, Document, Item, Kind
+from stepsight.formats.pages.comments import Comments
+from stepsight.formats.pages.elements import HEADINGS, IMPLIED_ENDS, INLINE, VOID, Role, photo_source, role_of
+from stepsight.formats.pages.tables import tidy_table
+
+_ATTRIBUTE_LIST = re.compile(r"\{[^{}]*\}+")
+_MINOR_HEADING = 7
+
+
+@dataclass(frozen=True)
+class _Open:
+    """An open element, with all that it inherits from those around it."""
+
+    tag: str = ""
+    role: Role | None = None
+    first_block: int = 0
+    level: int = 0
+    item: Item | None = None
+    cell: int | None = None
+    hidden: bool = False
+    remark: bool = False
+    caption: bool = False
+    quoted: bool = False
+    italic: bool = False
+    bold: bool = False
+
+
+class Builder:
+    def __init__(self, where: object) -> None:
+        self.document = Document()
+        self.comments = Comments(self.document)
+        self.line = self.end = 1
+        self.prefix = ""
+        """The parser keeps these three up to date: the lines that it is at, and what such a line starts with."""
+        self._where = where
+        self._blocks = self.document.blocks
+        self._stack = [_Open()]
+        self._words: list[str] = []
+        self._text_lines = (1, 1)
+        self._all_italic = self._all_bold = True
+        self._cells = 0
+        self._items_in_list: dict[int, int] = {}
+        self._last_step_start = -1
+
+    def open(self, tag: str, attributes: Mapping[str, str] | None = None) -> None:
+        attributes = attributes or {}
+        if source := photo_source(tag, attributes):
+            self.photo(source, attributes.get("alt", ""), attributes.get("caption", ""))
+        if tag == "br":
+            self.text("\n")
+        elif tag == "hr":
+            self.flush()
+            self._add(Kind.RULE)
+        if tag in VOID:
+            return
+        if tag not in INLINE:
+            self.flush()
+        self._close_implied(tag)
+        limits.enforce(self._where, len(self._stack), limits.PAGE_NESTING, "levels of nesting")
+        self._stack.append(self._entered(tag, attributes))
+        if self._stack[-1].role is Role.STEP and (title := attributes.get("title")):
+            self._add(Kind.HEADING, title).level = _MINOR_HEADING
+
+    def close(self, tag: str) -> None:
+        depth = next((n for n in range(len(self._stack) - 1, 0, -1) if self._stack[n].tag == tag), None)
+        if depth is None:
+            return
+        if tag in INLINE and any(inner.tag not in INLINE for inner in self._stack[depth:]):
+            return  # as in a browser, a stray </b> ends no paragraph
+        if tag not in INLINE:
+            self.flush()
+        while len(self._stack) > depth:
+            self._leave(self._stack.pop())
+
+    def text(self, text: str) -> None:
+        inside = self._stack[-1]
+        if inside.hidden or not (self._words or text.strip()):
+            return
+        if text.strip():
+            self._text_lines = (self._text_lines[0] if self._words else self.line, self.end)
+        self._words.append(text)
+        if re.search(r"\w", _ATTRIBUTE_LIST.sub("", text)):
+            self._all_italic &= inside.italic
+            self._all_bold &= inside.bold
+
+    def code(self) -> None:
+        """A listing: its words describe no photo, but a step does not end before it."""
+        self.flush()
+        if not self._stack[-1].hidden:
+            self._add(Kind.TEXT).remark = True
+
+    def photo(self, source: str, alt: str = "", caption: str = "", in_item: bool = True) -> None:
+        inside = self._stack[-1]
+        if inside.hidden or wording.is_decoration(source, alt):
+            return
+        self.flush()
+        block = self._add(Kind.PHOTO, alt)
+        block.source, block.silenced = source, self.comments.silence_next_photo()
+        block.item = block.item if in_item else None
+        if caption:
+            self._add(Kind.CAPTION, caption)
+
+    def flush(self) -> None:
+        """Ends the running text."""
+        lines = _ATTRIBUTE_LIST.sub("", "".join(self._words)).split("\n")
+        text = "\n".join(filter(None, (" ".join(line.split()) for line in lines)))
+        if re.search(r"\w", text) and not wording.BARE_LINK.fullmatch(text):
+            kind, level = self._kind_of(text)
+            block = self._add(kind, text)
+            block.level, (block.line, block.end) = level, self._text_lines
+        self._words, self._all_italic, self._all_bold = [], True, True
+
+    def finish(self) -> Document:
+        self.flush()
+        while len(self._stack) > 1:
+            self._leave(self._stack.pop(), extend=False)
+        return self.document
+
+    def _kind_of(self, text: str) -> tuple[Kind, int]:
+        inside = self._stack[-1]
+        if inside.level:
+            return Kind.HEADING, inside.level
+        above = self._blocks[-1] if self._blocks else None
+        if above and above.kind is Kind.PHOTO and inside.item in (above.item, None):
+            if inside.caption or self._all_italic or inside.quoted or wording.FIGURE_LABEL.match(text):
+                return Kind.CAPTION, 0
+        elif above and above.kind is Kind.CAPTION and inside.caption:
+            return Kind.CAPTION, 0
+        if self._all_bold and not (inside.item or inside.remark) and wording.is_label(text):
+            return Kind.HEADING, _MINOR_HEADING
+        return Kind.TEXT, 0
+
+    def _add(self, kind: Kind, text: str = "") -> Block:
+        inside = self._stack[-1]
+        block = Block(kind, text, self.line, self.end, item=inside.item, prefix=self.prefix, cell=inside.cell)
+        block.remark = inside.remark
+        if not inside.hidden:
+            if kind in (Kind.HEADING, Kind.RULE):
+                self._last_step_start = len(self._blocks)
+            self._blocks.append(block)
+        return block
+
+    def _entered(self, tag: str, attributes: Mapping[str, str]) -> _Open:
+        around, role = self._stack[-1], role_of(tag, attributes)
+        item, cell = around.item, around.cell
+        if tag in ("ol", "ul") or role is Role.STEPS:
+            self._items_in_list[len(self._stack)] = 0 if attributes.get("start", "1") in ("0", "1") else 1
+        elif tag == "tr":
+            self._cells = 0
+            item = Item(row=True, prefix=self.prefix)
+        elif tag in ("td", "th"):
+            cell, self._cells = self._cells, self._cells + 1
+        elif (tag == "li" or role is Role.STEP) and (item is None or (around.tag == "ol" and not item.numbered)):
+            depth = len(self._stack) - 1
+            self._items_in_list[depth] = count = self._items_in_list.get(depth, 0) + 1
+            numbered = around.tag == "ol" or role is Role.STEP
+            item = Item(numbered, first=count == 1, prefix=self.prefix)
+            self._last_step_start = len(self._blocks) if numbered else self._last_step_start
+        return replace(
+            around,
+            tag=tag,
+            role=role,
+            first_block=len(self._blocks),
+            level=HEADINGS.get(tag, around.level),
+            item=item,
+            cell=cell,
+            hidden=around.hidden or role is Role.HIDDEN,
+            remark=around.remark or role is Role.REMARK or tag in ("table", "blockquote"),
+            caption=around.caption or role is Role.CAPTION,
+            quoted=around.quoted or tag == "blockquote",
+            italic=around.italic or tag in ("em", "i", "small", "sub", "sup"),
+            bold=around.bold or tag in ("strong", "b"),
+        )
+
+    def _leave(self, element: _Open, extend: bool = True) -> None:
+        if len(self._blocks) <= element.first_block or element.tag in INLINE:
+            return
+        if element.tag == "table":
+            self._blocks[element.first_block :] = tidy_table(self._blocks[element.first_block :], self._stack[-1].item)
+        if extend and element.first_block > self._last_step_start and element.tag not in ("li", "tr", "td", "th"):
+            self._blocks[-1].end = max(self._blocks[-1].end, self.end)  # a new photo goes below its closing tag
+
+    def _close_implied(self, tag: str) -> None:
+        if self._stack[-1].tag == "p" and tag not in INLINE:
+            self._leave(self._stack.pop(), extend=False)
+        ended, scope = IMPLIED_ENDS.get(tag, ((), ()))
+        for element in reversed(self._stack) if ended else ():
+            if element.tag in scope:
+                return
+            if element.tag in ended:
+                self.close(element.tag)
+                return

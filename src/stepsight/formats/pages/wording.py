@@ -1,0 +1,61 @@
+"""The words by which guides mark their steps, captions and lists of parts."""
+
+import re
+
+_STEP = r"(?:step|schritt|[ée]tape|paso|passo|stap|steg|krok|etapa|шаг|ステップ|手順|步骤|步驟|단계)"
+STEP_LABEL = re.compile(
+    rf"\W{{0,4}}{_STEP}\s*#?(\d{{1,4}}|one|two|three|four|five|six|seven|eight|nine|ten)(?![a-z]{{2}})", re.I
+)
+NUMBER_LABEL = re.compile(r"\W{0,2}(\d{1,3})(?:[.-]\d{1,2}){0,3}(?:\s?[.):、–-](?!\d)|$)")
+HEADING_NUMBER = re.compile(r"\W{0,2}(\d{1,3})(?:[.-]\d{1,2}){0,3}(?:[.):、\s]|$)")
+FIGURE_LABEL = re.compile(
+    r"\W{0,2}(?:fig(?:ure|ura)?|photo|image|picture|abb(?:ildung)?|図|图)\.?\s*\d[\d.]*\s*(?:[:.–-]|$)", re.I
+)
+BARE_LINK = re.compile(r"https?://\S+|\[+_?toc_?\]+", re.I)
+PICTURE_FILE = re.compile(r"\.(?:jpe?g|jfif|png|webp|gif|avif|bmp|tiff?|hei[cf]|svg)(?=$|[?#\"'`)|\s])", re.I)
+SUPPLIES = re.compile(
+    r"\W*(?:[\d.-]+\s*)?(?:(?:required|optional|needed|necessary|recommended|printed|kit|list of|bill of)\s+)*"
+    r"(?:(?:parts?|tools?|materials?|supplies|ingredients|equipment|components|requirements|prerequisites|contents?"
+    r"|bom|list|needed|required|and|&|zutaten|ingrédients|ingredientes|werkzeug|matériel|材料|部品|工具)\W*)+"
+    r"|\W*(?:what|things) you(?:.ll| will)? need\W*|\W*what.s in the (?:box|kit)\W*|\W*you(?:.ll| will) need\W*",
+    re.I,
+)
+FRAME = re.compile(
+    r"\W*(?:intro(?:duction)?|overview|about|(?:table of )?contents|licen[cs]e|credits?|references|see also|comments"
+    r"|next steps?|faq|troubleshooting|acknowledge?ments|change ?log|related\b.*|further reading|nutrition\b.*)\W*",
+    re.I,
+)
+STEP_COLUMN = re.compile(rf"\W*(?:{_STEP}s?|instructions?|actions?|directions?|what to do)\W*", re.I)
+POINTS_DOWN = re.compile(
+    r"[:：]\W{0,3}$|\b(?:below|like (?:this|so)|as follows|following (?:photo|picture|image))\b[^.]{0,30}\W*$", re.I
+)
+POINTS_UP = re.compile(
+    r"\b(?:(?:photo|picture|image|figure|shown|seen|pictured)s? above|above (?:photo|picture|image))", re.I
+)
+_DECORATION = re.compile(
+    r"shields\.io|badgen\.net|/badge\.svg|youtu\.?be|vimeo\.com|\.(?:mp4|webm|mov|mp3|pdf|stl|html?|md)(?:$|[?#])", re.I
+)
+
+
+def is_decoration(source: str, alt: str) -> bool:
+    """Badges, and videos or documents embedded with the syntax of an image."""
+    return (
+        not source.strip()
+        or alt.startswith("type:")
+        or (not source.startswith("data:") and bool(_DECORATION.search(source)))
+    )
+
+
+def is_label(text: str) -> bool:
+    """Whether a line in bold serves as a heading."""
+    return (
+        len(text) < 100 and "\n" not in text and bool(STEP_LABEL.match(text) or (len(text) < 50 and text[-1].isalnum()))
+    )
+
+
+def is_supplies(heading: str) -> bool:
+    return len(heading) < 60 and bool(SUPPLIES.fullmatch(heading))
+
+
+def counts_from_one(label: re.Match[str]) -> bool:
+    return label[1].lower().lstrip("0") in ("1", "one") and not re.search(r"\d[.-](?!1\b)\d", label[0])
