@@ -142,9 +142,6 @@ class FeatureCache:
     def _stop_writing(self, error: Exception) -> None:
         if self._writable:
             cause = error.strerror if isinstance(error, OSError) else error
-            log.warning(
-                "%s: %s; new features are not kept. Move the cache with STEPSIGHT_CACHE, or run `stepsight cache --clear`",
-                self.file,
-                cause,
-            )
+            advice = "Move the cache with STEPSIGHT_CACHE, or run `stepsight cache --clear`"
+            log.warning("%s: %s; new features are not kept. %s", self.file, cause, advice)
         self._writable = False

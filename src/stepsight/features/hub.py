@@ -81,9 +81,8 @@ def _download(name: str) -> Path:
         raise StepsightError(f"{name}: neither a folder nor a model on Hugging Face") from error
     except Exception as error:  # the client lets its transport's and the disk's errors through
         cause = str(error.__cause__ or error).strip().split("\n")[0]
-        raise StepsightError(
-            f"{name}: cannot download it from Hugging Face ({cause}). First use needs the network, or a folder with the model"
-        ) from error
+        advice = "First use needs the network, or a folder with the model"
+        raise StepsightError(f"{name}: cannot download it from Hugging Face ({cause}). {advice}") from error
     if not _complete(snapshot):
         raise StepsightError(f"{name}: has no model.safetensors; stepsight does not load pickled weights")
     return snapshot
