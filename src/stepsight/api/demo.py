@@ -1,0 +1,51 @@
+import shutil
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from stepsight.api.arguments import ModelLike, StrPath, as_model, model_options
+from stepsight.api.place import place
+from stepsight.editing.roll import Placement
+from stepsight.errors import StepsightError
+from stepsight.features.store import Features
+from stepsight.formats.recipeqa import read_questions
+from stepsight.models import DEFAULT_MODEL
+from stepsight.question import Question
+from stepsight.research.answering import Answer, answer_questions
+
+EXAMPLE = Path(__file__).parents[1] / "example"
+GUIDE = "pancakes.md"
+
+
+@dataclass(frozen=True)
+class Demo:
+    placements: list[Placement]
+    questions: list[Question]
+    answers: list[Answer]
+    """One for each question."""
+
+
+def demo(
+    *, copy_to: StrPath | None = None, model: ModelLike = DEFAULT_MODEL, exact: bool = False, device: str = "auto"
+) -> Demo:
+    """Places the pictures of the example guide, and answers a question of each kind about it.
+
+    `copy_to` is a new folder that gets the example, for trying the other commands.
+    """
+    scorer = as_model(model, model_options(exact, device))
+    if copy_to is not None:
+        _copy_example(Path(copy_to))
+    placements = [
+        replace(said, guide=GUIDE, photo=Path(said.photo).relative_to(EXAMPLE).as_posix())
+        for said in place(EXAMPLE / GUIDE, EXAMPLE / "photos", model=scorer)
+    ]
+    questions = [asked for asked in read_questions(EXAMPLE / "questions.json") if asked.task in scorer.tasks]
+    return Demo(placements, questions, [said for said in answer_questions(questions, scorer, Features()) if said])
+
+
+def _copy_example(folder: Path) -> None:
+    if folder.exists() and any(folder.iterdir()):
+        raise StepsightError(f"{folder}: not empty; name a new folder for the example")
+    for file in filter(Path.is_file, EXAMPLE.rglob("*")):  # not copytree: a package may be installed read-only
+        copy = folder / file.relative_to(EXAMPLE)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)

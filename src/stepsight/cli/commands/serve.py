@@ -1,0 +1,39 @@
+from typing import Annotated
+
+import typer
+
+from stepsight.cli import options, roll_options
+from stepsight.cli.console import running
+
+
+def serve(
+    guide: Annotated[str, typer.Argument(help="A Markdown page.")],
+    photos: Annotated[list[str], typer.Argument(help="Photos, or folders of them.")],
+    in_order: roll_options.InOrderOption = False,
+    model: options.ModelOption = "ordered",
+    assets: roll_options.AssetsOption = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 0,
+    browser: Annotated[bool, typer.Option(help="Open the page in the browser.")] = True,
+    exact: options.ExactOption = False,
+    device: options.DeviceOption = "auto",
+    photo_encoder: options.PhotoEncoderOption = None,
+    text_encoder: options.TextEncoderOption = None,
+) -> None:
+    """Correct the proposed steps in a local page, and save them into the guide."""
+    from stepsight.web.server import serve
+
+    with running() as run:
+        serve(
+            guide,
+            photos,
+            in_order=in_order,
+            model=model,
+            assets=assets,
+            port=port,
+            open_browser=browser,
+            exact=exact,
+            device=device,
+            photo_encoder=photo_encoder,
+            text_encoder=text_encoder,
+            on_error=run.on_error,
+        )

@@ -1,0 +1,71 @@
+"""Starts or joins a Ray cluster, without the calls to the outside that Ray makes by default."""
+
+import logging
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from unittest.mock import patch
+
+from stepsight.errors import StepsightError
+from stepsight.features.encoder import thread_count
+
+_OBJECT_STORE_BYTES = 300_000_000  # it holds results only, never photos
+
+
+@contextmanager
+def connected(address: str | None) -> Iterator[None]:
+    """A cluster that the calling program has joined already is used as it is, and left running."""
+    if not find_spec("ray"):
+        raise StepsightError("--engine ray needs the `ray` extra: pip install 'ray[data]'")
+    import ray
+
+    if ray.is_initialized():
+        yield
+        return
+    settings = {"RAY_USAGE_STATS_ENABLED": "0"}
+    loopback = address is None or _reachable_host(address) in ("127.0.0.1", "localhost", "::1")
+    if loopback:
+        # Else Ray takes the address that has a route to a public name server, and listens there.
+        settings["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+    with patch.dict(os.environ, settings), patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", not loopback):
+        try:
+            _start(address)
+            yield
+        finally:
+            ray.shutdown()
+
+
+def _start(address: str | None) -> None:
+    import ray
+
+    quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
+    try:
+        if address:
+            ray.init(address, **quiet)
+            return
+        # Even with the dashboard and usage statistics off, this server asks the clouds' metadata addresses which
+        # cloud it is in. No option stops that, and nothing here needs the server.
+        with patch("ray._private.node.Node.start_api_server"):
+            ray.init("local", num_cpus=thread_count(), object_store_memory=_OBJECT_STORE_BYTES, **quiet)
+    except Exception as error:  # Ray has no common class for them
+        cause = str(error).strip().partition("\n")[0]
+        raise StepsightError(f"Ray {f'at {address}' if address else 'did not start'}: {cause}") from error
+
+
+def _reachable_host(address: str) -> str:
+    """Ray itself would go on trying a wrong address for minutes."""
+    host, _, port = address.rpartition(":")
+    if not host or "/" in host or not port.isdecimal() or int(port) > 65535:
+        raise StepsightError(
+            f"--address {address}: expected the HOST:PORT of the cluster's head, as `ray start` prints"
+        )
+    host = host.strip("[]")
+    try:
+        socket.create_connection((host, int(port)), timeout=10).close()
+    except (OSError, UnicodeError) as error:
+        raise StepsightError(
+            f"--address {address}: no cluster there: {getattr(error, 'strerror', '') or error}"
+        ) from error
+    return host

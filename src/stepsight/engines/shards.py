@@ -1,0 +1,40 @@
+"""Each input file's results in a file of their own, so that a later run does only what is missing."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator
+from importlib.metadata import version
+from pathlib import Path
+from typing import Generic
+
+from stepsight.engines.job import Job, Outcome, Result
+from stepsight.errors import InputError, StepsightError
+from stepsight.formats.shard_output import ShardOutput
+
+
+class Shard(Generic[Result]):
+    def __init__(self, job: Job[Result], file: str, folder: Path) -> None:
+        source = Path(os.path.abspath(file))  # noqa: PTH100 - a link's own name is the one that its photos go by
+        if source.parent.resolve() == folder.resolve():
+            raise StepsightError(f"{folder}: holds the input; give --shard-output a folder of its own")
+        self.job, self.file = job, file
+        unique = hashlib.sha256(os.fsencode(source)).hexdigest()[:8]
+        self._output = ShardOutput(folder / f"{source.stem[:60]}-{unique}.jsonl")
+        content = _digest(source)
+        self._made_from = {"input": file, "sha256": content, "stepsight": version("stepsight"), **job.settings}
+        self.done = content is not None and self._output.is_made_from(self._made_from)
+
+    def store(self, outcomes: Iterable[Outcome[Result]]) -> None:
+        self._output.write((item for outcome in outcomes for item in outcome), self._made_from)
+
+    def stored(self) -> Iterator[Result | InputError]:
+        yield from self._output.errors()
+        yield from map(self.job.from_json, self._output.results())
+
+
+def _digest(file: Path) -> str | None:
+    """None where the file cannot be read, which its reader will report, or is a pipe, which can be read only once."""
+    if not (file.is_file() and os.access(file, os.R_OK)):
+        return None
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -1,0 +1,55 @@
+"""One shard's results as JSON Lines, and beside them a receipt that is written last and says what they came from."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from stepsight import limits
+from stepsight.errors import InputError
+from stepsight.formats.files import parse_json, read_text, replacing, write_atomically
+from stepsight.formats.records import Record
+
+VERSION_KEY = "stepsight_format"
+VERSION = 1
+
+
+class ShardOutput:
+    def __init__(self, file: Path) -> None:
+        self.file, self.receipt = file, file.with_suffix(".done")
+
+    def is_made_from(self, source: Mapping[str, Any]) -> bool:
+        if not (self.file.is_file() and self.receipt.is_file()):
+            return False
+        try:
+            receipt = self._read_receipt()
+        except InputError:
+            return False
+        receipt.require_version(VERSION_KEY, VERSION)
+        whole = receipt.get("bytes") == self.file.stat().st_size
+        return whole and receipt.get("made_from") == json.loads(json.dumps(source, default=str))
+
+    def write(self, items: Iterable[Any], source: Mapping[str, Any]) -> None:
+        """`items` are results, which are dataclasses, and errors."""
+        errors = []
+        with replacing(self.file) as draft, draft.open("w", encoding="ascii", newline="\n") as stream:
+            for item in items:
+                if isinstance(item, InputError):
+                    errors.append(str(item))
+                else:
+                    stream.write(json.dumps(asdict(item), default=str) + "\n")
+            self.receipt.unlink(missing_ok=True)
+        receipt = {VERSION_KEY: VERSION, "made_from": source, "bytes": self.file.stat().st_size, "errors": errors}
+        write_atomically(self.receipt, json.dumps(receipt, indent=1, default=str) + "\n")
+
+    def results(self) -> Iterator[dict[str, Any]]:
+        with self.file.open(encoding="ascii", errors="replace") as stream:
+            for number, line in enumerate(stream, 1):
+                yield parse_json(line, self.file, number)
+
+    def errors(self) -> list[InputError]:
+        return [InputError(message) for message in self._read_receipt().texts("errors")]
+
+    def _read_receipt(self) -> Record:
+        return Record(parse_json(read_text(self.receipt, limits.QUESTIONS_BYTES), self.receipt), str(self.receipt))

@@ -1,0 +1,37 @@
+"""What `place` proposes, as tables."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from rich.table import Table
+from rich.text import Text
+
+from stepsight.editing.roll import SURE, Placement
+from stepsight.report.terminal import one_line, shorten, table
+
+_HEADERS = ("Photo", ">Step", "", ">Confidence", "Runner-up", "Note")
+
+
+def placement_tables(placements: Iterable[Placement]) -> Iterator[Table]:
+    """One for each guide, as the results arrive."""
+    for guide, group in groupby(placements, key=lambda said: said.guide):
+        by_step = sorted(group, key=lambda said: (said.step is None, said.step))
+        rows = [_row(said) for said in by_step]
+        columns = len(_HEADERS) if any(row[-1] for row in rows) else -1
+        yield table(_HEADERS[:columns], [row[:columns] for row in rows], guide)
+
+
+def _row(said: Placement) -> list[Text]:
+    doubtful = said.confidence < SURE and not said.repeats
+    note = "in the guide already" if said.in_guide else "doubtful" if doubtful else ""
+    rival = "no step" if said.runner_up is None else f"step {said.runner_up}"
+    cells = [
+        said.photo,
+        said.step or "-",
+        "no step" if said.step is None else shorten(said.step_title, 40),
+        f"{said.confidence:.0%}",
+        f"{rival} ({said.runner_up_confidence:.0%})" if said.runner_up_confidence >= 0.005 else "-",
+        f"repeats {said.repeats}" if said.repeats else note,
+    ]
+    style = "dim" if said.repeats or said.in_guide else "yellow" if doubtful else ""
+    return [Text(one_line(cell), style) for cell in cells]

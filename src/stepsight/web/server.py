@@ -1,0 +1,56 @@
+import logging
+import os
+import socket
+import threading
+import webbrowser
+from contextlib import suppress
+
+from stepsight.api.arguments import ModelLike, Paths, StrPath, each_path, model_name, model_options
+from stepsight.api.place import Placing, affinity_model
+from stepsight.errors import OnError, StepsightError, fail
+from stepsight.models import DEFAULT_MODEL
+from stepsight.web.session import Session
+
+log = logging.getLogger(__name__)
+
+
+def serve(
+    guide: StrPath,
+    photos: Paths,
+    *,
+    in_order: bool = False,
+    model: ModelLike = DEFAULT_MODEL,
+    assets: StrPath | None = None,
+    port: int = 0,
+    open_browser: bool = True,
+    exact: bool = False,
+    device: str = "auto",
+    photo_encoder: str | None = None,
+    text_encoder: str | None = None,
+    on_error: OnError = fail,
+) -> None:
+    """Serves a page on 127.0.0.1 for correcting the proposed steps and saving them, until it is interrupted."""
+    import uvicorn
+
+    from stepsight.web.app import make_app
+
+    options = model_options(exact, device, photo_encoder, text_encoder)
+    placing, given = Placing(affinity_model(model, options), model_name(model), in_order), each_path(photos)
+    with _listening(port) as listener:
+        session = Session(lambda: placing.draft(guide, given, assets, on_error))
+        if not session.roll.photos:
+            raise StepsightError(f"{guide}: no readable photo to place")
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        log.info("Serving %s at %s (Ctrl+C stops it)", guide, url)
+        if open_browser:
+            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+        config = uvicorn.Config(make_app(session), log_level="warning", proxy_headers=False, ws="none")
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])
+
+
+def _listening(port: int) -> socket.socket:
+    try:
+        return socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        raise StepsightError(f"port {port}: {os.strerror(error.errno or 0)}; choose another with --port") from error

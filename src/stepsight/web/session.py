@@ -1,0 +1,105 @@
+"""The state behind the local page: the draft, the user's pins and their history."""
+
+import difflib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from stepsight.editing.draft import Draft
+from stepsight.editing.roll import SURE, Pins, Roll, summary
+
+
+class Session:
+    """Pins live here and not in the browser, so that closing the tab loses nothing."""
+
+    def __init__(self, open_draft: Callable[[], Draft]) -> None:
+        self._open_draft = open_draft
+        self._readings = 0
+        self._begin(open_draft(), {})
+
+    def _begin(self, draft: Draft, pins: Pins) -> None:
+        self.draft, self.roll = draft, draft.roll
+        self._readings += 1
+        self._history: list[Pins] = [pins]
+        self._saved: dict[int, int] = dict(self.roll.in_guide)
+        shown = [(index, photo) for index, step in enumerate(self.roll.steps) for photo in step.photos]
+        self._shown = [(index, photo.name, photo.path) for index, photo in shown if photo.path]
+        self.files: list[Path] = [*map(self.roll.path, range(len(self.roll.photos))), *(s[2] for s in self._shown)]
+        """All that the page may ask for, by index: the loose photos, then those in the guide."""
+
+    def pin(self, photo: int, step: int | None) -> None:
+        self._remember({**self._history[-1], photo: step})
+
+    def unpin(self, photo: int) -> None:
+        self._remember({index: step for index, step in self._history[-1].items() if index != photo})
+
+    def undo(self) -> None:
+        if len(self._history) > 1:
+            self._history.pop()
+
+    def save(self) -> None:
+        solution = self.roll.solve(self._history[-1])
+        self.draft.save(solution)
+        self._saved = solution.placed
+
+    def reread(self) -> None:
+        """Reads the page again after it changed on disk. A pin stays if its photo and its step are still there."""
+        draft = self._open_draft()
+        photos = {photo: index for index, photo in enumerate(draft.roll.photos)}
+        steps = {None: None, **_same_steps(self.roll, draft.roll)}
+        pins = {self.roll.photos[index]: step for index, step in self._history[-1].items()}
+        self._begin(draft, {photos[p]: steps[step] for p, step in pins.items() if p in photos and step in steps})
+
+    def _remember(self, pins: Pins) -> None:
+        if pins != self._history[-1]:
+            self._history.append(pins)
+
+    def state(self) -> dict[str, Any]:
+        roll, pins = self.roll, self._history[-1]
+        solution = roll.solve(pins)
+        titles = {guide.id: guide.title for guide in roll.guides}
+        return {
+            "reading": self._readings,
+            "title": roll.guides[0].title or self.draft.file.stem,
+            "file": str(self.draft.file),
+            "canUndo": len(self._history) > 1,
+            "saved": solution.placed == self._saved,
+            "steps": [
+                {
+                    "number": number,
+                    "section": titles[guide] if number == 1 and len(titles) > 1 else "",
+                    "title": summary(step),
+                    "text": step.text,
+                }
+                for step, (guide, number) in zip(roll.steps, roll.numbers, strict=True)
+            ],
+            "shown": [
+                {"id": index, "name": Path(name).name, "step": step}
+                for index, (step, name, _) in enumerate(self._shown, len(roll.photos))
+            ],
+            "photos": [
+                {
+                    "id": index,
+                    "name": Path(roll.photos[index].name).name,
+                    "step": said.step,
+                    "confidence": said.confidence,
+                    "runnerUp": said.runner_up,
+                    "runnerUpConfidence": said.runner_up_confidence,
+                    "pinned": index in pins,
+                    "repeats": solution.repeats.get(index),
+                    "doubtful": bool(said.confidence < SURE) and index not in solution.repeats,
+                }
+                for index, said in enumerate(solution.proposals)
+                if index not in roll.in_guide
+            ],
+        }
+
+
+def _same_steps(old: Roll, new: Roll) -> dict[int | None, int | None]:
+    """Steps that were left alone or reworded in place, from their old index to their new one."""
+    before, after = ([summary(step) for step in roll.steps] for roll in (old, new))
+    same: dict[int | None, int | None] = {}
+    for _, start, end, new_start, new_end in difflib.SequenceMatcher(None, before, after, False).get_opcodes():
+        if end - start == new_end - new_start:
+            same.update(zip(range(start, end), range(new_start, new_end), strict=True))
+    return same

@@ -1,0 +1,126 @@
+// Draws the state. Text from the guide and names of files only ever go into textContent.
+
+export const byId = (id) => document.getElementById(id);
+
+const cards = new Map();
+const doubts = new Map();
+let rows = [];
+let reading = null;
+
+const copyOf = (template) => byId(template).content.firstElementChild.cloneNode(true);
+const percent = (share) => `${Math.round(share * 100)}%`;
+const count = (n, thing) => `${n} ${thing}${n === 1 ? "" : "s"}`;
+
+export const cardOf = (id) => cards.get(id);
+export const stepValue = (value) => (value === "" ? null : Number(value));
+export const stepName = (state, step) => (step === null ? "No step" : `Step ${state.steps[step].number}`);
+export const stepLabel = (state, step) =>
+  step === null ? "No step" : `${state.steps[step].number}. ${state.steps[step].title}`;
+export const doubtful = (state) => state.photos.filter((p) => p.doubtful).sort((a, b) => a.confidence - b.confidence);
+
+export function render(state) {
+  if (state.reading !== reading) build(state);
+  const focused = document.activeElement?.closest(".card");
+  for (const photo of state.photos) drawCard(state, photo);
+  rows.forEach((row, index) => {
+    const step = index < state.steps.length ? index : null;
+    const here = [...state.shown, ...state.photos].filter((photo) => photo.step === step);
+    row.querySelector(".photos").replaceChildren(...here.map((photo) => cards.get(photo.id)));
+  });
+  focused?.focus({ preventScroll: true });
+
+  const queue = doubtful(state);
+  byId("queue").replaceChildren(...queue.map((photo) => drawDoubt(state, photo)));
+  byId("queue-note").textContent = queue.length
+    ? "Pick a step, or drag any photo. The others move to fit."
+    : "No photo is in doubt. Look them over, drag any that is wrong, and save.";
+  const placed = state.photos.filter((photo) => photo.step !== null && photo.repeats === null).length;
+  const counts = `${placed} of ${count(state.photos.length, "photo")} placed · ${queue.length} to check`;
+  byId("summary").textContent = `${counts} · ${state.file}`;
+  byId("undo").disabled = !state.canUndo;
+  byId("save").disabled = state.saved;
+  byId("save").textContent = state.saved ? "Saved" : "Save";
+}
+
+function build(state) {
+  reading = state.reading;
+  document.title = `${state.title} · stepsight`;
+  byId("title").textContent = state.title;
+  cards.clear();
+  doubts.clear();
+  for (const photo of [...state.shown, ...state.photos]) cards.set(photo.id, newCard(photo));
+  for (const photo of state.shown) {
+    const card = cards.get(photo.id);
+    Object.assign(card, { className: "card shown", draggable: false });
+    card.removeAttribute("tabindex");
+    card.querySelector(".badge").textContent = "In the page";
+    card.querySelectorAll("select, button").forEach((control) => control.remove());
+  }
+  const leftOut = { number: "–", title: "No step", text: "These photos stay out of the page." };
+  const parts = [];
+  rows = [...state.steps, leftOut].map((step, index) => {
+    const row = copyOf("step-template");
+    row.dataset.step = step === leftOut ? "" : index;
+    row.querySelector(".number").textContent = step.number;
+    row.querySelector("h2").textContent = step.title;
+    // A step without a heading is titled by its first sentence, which need not stand twice.
+    const rest = step.text.startsWith(`${step.title}.`) ? step.text.slice(step.title.length + 1) : step.text;
+    row.querySelector("p").textContent = rest === step.title ? "" : rest.trim();
+    if (step.section) {
+      parts.push(Object.assign(document.createElement("h2"), { className: "section", textContent: step.section }));
+    }
+    parts.push(row);
+    return row;
+  });
+  byId("steps").replaceChildren(...parts);
+}
+
+function showing(photo, template) {
+  const element = copyOf(template);
+  element.dataset.photo = photo.id;
+  Object.assign(element.querySelector("img"), { src: `photos/${photo.id}?reading=${reading}`, alt: photo.name });
+  return element;
+}
+
+function newCard(photo) {
+  const card = showing(photo, "card-template");
+  Object.assign(card.querySelector(".name"), { textContent: photo.name, title: photo.name });
+  card.querySelector("select").ariaLabel = `Step of ${photo.name}`;
+  return card;
+}
+
+function drawCard(state, photo) {
+  const card = cards.get(photo.id);
+  const spare = photo.repeats !== null;
+  const badge = photo.pinned ? "Pinned" : spare ? "Spare shot" : percent(photo.confidence) + (photo.doubtful ? " ?" : "");
+  card.classList.toggle("pinned", photo.pinned);
+  card.classList.toggle("doubtful", photo.doubtful);
+  card.classList.toggle("spare", spare);
+  card.classList.toggle("moved", "at" in card.dataset && card.dataset.at !== String(photo.step));
+  card.dataset.at = photo.step;
+  card.ariaLabel = `${photo.name}, ${stepName(state, photo.step)}, ${badge}`;
+  card.querySelector(".badge").textContent = badge;
+  card.querySelector(".keep").textContent = photo.pinned ? "Unpin" : spare ? "Use" : "Pin";
+  card.querySelector("select").replaceChildren(new Option(stepName(state, photo.step), photo.step ?? ""));
+}
+
+// A menu is filled when it is opened: photos times steps would be too many options to keep.
+export function fillMenu(state, menu) {
+  if (menu.length > 1) return;
+  const value = menu.value;
+  menu.replaceChildren(...[...state.steps.keys(), null].map((step) => new Option(stepLabel(state, step), step ?? "")));
+  menu.value = value;
+}
+
+function drawDoubt(state, photo) {
+  if (!doubts.has(photo.id)) doubts.set(photo.id, showing(photo, "doubt-template"));
+  const doubt = doubts.get(photo.id);
+  const options = [[photo.step, photo.confidence], [photo.runnerUp, photo.runnerUpConfidence]];
+  doubt.querySelectorAll("button").forEach((button, n) => {
+    const [step, confidence] = options[n];
+    button.value = step ?? "";
+    button.textContent = button.title = stepLabel(state, step);
+    button.dataset.confidence = percent(confidence);
+  });
+  return doubt;
+}
