@@ -8,7 +8,7 @@ from typing import Any
 
 from stepsight import limits
 from stepsight.errors import InputError, OnError, fail
-from stepsight.formats.files import parse_json, read_text, write_atomically
+from stepsight.formats.files import parse_json, read_text, replacing, write_atomically
 from stepsight.formats.photos import photo_in
 from stepsight.formats.records import Record, as_text
 from stepsight.guide import Guide, Photo, Step
@@ -17,6 +17,7 @@ from stepsight.question import Item, Question, Task
 PLACEHOLDER = "@placeholder"
 VERSION_KEY = "stepsight_format"
 VERSION = 1  # also that of RecipeQA's own files, which lack the key
+_ORDERING_QUESTION = "Choose the correct order of images to make a story"
 
 
 class BadQuestionError(InputError):
@@ -53,9 +54,27 @@ def read_entries(file: Path, images: Path | None = None) -> list[Question | BadQ
 def photo_folder(file: Path) -> Path:
     """Where the photos of a question file lie: as in RecipeQA's archive, in `images/`, or beside it."""
     split = re.split(r"[\s_-]", file.stem.lower())[0]  # Kaggle's copy is "train recipeqa.json"
-    archive = Path("images-qa", split, "images-qa")
+    archive = archive_folder(split)
     candidates = (file.parent / place for place in (archive, "images" / archive, "images"))
     return next((folder for folder in candidates if folder.is_dir()), file.parent)
+
+
+def tasks_named(names: Iterable[str]) -> frozenset[Task]:
+    """No name means every task."""
+    return frozenset(_task(name, "the") for name in ([names] if isinstance(names, str) else names)) or frozenset(Task)
+
+
+def archive_folder(split: str) -> Path:
+    return Path("images-qa", split, "images-qa")
+
+
+def write_questions(file: Path, questions: Iterable[Question], split: str) -> None:
+    """One record a line, so that the file is never held whole."""
+    with replacing(file) as draft, draft.open("w", encoding="utf-8", errors="replace") as stream:
+        stream.write(f'{{"version": 0.9, "{VERSION_KEY}": {VERSION}, "data": [')
+        for number, question in enumerate(questions):
+            stream.write(("," if number else "") + "\n" + json.dumps(_record(question, split), ensure_ascii=False))
+        stream.write("\n]}\n")
 
 
 def write_official_answers(file: Path, answers: Iterable[tuple[Task, int | None]]) -> None:
@@ -66,13 +85,35 @@ def write_official_answers(file: Path, answers: Iterable[tuple[Task, int | None]
     write_atomically(file, json.dumps(by_task) + "\n")
 
 
+def _record(question: Question, split: str) -> dict[str, Any]:
+    def name(item: Item | None) -> str:
+        return PLACEHOLDER if item is None else item if isinstance(item, str) else item.name
+
+    def step(number: int, step: Step) -> dict[str, Any]:
+        shown = {"images": list(map(name, step.photos))} if textual else {"title": step.title}
+        return {"id": number, **shown, "body": step.text, "videos": []}
+
+    textual, ordering = question.task is Task.TEXTUAL_CLOZE, question.task is Task.VISUAL_ORDERING
+    return {
+        "recipe_id": question.guide_id,
+        "qid": question.qid,
+        "split": split,
+        "task": question.task,
+        "context": [step(*numbered) for numbered in enumerate(question.steps, 1)],
+        "question": [_ORDERING_QUESTION] if ordering else list(map(name, question.items)),
+        "choice_list": [list(map(name, choice)) if ordering else name(choice[0]) for choice in question.choices],
+        "answer": question.answer,
+        "photo_steps": {photo: index + 1 for photo, index in sorted(question.true_steps.items())},
+    }
+
+
 def _entry(value: Any, number: int, file: Path, folder: Path) -> Question | BadQuestionError:
     task, qid, guide_id = None, str(number), ""
     try:
         qid = Record(value, f"{file}: record {number}").text("qid") or qid
         record = Record(value, f"{file}: question {qid}")
         guide_id = record.text("recipe_id") or qid
-        task = _task(record)
+        task = _task(record.text("task"), f"{record.where}:")
         steps = _steps(record, folder)
         items, choices = _items_and_choices(record, task, folder)
         true_steps = _true_steps(
@@ -83,11 +124,11 @@ def _entry(value: Any, number: int, file: Path, folder: Path) -> Question | BadQ
         return BadQuestionError(str(error), task, qid, guide_id)
 
 
-def _task(record: Record) -> Task:
+def _task(name: str, where: str) -> Task:
     try:
-        return Task(record.text("task").strip().lower())
+        return Task(re.sub(r"[\s-]", "_", name.strip().lower()))
     except ValueError:
-        raise InputError(f"{record.where}: task {record.text('task')!r} is none of {', '.join(Task)}") from None
+        raise InputError(f"{where} task {name!r} is none of {', '.join(Task)}") from None
 
 
 def _steps(record: Record, folder: Path) -> tuple[Step, ...]:

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from stepsight.errors import StepsightError
-from stepsight.features.encoder import Array, Arrays
+from stepsight.features.encoder import Array, Arrays, Encoder
 from stepsight.features.store import Features, Picture
 from stepsight.models.base import Model, ModelOptions
 from stepsight.models.puzzle import Instruction, Puzzle
@@ -34,6 +34,8 @@ class TrainingConfig:
     """Examples in one update, over all processes."""
     micro_batch: int = 0
     """The most examples in one forward pass; gradients accumulate. 0 sets no limit."""
+    together: int = 1
+    """Questions of one guide that stay together in a batch: quicker for a model that reads a guide once a batch."""
     optimizer: Literal["adamw", "sgd"] = "adamw"
     learning_rate: float = 1e-3
     momentum: float = 0.9
@@ -47,7 +49,7 @@ class TrainingConfig:
     """Stop once training has used this much processor time; 0 sets no limit."""
 
     def __post_init__(self) -> None:
-        require(self, "at least 1", lambda value: value >= 1, "epochs", "batch_size")
+        require(self, "at least 1", lambda value: value >= 1, "epochs", "batch_size", "together")
         require(self, "above 0", lambda value: value > 0, "learning_rate")
 
 
@@ -137,6 +139,15 @@ def padded(arrays: Iterable[Array], dtype: type = np.float32) -> tuple[Tensor, T
         row[tuple(map(slice, array.shape))] = array
     lengths = torch.tensor([len(array) for array in arrays])
     return torch.from_numpy(stacked), torch.arange(stacked.shape[1]) < lengths[:, None]
+
+
+def vector_width(encoder: Encoder[Any]) -> int:
+    """Of the `vector` of a backbone or a sentence encoder, without loading its weights."""
+    settings = encoder.pretrained.settings("config.json")
+    settings = settings.get("vision_config", settings)
+    if width := settings.get("hidden_size") or settings.get("hidden_sizes", [0])[-1]:
+        return width
+    raise StepsightError(f"{encoder.name}: its config.json gives no hidden_size")
 
 
 def hinge_loss(scores: Tensor, batch: Batch, margin: float) -> Tensor:

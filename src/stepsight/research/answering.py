@@ -1,7 +1,7 @@
 """Puts questions to a model."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,6 +31,13 @@ def prepare_puzzles(
     questions: Sequence[Question], model: Model, features: Features, text_only: bool = False, on_error: OnError = fail
 ) -> dict[int, Puzzle]:
     """The questions that the model can take, by their index, with their features encoded."""
+    puzzles = blind_questions(questions, model, features, text_only, on_error)
+    return encoded_puzzles(puzzles, questions, model, features, on_error)
+
+
+def blind_questions(
+    questions: Sequence[Question], model: Model, features: Features, text_only: bool = False, on_error: OnError = fail
+) -> dict[int, Puzzle]:
     puzzles = {}
     for index, question in enumerate(questions):
         try:
@@ -39,6 +46,13 @@ def prepare_puzzles(
             puzzles[index] = blind(question, features, model.reads_step_photos and not text_only)
         except InputError as error:
             on_error(type(error)(f"{question.where}: {error}"))
+    return puzzles
+
+
+def encoded_puzzles(
+    puzzles: dict[int, Puzzle], questions: Sequence[Question], model: Model, features: Features, on_error: OnError
+) -> dict[int, Puzzle]:
+    """Encodes their features, and takes out those with a photo that cannot be read."""
     if failures := features.prepare(need for puzzle in puzzles.values() for need in model.needs(puzzle)):
         for index, puzzle in list(puzzles.items()):
             if failure := next((failures[item] for _, item in model.needs(puzzle) if item in failures), None):
@@ -53,7 +67,7 @@ def answer_questions(
     """One entry a question; None where `on_error` was told why it has no answer."""
     puzzles = prepare_puzzles(questions, model, features, text_only, on_error)
     answers: list[Answer | None] = [None] * len(questions)
-    scored = progress.track(_scores(list(puzzles.values()), model, features), "Answering", len(puzzles))
+    scored = score_puzzles(list(puzzles.values()), model, features, "Answering")
     for scores, (index, puzzle) in zip(scored, puzzles.items(), strict=True):
         if scores.shape != (len(puzzle.choices),) or not np.isfinite(scores).all():
             on_error(InputError(f"{questions[index].where}: the model gave no finite score for each choice"))
@@ -72,10 +86,16 @@ def rank_choices(puzzle: Puzzle, scores: Array) -> tuple[int, ...]:
     return tuple(sorted(range(len(scores)), key=lambda index: (-scores[index], lot(index))))
 
 
-def _scores(puzzles: list[Puzzle], model: Model, features: Features) -> Iterator[Array]:
-    for first in range(0, len(puzzles), _BATCH):
-        batch = puzzles[first : first + _BATCH]
-        scores = model.choice_scores(batch, features)
-        if len(scores) != len(batch):
-            raise StepsightError(f"{type(model).__name__} scored {len(scores)} of {len(batch)} questions")
-        yield from (np.asarray(row, dtype=float) for row in scores)
+def score_puzzles(puzzles: Sequence[Puzzle], model: Model, features: Features, description: str) -> list[Array]:
+    """Puzzles of one guide go into the same batch, where a model may read the guide once."""
+    order = sorted(range(len(puzzles)), key=lambda index: [step.words for step in puzzles[index].steps[:2]])
+    scored: dict[int, Array] = {}
+    with progress.task(description, len(puzzles)) as advance:
+        for first in range(0, len(order), _BATCH):
+            batch = order[first : first + _BATCH]
+            scores = model.choice_scores([puzzles[index] for index in batch], features)
+            if len(scores) != len(batch):
+                raise StepsightError(f"{type(model).__name__} scored {len(scores)} of {len(batch)} questions")
+            scored.update((index, np.asarray(row, dtype=float)) for index, row in zip(batch, scores, strict=True))
+            advance(len(batch))
+    return [scored[index] for index in range(len(puzzles))]

@@ -1,0 +1,41 @@
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from stepsight.api.arguments import StrPath
+from stepsight.errors import OnError, fail
+from stepsight.features.encoder import Runtime
+from stepsight.formats.files import write_atomically
+from stepsight.formats.recipeqa import tasks_named
+from stepsight.report.plots import curves_png
+from stepsight.research.training.run import Plan, is_first_process, run_training
+from stepsight.research.training.state import CURVES_FILE, Epoch
+
+
+@dataclass(frozen=True)
+class Training:
+    epochs: list[Epoch]
+    best: Epoch
+    """The epoch whose weights the checkpoint holds."""
+
+
+def train(
+    model: str,
+    dataset: StrPath,
+    output: StrPath,
+    *,
+    preset: str = "cpu",
+    settings: Mapping[str, Any] | None = None,
+    tasks: Iterable[str] = (),
+    seed: int = 0,
+    device: str = "auto",
+    on_epoch: Callable[[Epoch], None] = lambda epoch: None,
+    on_error: OnError = fail,
+) -> Training:
+    """Trains a model, by name or `module:Class`, into a checkpoint folder. Called again, it resumes."""
+    plan = Plan.of(model, preset, settings or {}, Path(dataset), tasks_named(tasks), seed)
+    state = run_training(plan, Path(output), Runtime(device=device), on_epoch, on_error)
+    if is_first_process():
+        write_atomically(Path(output, CURVES_FILE), curves_png(state.epochs, state.best))
+    return Training(state.epochs, state.best)

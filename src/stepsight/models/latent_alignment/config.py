@@ -1,0 +1,73 @@
+from dataclasses import dataclass
+from typing import Literal
+
+from stepsight.features.backbone import RESNET_50
+from stepsight.features.sentence import MINILM
+from stepsight.features.words import BERT_BASE
+from stepsight.models.recurrent import Summary
+from stepsight.models.settings import require
+from stepsight.models.trainable import TrainingConfig
+
+
+@dataclass(frozen=True, kw_only=True)
+class LatentAlignmentConfig(TrainingConfig):
+    """The first three settings make the rows of the paper's Table 1."""
+
+    objective: Literal[1, 2] = 1
+    photos: Literal["none", "lstm", "lxmert"] = "none"
+    pooling: Literal["constrained", "max"] = "constrained"
+
+    text_encoder: str = BERT_BASE
+    text_layers: int = 4
+    """A word's vector joins this many of the encoder's last layers."""
+    photo_encoder: str = RESNET_50
+    hidden: int = 2048
+    """Of the LSTMs for steps and choices."""
+    context_hidden: int = 2048
+    """Of the LSTMs for the question and the photos."""
+    mlp_hidden: int = 1024
+    width: int = 512
+    """Of the space in which steps and choices are compared."""
+    dropout: float = 0.0
+    summary: Summary = "last"
+    siamese: bool = False
+    """Choices go through the steps' LSTM and MLP, so that like words match before any training."""
+
+    heads: int = 4
+    feedforward: int = 3072
+    language_layers: int = 3
+    vision_layers: int = 1
+    cross_layers: int = 2
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        sizes = ("hidden", "context_hidden", "mlp_hidden", "width", "heads", "feedforward")
+        require(self, "at least 1", lambda value: value >= 1, *sizes)
+        require(self, "below 1", lambda value: value < 1, "dropout")
+
+
+PRESETS = {
+    "paper": LatentAlignmentConfig(
+        optimizer="sgd", learning_rate=0.4, schedule="halves", epochs=30, patience=0, batch_size=1
+    ),
+    "cpu": LatentAlignmentConfig(
+        text_encoder=MINILM,
+        text_layers=1,
+        hidden=192,
+        context_hidden=32,
+        mlp_hidden=256,
+        width=256,
+        dropout=0.1,
+        summary="mean",
+        siamese=True,
+        feedforward=384,
+        language_layers=0,
+        vision_layers=0,
+        cross_layers=1,
+        learning_rate=3e-4,
+        batch_size=32,
+        together=8,
+        epochs=12,
+        patience=4,
+    ),
+}

@@ -1,0 +1,116 @@
+"""Epochs, validation, early stopping and saving.
+
+An update's examples and random numbers follow from the seed and its place in the run alone. That is why a resumed
+run ends with the same weights, though no generator's state is stored.
+"""
+
+import logging
+import math
+import random
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from accelerate import Accelerator
+
+from stepsight import progress
+from stepsight.errors import StepsightError
+from stepsight.features.store import Features
+from stepsight.models.checkpoint import write_weights
+from stepsight.models.trainable import Example, TrainableModel
+from stepsight.research.answering import rank_choices, score_puzzles
+from stepsight.research.training.examples import epoch_order
+from stepsight.research.training.optimizing import Updater, rate_factor, weights_of
+from stepsight.research.training.state import Epoch, Progress, read_arrays, write_state
+
+log = logging.getLogger(__name__)
+
+SECONDS_BETWEEN_SAVES = 600  # within an epoch
+
+
+@dataclass
+class Loop:
+    model: TrainableModel
+    training: Sequence[Any]
+    validation: Sequence[Example]
+    features: Features
+    accelerator: Accelerator
+    folder: Path
+    seed: int
+    state: Progress
+
+    def run(self, on_epoch: Callable[[Epoch], None]) -> None:
+        config, state = self.model.config, self.state
+        self._updater = Updater(self.model, self.features, self.accelerator)
+        if state.epochs or state.examples:
+            log.info("Resuming in epoch %d", len(state.epochs) + 1)
+            self._updater.restore(read_arrays(self.folder))
+        self._cpu_mark, self._saved_at = time.process_time(), time.monotonic()
+        while not state.finished:
+            self._train_epoch()
+            mean = state.loss_sum / state.examples
+            epoch = Epoch(
+                len(state.epochs) + 1, round(mean, 6), self._validate(), state.examples, round(state.seconds, 2)
+            )
+            state.epochs.append(epoch)
+            state.examples, state.loss_sum, state.seconds = 0, 0.0, 0.0
+            stale = 0 < config.patience <= epoch.epoch - state.best.epoch
+            state.finished = self._out_of_time() or stale or epoch.epoch == config.epochs
+            if state.best is epoch and self.accelerator.is_main_process:
+                write_weights(self.folder, weights_of(self.model))
+            self._save()
+            on_epoch(epoch)
+
+    def _train_epoch(self) -> None:
+        config, state = self.model.config, self.state
+        number, steps = len(state.epochs), math.ceil(len(self.training) / config.batch_size)
+        order = epoch_order(self.training, config.together, self.seed, number)
+        self.model.train()
+        with progress.task(f"Epoch {number + 1}", len(order)) as advance:
+            advance(state.examples)
+            for first in range(state.examples, len(order), config.batch_size):
+                started, step = time.monotonic(), number * steps + first // config.batch_size
+                batch = [self.training[index] for index in order[first : first + config.batch_size]]
+                torch.manual_seed(random.Random(f"{self.seed} {step} {self.accelerator.process_index}").getrandbits(63))
+                loss = self._updater.update(batch, rate_factor(config, step, steps * config.epochs))
+                if not math.isfinite(loss):
+                    raise self._diverged("the loss")
+                state.examples += len(batch)
+                state.loss_sum += loss
+                state.seconds += time.monotonic() - started
+                advance(len(batch))
+                if self._out_of_time():
+                    return
+                if time.monotonic() - self._saved_at >= SECONDS_BETWEEN_SAVES:
+                    self._save()
+
+    def _validate(self) -> float:
+        own = self.validation[self.accelerator.process_index :: self.accelerator.num_processes]
+        scored = score_puzzles([example.puzzle for example in own], self.model.eval(), self.features, "Validating")
+        right, broken = self._updater.summed(
+            sum(rank_choices(e.puzzle, scores)[0] == e.answer for e, scores in zip(own, scored, strict=True)),
+            sum(not math.isfinite(scores.sum()) for scores in scored),
+        )
+        if broken:
+            raise self._diverged("a validation score")
+        return round(100 * right / len(self.validation), 2)
+
+    def _out_of_time(self) -> bool:
+        now = time.process_time()
+        self.state.cpu_seconds += self._updater.summed(now - self._cpu_mark)[0]
+        self._cpu_mark = now
+        return 0 < 60 * self.model.config.cpu_minutes <= self.state.cpu_seconds
+
+    def _save(self) -> None:
+        if self.accelerator.is_main_process:
+            write_state(self.folder, self.state, {} if self.state.finished else self._updater.state())
+        self._saved_at = time.monotonic()
+
+    def _diverged(self, what: str) -> StepsightError:
+        kept = f"; {self.folder} keeps the weights of epoch {self.state.best.epoch}" if self.state.epochs else ""
+        return StepsightError(
+            f"{what} became NaN or infinite in epoch {len(self.state.epochs) + 1}: try a lower learning_rate{kept}"
+        )

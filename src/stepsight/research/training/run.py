@@ -1,0 +1,108 @@
+"""A training run, from a model's name to its checkpoint."""
+
+import logging
+import os
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from filelock import FileLock, Timeout
+
+from stepsight.errors import OnError, StepsightError
+from stepsight.features.encoder import Runtime
+from stepsight.features.store import Features
+from stepsight.formats.dataset import split_file
+from stepsight.models import MODELS, model_class
+from stepsight.models.base import ModelOptions
+from stepsight.models.checkpoint import write_config
+from stepsight.models.settings import changed
+from stepsight.models.trainable import TrainableModel
+from stepsight.question import Task
+from stepsight.research.training.examples import load_examples
+from stepsight.research.training.loop import Loop
+from stepsight.research.training.optimizing import start_accelerator
+from stepsight.research.training.state import Epoch, Progress, fingerprint, resumable
+
+log = logging.getLogger(__name__)
+
+# A model that answers without PyTorch is trained through a twin, whose weights it then loads.
+_TWINS = {"ordered": "stepsight.models.ordered.training:TrainableOrdered"}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that decides a run's result."""
+
+    model: str
+    config: Any
+    dataset: Path
+    tasks: frozenset[Task]
+    seed: int
+
+    @classmethod
+    def of(
+        cls, model: str, preset: str, settings: Mapping[str, Any], dataset: Path, tasks: frozenset[Task], seed: int
+    ) -> "Plan":
+        model = model.lower() if model.lower() in MODELS else model
+        kind = trainable_class(model)
+        if preset.lower() not in kind.presets:
+            raise StepsightError(f"unknown preset {preset!r}: use {' or '.join(kind.presets)}")
+        if not tasks & kind.tasks:
+            raise StepsightError(f"{model} answers only {', '.join(sorted(kind.tasks))}")
+        config = changed(kind.presets[preset.lower()], settings)
+        return cls(model, config, dataset, tasks & kind.tasks, seed)
+
+    def description(self) -> tuple[str, dict[str, Any], dict[str, Any]]:
+        """The model, its settings and its training, as a checkpoint records them."""
+        data = fingerprint(split_file(self.dataset, "train"), split_file(self.dataset, "val"))
+        return self.model, asdict(self.config), {"seed": self.seed, "tasks": sorted(map(str, self.tasks)), "data": data}
+
+
+def trainable_class(name: str) -> type[TrainableModel]:
+    kind = model_class(_TWINS.get(name, name))
+    if not issubclass(kind, TrainableModel):
+        raise StepsightError(f"{name} has nothing to train; use it with `stepsight eval --model {name}`")
+    return kind
+
+
+def is_first_process() -> bool:
+    """Of those that `torchrun` or `accelerate launch` started. It alone writes and prints."""
+    return os.environ.get("RANK", "0") == "0"
+
+
+def run_training(
+    plan: Plan, folder: Path, runtime: Runtime, on_epoch: Callable[[Epoch], None], on_error: OnError
+) -> Progress:
+    """Starts the run, or goes on with it. `on_epoch` is also told of the epochs done before."""
+    description, accelerator = plan.description(), start_accelerator(runtime)
+    resumable(folder, *description)  # before the lock leaves a file in a folder that is not ours
+    with _locked(folder) if accelerator.is_main_process else nullcontext():
+        state = resumable(folder, *description)
+        for epoch in state.epochs:
+            on_epoch(epoch)
+        if state.finished:
+            log.info("%s: this run is already finished", folder)
+            return state
+        torch.manual_seed(plan.seed)
+        model, features = trainable_class(plan.model)(plan.config, ModelOptions(runtime=runtime)), Features()
+        with accelerator.main_process_first():
+            training, validation = load_examples(plan.dataset, model, plan.tasks, features, on_error)
+        torch.manual_seed(plan.seed)  # loading an encoder draws random numbers, and a warm cache loads none
+        model.initialize(training, features)
+        if accelerator.is_main_process:
+            write_config(folder, *description)
+        log.info("Training %s on %d examples, validating on %d", plan.model, len(training), len(validation))
+        Loop(model, training, validation, features, accelerator, folder, plan.seed, state).run(on_epoch)
+        accelerator.wait_for_everyone()
+        return state
+
+
+def _locked(folder: Path) -> AbstractContextManager[object]:
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        return FileLock(folder / ".lock").acquire(blocking=False)
+    except Timeout as error:
+        raise StepsightError(f"{folder}: another run is training here") from error
