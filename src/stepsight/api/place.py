@@ -1,22 +1,14 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from stepsight.api.arguments import (
-    ModelLike,
-    Paths,
-    StrPath,
-    as_model,
-    each_path,
-    model_name,
-    model_options,
-    optional_path,
-)
+from stepsight.api.arguments import ModelLike, Paths, StrPath, each_path, model_name, model_options, optional_path
+from stepsight.api.jobs import ModelJob, affinity_model, naming, shard_files
 from stepsight.editing.draft import Draft
 from stepsight.editing.roll import Placement, Roll, guide_needs
 from stepsight.engines import run_job
-from stepsight.engines.job import Job
 from stepsight.errors import InputError, OnError, StepsightError, fail
 from stepsight.features.store import Features, Need
 from stepsight.formats import guides_file
@@ -24,7 +16,6 @@ from stepsight.formats.camera_roll import gather_photos, in_capture_order
 from stepsight.formats.reading import read_guides
 from stepsight.guide import Guide
 from stepsight.models import DEFAULT_MODEL
-from stepsight.models.base import AffinityModel, ModelOptions
 
 
 def place(
@@ -50,82 +41,65 @@ def place(
     list their own. `write` puts the photos into a Markdown page; with `assets`, copies made in that folder.
     """
     options = model_options(exact, device, photo_encoder, text_encoder)
-    placing = Placing(affinity_model(model, options), model_name(model), in_order)
-    return list(
-        placing.placements(guide, photos, write, assets, engine, address, optional_path(shard_output), on_error)
-    )
-
-
-def affinity_model(model: ModelLike, options: ModelOptions) -> AffinityModel:
-    loaded = as_model(model, options)
-    if not isinstance(loaded, AffinityModel):
-        raise StepsightError(f"model {model_name(model)} only answers questions; it cannot match photos to steps")
-    return loaded
+    placing = Placing(affinity_model(model, options), model_name(model), in_order, optional_path(assets))
+    given = [*each_path(guide), *each_path(photos)]
+    return list(placing.placements(given, write, engine, address, optional_path(shard_output), on_error))
 
 
 @dataclass(frozen=True)
-class Placing(Job[Placement]):
-    """The work of `place`. As a job, it places the photos that the guides of guides files list."""
+class Placing(ModelJob[Placement]):
+    """The work of `place` and `serve`. As a job, it places the photos that the guides of guides files list."""
 
-    model: AffinityModel
-    name: str
-    in_order: bool
+    in_order: bool = False
+    assets: Path | None = None
 
     def placements(
         self,
-        guide: StrPath,
-        photos: Paths,
+        given: Sequence[str],
         write: bool,
-        assets: StrPath | None,
         engine: str,
         address: str | None,
         shard_output: Path | None,
         on_error: OnError,
     ) -> Iterator[Placement]:
         """Lazily, so that the results of millions of guides need not be held."""
-        given = [*each_path(guide), *each_path(photos)]
-        if assets is not None and not write:
+        if self.assets and not write:
             raise StepsightError("--assets goes with --write or --diff")
-        if write:
-            draft = self.draft(guide, given[1:], assets, on_error)
-            solution = draft.roll.settle()
-            draft.save(solution)
-            yield from draft.roll.placements(solution)
-        elif shards := _shards(given):
-            yield from run_job(self, shards, engine=engine, address=address, output=shard_output, on_error=on_error)
-        elif engine != "local" or address or shard_output:
+        if not write and _are_guides_files(given):
+            files = shard_files(given, on_error)
+            yield from run_job(self, files, engine=engine, address=address, output=shard_output, on_error=on_error)
+            return
+        if engine != "local" or address or shard_output:
             raise StepsightError("--engine, --address and --shard-output are for guides files that list their photos")
-        else:
-            roll = self.roll(_one_guide(given[0]), given[1:], None, on_error)
-            yield from roll.placements(roll.settle())
+        draft = self.draft(given, on_error) if write else None
+        roll = draft.roll if draft else self._roll(_one_guide(given[0], on_error), given[1:], on_error)
+        solution = roll.settle()
+        if draft:
+            draft.save(solution)
+        yield from roll.placements(solution)
 
-    def draft(
-        self, page: StrPath, photos: Paths, assets: StrPath | None, on_error: OnError, writable: bool = True
-    ) -> Draft:
-        folder, given = optional_path(assets), each_path(photos)
-        return Draft(Path(page), folder, lambda guides: self.roll(guides, given, folder, on_error), writable)
+    def draft(self, given: Sequence[str], on_error: OnError, writable: bool = True) -> Draft:
+        """`given` is a page, and then its photos."""
+        return Draft(given[0], self.assets, lambda guides: self._roll(guides, given[1:], on_error), writable)
 
-    def roll(self, guides: Sequence[Guide], given: Sequence[str], assets: Path | None, on_error: OnError) -> Roll:
+    def _roll(self, guides: Sequence[Guide], given: Sequence[str], on_error: OnError) -> Roll:
         if not given:
             raise StepsightError(f"{guides[0].where}: name the photos to place, or their folder, after the guide")
-        photos = gather_photos(given, on_error, leave_out=assets)
+        photos = gather_photos(given, on_error, leave_out=self.assets)
         photos = [*guides[0].loose_photos, *(in_capture_order(photos) if self.in_order else photos)]
         return Roll(guides, photos, self.model, Features(), in_order=self.in_order, bursts=True, on_error=on_error)
 
     @property
     def settings(self) -> Mapping[str, Any]:
-        return {"job": "place", "model": self.name, "options": self.model.options, "in_order": self.in_order}
-
-    def read(self, file: str, on_error: OnError) -> Iterable[Guide]:
-        return guides_file.read_guides_file(Path(file), on_error)
+        return {**super().settings, "in_order": self.in_order}
 
     def needs(self, guide: Guide, features: Features) -> Iterable[Need]:
-        return guide_needs(guide, self.model, features)
+        return guide_needs(guide, self.model, features) if guide.loose_photos else ()
 
     def run(self, guide: Guide, features: Features, on_error: OnError) -> Iterable[Placement]:
-        def report(error: InputError) -> None:
-            on_error(type(error)(f"{guide.where}: {error}"))
-
+        if not guide.loose_photos:
+            return ()
+        report = naming(guide, on_error)
         roll = Roll([guide], guide.loose_photos, self.model, features, in_order=self.in_order, on_error=report)
         return roll.placements(roll.solve())
 
@@ -133,29 +107,25 @@ class Placing(Job[Placement]):
         return Placement(**fields)
 
 
-def _shards(given: Sequence[str]) -> list[str]:
-    """The guides files, if nothing else was given."""
-    if Path(given[0]).is_dir():
-        if len(given) > 1:
-            raise StepsightError(f"{given[0]}: a folder; give the guide first, then its photos")
-        return guides_files_in(given[0])
-    return list(given) if all(Path(name).suffix.lower() in guides_file.SUFFIXES for name in given) else []
+def _is_guides_file(name: str) -> bool:
+    return Path(name).suffix.lower() in guides_file.SUFFIXES
 
 
-def guides_files_in(folder: str) -> list[str]:
-    found = sorted(str(file) for file in Path(folder).iterdir() if file.suffix.lower() in (".jsonl", ".ndjson"))
-    if not found:
-        raise InputError(f"{folder}: no guides files (*.jsonl) in this folder")
-    return found
+def _are_guides_files(given: Sequence[str]) -> bool:
+    if Path(given[0]).is_dir() and len(given) > 1:
+        raise StepsightError(f"{given[0]}: a folder; give the guide first, then its photos")
+    folder_or_pipe = Path(given[0]).exists() and not Path(given[0]).is_file()
+    return (folder_or_pipe and len(given) == 1) or all(map(_is_guides_file, given))
 
 
-def _one_guide(name: str) -> list[Guide]:
+def _one_guide(name: str, on_error: OnError) -> list[Guide]:
     """A page's procedures, or the only guide of a guides file."""
-    guides = []
-    for guide in read_guides([name], fail):
-        guides.append(guide)
-        if len(guides) > 1 and Path(name).suffix.lower() in guides_file.SUFFIXES:
-            raise InputError(f'{name}: holds several guides; list each one\'s photos under its key "photos"')
+    errors: list[InputError] = []
+    guides = list(islice(read_guides([name], errors.append), 2 if _is_guides_file(name) else None))
     if not guides:
-        raise InputError(f"{name}: no steps")
+        raise errors[-1]
+    if len(guides) > 1 and _is_guides_file(name):
+        raise InputError(f'{name}: holds several guides; list each one\'s photos under its key "photos"')
+    for error in errors:
+        on_error(error)
     return guides

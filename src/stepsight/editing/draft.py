@@ -23,23 +23,27 @@ class PageChangedError(StepsightError):
 
 
 class Draft:
-    """Whatever would stop it from being saved is said at once, before any photo is encoded or moved by hand."""
+    """Whatever would stop it from being saved is said at once, before any photo is moved by hand."""
 
     def __init__(
-        self, file: Path, assets: Path | None, make_roll: Callable[[Sequence[Guide]], Roll], writable: bool = True
+        self, page: str, assets: Path | None, make_roll: Callable[[Sequence[Guide]], Roll], writable: bool = True
     ) -> None:
-        self.file, self.assets = file, assets
-        self._on_disk = read_bytes(file, limits.PAGE_BYTES)
-        self._page = WritablePage(self._on_disk, file)
+        self.file, self.assets = Path(page), assets
+        self._on_disk = read_bytes(self.file, limits.PAGE_BYTES)
+        self._page = WritablePage(self._on_disk, page)
         self._copies_made: set[Path] = set()
         if writable:
             self._require_writable()
         if assets and assets.exists() and not assets.is_dir():
             raise InputError(f"{assets}: not a folder")
+        if assets and not self._page.can_link_to(assets / "a.jpg"):
+            raise StepsightError(f"{assets}: outside the page's site or repository, where readers would not find it")
         self.roll = make_roll(self._page.guides)
-        for photo in () if assets else self.roll.photos:
-            if (suffix := Path(photo.name).suffix).lower() not in BROWSER_SUFFIXES:
-                raise StepsightError(f"{photo.name}: browsers do not show {suffix}; add --assets DIR to convert it")
+        for path in () if assets else map(self.roll.path, range(len(self.roll.photos))):
+            if path.suffix.lower() not in BROWSER_SUFFIXES:
+                raise StepsightError(f"{path}: browsers do not show this format; add --assets DIR to convert it")
+            if not self._page.can_link_to(path):
+                raise StepsightError(f"{path}: outside the page's site or repository; add --assets DIR to copy it in")
 
     def diff(self, solution: Solution) -> bytes:
         """A patch, as `git apply` and `patch -p0` take it."""

@@ -77,12 +77,12 @@ class Roll:
         limits.enforce(guides[0].where, len(self.steps), limits.STEPS_PER_GUIDE, "steps")
         texts = instructions(self.steps)
 
-        loose = list(_pictures(photos, features, on_error))
+        loose = list(pictures_of(photos, features, on_error))
         # What is wrong with the guide's own photos is for `check` to say. Here they are only evidence.
         shown = [
             (index, picture)
             for index, step in enumerate(self.steps)
-            for _, picture in _pictures(step.photos, features, lambda error: None)
+            for _, picture in pictures_of(step.photos, features, lambda error: None)
         ]
         needs = list(model.affinity_needs(texts, [picture for _, picture in loose + shown])) if loose else []
         failures = features.prepare(needs + [(LOOKS, picture) for _, picture in loose if bursts])
@@ -114,7 +114,7 @@ class Roll:
         steps: dict[Picture, int] = {}
         anchors = []
         for index, step in enumerate(self.steps):
-            for photo, picture in _pictures(step.photos, features, lambda error: None):
+            for photo, picture in pictures_of(step.photos, features, lambda error: None):
                 original = marks.get(mark_in(photo.path.name if photo.path else "") or "")
                 found = [one for one in (original, picture) if one in loose]
                 steps = dict.fromkeys(filter(None, found), index) | steps
@@ -182,12 +182,12 @@ def summary(step: Step) -> str:
 
 
 def guide_needs(guide: Guide, model: AffinityModel, features: Features) -> list[Need]:
-    photos = [*guide.loose_photos, *(photo for _, photo in guide.placed_photos)] if guide.loose_photos else []
-    pictures = [picture for _, picture in _pictures(photos, features, lambda error: None)]
+    photos = [*guide.loose_photos, *(photo for _, photo in guide.placed_photos)]
+    pictures = [picture for _, picture in pictures_of(photos, features, lambda error: None)]
     return list(model.affinity_needs(instructions(guide.steps), pictures)) if pictures else []
 
 
-def _pictures(photos: Sequence[Photo], features: Features, on_error: OnError) -> Iterator[tuple[Photo, Picture]]:
+def pictures_of(photos: Sequence[Photo], features: Features, on_error: OnError) -> Iterator[tuple[Photo, Picture]]:
     for photo in photos:
         try:
             yield photo, features.picture(photo)

@@ -47,7 +47,7 @@ def run_job(
 def _start(
     job: Job[Result], files: Sequence[str], engine: str, address: str | None
 ) -> Generator[Outcome[Result] | None, None, None]:
-    if engine == "ray":
+    if engine == "ray":  # a generator, so no cluster starts when every shard is done
         from stepsight.engines import on_ray
 
         return on_ray.run(job, files, address)

@@ -24,7 +24,10 @@ def connected(address: str | None) -> Iterator[None]:
     if ray.is_initialized():
         yield
         return
-    settings = {"RAY_USAGE_STATS_ENABLED": "0"}
+    settings = {
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_BACKEND_LOG_LEVEL": os.environ.get("RAY_BACKEND_LOG_LEVEL", "fatal"),
+    }
     loopback = address is None or _reachable_host(address) in ("127.0.0.1", "localhost", "::1")
     if loopback:
         # Else Ray takes the address that has a route to a public name server, and listens there.
@@ -48,7 +51,14 @@ def _start(address: str | None) -> None:
         # Even with the dashboard and usage statistics off, this server asks the clouds' metadata addresses which
         # cloud it is in. No option stops that, and nothing here needs the server.
         with patch("ray._private.node.Node.start_api_server"):
-            ray.init("local", num_cpus=thread_count(), object_store_memory=_OBJECT_STORE_BYTES, **quiet)
+            ray.init(
+                "local",
+                num_cpus=thread_count(),
+                resources={"TPU": 0},  # of a TPU, it would ask the metadata address too
+                object_store_memory=_OBJECT_STORE_BYTES,
+                include_dashboard=False,
+                **quiet,
+            )
     except Exception as error:  # Ray has no common class for them
         cause = str(error).strip().partition("\n")[0]
         raise StepsightError(f"Ray {f'at {address}' if address else 'did not start'}: {cause}") from error

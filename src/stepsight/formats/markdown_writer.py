@@ -7,9 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote
 
 from stepsight.errors import InputError
 from stepsight.formats.files import decode
+from stepsight.formats.pages.blocks import Document
 from stepsight.formats.pages.page import MARKDOWN_SUFFIXES, read_page
 from stepsight.formats.pages.site import Site
 from stepsight.formats.photo_markup import Style, style_of
@@ -35,16 +37,23 @@ class _Insertion:
 
 
 class WritablePage:
-    def __init__(self, data: bytes, file: Path) -> None:
+    def __init__(self, data: bytes, name: str) -> None:
+        self._name, file = name, Path(name)
         if file.suffix.lower() not in MARKDOWN_SUFFIXES:
             raise InputError(f"{file}: photos can be written into Markdown pages only")
         self._file, self._bom = file, _BOM if data.startswith(_BOM) else b""
+        self._site = Site()
         self._lines = io.StringIO(decode(data, file), newline="").readlines()
         self.guides = self._read("".join(self._lines))
         if not self.guides:
             raise InputError(f"{file}: no steps")
         self._steps = [step for guide in self.guides for step in guide.steps]
         self._style = style_of(self._lines, (photo for step in self._steps for photo in step.photos))
+
+    def can_link_to(self, photo: Path) -> bool:
+        """A photo outside the site would show on the author's machine only."""
+        link = Path(os.path.relpath(photo, self._file.parent)).as_posix()
+        return self._site.photo(quote(os.fsencode(link)), 1, self._file, Document()).path is not None
 
     def with_photos(self, photos: Sequence[NewPhoto]) -> bytes:
         by_step = defaultdict(list)
@@ -91,7 +100,7 @@ class WritablePage:
         return True
 
     def _read(self, text: str) -> list[Guide]:
-        return read_page(str(self._file), lambda error: None, Site(), text=text).guides
+        return read_page(self._name, lambda error: None, self._site, text=text).guides
 
     def _text(self, insertions: Mapping[int, _Insertion]) -> str:
         lines, below = ["", *self._lines], defaultdict(list)
@@ -112,7 +121,7 @@ class WritablePage:
         newline = _ending(above) or _ending(self._lines[0]) or "\n"
         new = [part for prefix, markup in paragraphs for part in (prefix.rstrip(), prefix + markup)]
         if following.strip(" \t\r\n>"):
-            new.append(os.path.commonprefix([paragraphs[-1][0], following]).rstrip())
+            new.append(following.removesuffix(following.lstrip(" \t>")).rstrip() if ">" in new[-2] else "")
         text = newline.join(new if above.strip(" \t\r\n>") else new[1:])
         return newline + text if above and not _ending(above) else text + newline
 

@@ -1,5 +1,4 @@
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -29,22 +28,23 @@ def place(
 ) -> None:
     """Propose a step for each loose photo, and put them into the page."""
     from stepsight.api.arguments import model_options
-    from stepsight.api.place import Placing, affinity_model
+    from stepsight.api.jobs import affinity_model
+    from stepsight.api.place import Placing
     from stepsight.report.placements import placement_tables
 
     with running() as run:
         scorer = affinity_model(model, model_options(exact, device, photo_encoder, text_encoder))
-        placing = Placing(scorer, model, in_order)
+        placing, given = Placing(scorer, model, in_order, assets), [guide, *(photos or ())]
         if diff:
             if output_format is Format.JSONL:
                 raise StepsightError("--diff prints a patch, and cannot go with --format jsonl")
-            draft = placing.draft(Path(guide), photos or (), assets, run.on_error, writable=write)
+            draft = placing.draft(given, run.on_error, writable=write)
             solution = draft.roll.settle()
             sys.stdout.buffer.write(draft.diff(solution))
             if write:
                 draft.save(solution)
             return
-        results = placing.placements(guide, photos or (), write, assets, engine, address, shard_output, run.on_error)
+        results = placing.placements(given, write, engine, address, shard_output, run.on_error)
         if output_format is Format.JSONL:
             print_jsonl(results)
         else:
