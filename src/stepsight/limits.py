@@ -8,6 +8,7 @@ PHOTO_PIXELS = 210_000_000  # phones reach 200 megapixels
 PHOTO_BYTES = 200 * MEGABYTE
 PAGE_BYTES = 5 * MEGABYTE
 FRONT_MATTER_CHARACTERS = 100_000
+RST_LINE_CHARACTERS = 10_000
 PAGE_NESTING = 200  # elements in elements; a list in a list takes two
 GUIDE_BYTES = 10 * MEGABYTE  # one line of a guides file
 QUESTIONS_BYTES = 1000 * MEGABYTE  # RecipeQA's train.json has 159 MB

@@ -1,48 +1,81 @@
 """Guides from whatever the user names: guides files, pages, and folders of pages."""
+# ruff: noqa: PTH - os.path neither follows links in `abspath` nor raises on a name that is too long
 
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from stepsight.errors import InputError, OnError, fail
 from stepsight.formats import guides_file
 from stepsight.formats.pages import page
-from stepsight.formats.pages.blocks import Stand
 from stepsight.formats.pages.site import Site
+from stepsight.formats.site_settings import SiteSettings
 from stepsight.guide import Guide
 
 
-def read_guides(
-    paths: Iterable[str], on_error: OnError = fail, photos: Stand | None = None, site_root: Path | None = None
-) -> Iterator[Guide]:
+def read_guides(paths: Iterable[str], on_error: OnError = fail) -> Iterator[Guide]:
     """Streams the guides. In a folder, pages that are no guide are passed over."""
-    site = Site(site_root)
-    for path in paths:
-        suffix = Path(path).suffix.lower()
-        if os.path.isdir(path):
-            yield from _read_folder(path, on_error, photos, Site(site_root, Path(path)))
-        elif suffix in page.SUFFIXES:
+    reader = Reader()
+    for file in reader.files(paths, on_error):
+        yield from reader.guides(file, on_error)
+
+
+@dataclass
+class Reader:
+    """Finding the files and reading them are apart, so that an engine can share out the reading."""
+
+    settings: SiteSettings = field(default_factory=SiteSettings)
+    _found_in: dict[str, Site] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._site = Site(self.settings.site_root)
+
+    def files(self, paths: Iterable[str], on_error: OnError) -> list[str]:
+        files: dict[str, str] = {}
+        for path in paths:
+            is_folder = os.path.isdir(path)
+            if not self.settings.excludes(os.path.abspath(path) + "/" * is_folder):
+                for file in self._walk(path, on_error) if is_folder else [path]:
+                    files.setdefault(os.path.abspath(file), file)
+        return list(files.values())
+
+    def guides(self, file: str, on_error: OnError) -> Iterator[Guide]:
+        suffix = Path(file).suffix.lower()
+        if suffix in page.SUFFIXES or (suffix == ".json" and _is_linked_data(file)):
             try:
-                guides = page.read_page(path, on_error, site, photos).guides
-                if not guides:
-                    raise InputError(f"{path}: no steps")
+                read = page.read_page(file, on_error, self._found_in.get(file, self._site), self.settings.photos_stand)
             except InputError as error:
                 on_error(error)
+                return
+            if file in self._found_in:
+                yield from read.guides if read.is_guide else ()
+            elif read.guides:
+                yield from read.guides
             else:
-                yield from guides
-        elif suffix in guides_file.SUFFIXES or not os.path.isfile(path):
-            yield from guides_file.read_guides_file(Path(path), on_error)
+                on_error(InputError(f"{file}: no steps"))
+        elif suffix in guides_file.SUFFIXES or not os.path.isfile(file):
+            yield from guides_file.read_guides_file(Path(file), on_error)
         else:
-            on_error(InputError(f"{path}: not a page (.md, .mdx, .html, .rst) or a guides file (.jsonl)"))
+            on_error(InputError(f"{file}: not a page (.md, .mdx, .html, .rst, .jsonld) or a guides file (.jsonl)"))
+
+    def _walk(self, folder: str, on_error: OnError) -> list[str]:
+        """Its pages or, if it has none, its guides files."""
+        from stepsight.formats.walking import walk
+
+        site, shards = Site(self.settings.site_root, Path(folder)), guides_file.SUFFIXES - {".json"}
+        top = site.top(Path(os.path.abspath(folder)))
+        found = list(walk(folder, page.SUFFIXES | shards, on_error, top, self.settings.excludes))
+        pages = [file for file in found if Path(file).suffix.lower() not in shards]
+        self._found_in |= dict.fromkeys(pages, site)
+        if not found:
+            on_error(InputError(f"{folder}: no pages or guides files in this folder"))
+        return pages or found
 
 
-def _read_folder(folder: str, on_error: OnError, photos: Stand | None, site: Site) -> Iterator[Guide]:
-    from stepsight.formats.walking import walk
-
-    for path in walk(folder, page.SUFFIXES, on_error):
-        try:
-            read = page.read_page(path, on_error, site, photos)
-        except InputError as error:
-            on_error(error)
-        else:
-            yield from read.guides if read.is_guide else ()
+def _is_linked_data(file: str) -> bool:
+    if not os.path.isfile(file) or not os.access(file, os.R_OK):
+        return False
+    with open(file, "rb") as stream:
+        start = stream.read(4096)
+    return b'"@type"' in start or b'"@context"' in start

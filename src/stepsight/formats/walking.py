@@ -1,7 +1,9 @@
 """The files below a folder, as git sees them."""
+# ruff: noqa: PTH - os.path neither follows links in `abspath` nor raises on a name that is too long
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
@@ -14,9 +16,19 @@ _Rules = tuple[tuple[str, GitIgnoreSpec], ...]
 _NEVER_PAGES = frozenset({"node_modules", "site-packages", "__pycache__"})
 
 
-def walk(top: str, suffixes: Collection[str], on_error: OnError) -> Iterator[str]:
-    """In the order of their names. Hidden folders and what a .gitignore names are left out."""
-    real_top = os.path.realpath(top)
+def walk(
+    top: str,
+    suffixes: Collection[str],
+    on_error: OnError,
+    boundary: Path | None = None,
+    is_excluded: Callable[[str], bool] = lambda path: False,
+) -> Iterator[str]:
+    """In the order of their names. Hidden folders and what a .gitignore names are left out.
+
+    Links are followed as far as `boundary`, a folder around `top`. `is_excluded` gets absolute paths, a folder's
+    with a slash at its end.
+    """
+    links = _Links(Path(os.path.realpath(top)), Path(os.path.realpath(boundary or top)), on_error)
     waiting = [(top, _inherited_rules(Path(os.path.abspath(top)), on_error))]
     while waiting:
         folder, rules = waiting.pop()
@@ -29,33 +41,45 @@ def walk(top: str, suffixes: Collection[str], on_error: OnError) -> Iterator[str
         below = []
         for entry in entries:
             path = entry.name if folder == "." else entry.path
-            is_folder = entry.is_dir(follow_symlinks=False)
-            wanted = is_folder or Path(entry.name).suffix.lower() in suffixes
-            if entry.name.startswith(".") or entry.name in _NEVER_PAGES or not (wanted or entry.is_symlink()):
+            is_folder = os.path.isdir(path) if entry.is_symlink() else entry.is_dir()
+            if not is_folder and os.path.splitext(entry.name)[1].lower() not in suffixes:
                 continue
-            if _is_ignored(os.path.abspath(path) + "/" * is_folder, rules):
+            absolute = os.path.abspath(path) + "/" * is_folder
+            if entry.name.startswith(".") or entry.name in _NEVER_PAGES:
+                continue
+            if _is_ignored(absolute, rules) or is_excluded(absolute) or (entry.is_symlink() and not links.follow(path)):
                 continue
             if is_folder:
                 below.append((path, rules))
-            elif entry.is_symlink():
-                if problem := _problem_of_link(path, real_top, wanted):
-                    on_error(InputError(f"{path}: {problem}"))
             elif entry.is_file():
                 yield path
         waiting += reversed(below)
 
 
-def _problem_of_link(path: str, real_top: str, is_page: bool) -> str | None:
-    """No link is followed: what it leads to is either found under its own name, or not part of the folder."""
-    try:
-        target = Path(os.path.realpath(path, strict=True))
-    except OSError as error:
-        return f"a link that leads nowhere: {error.strerror}" if is_page else None
-    if target.is_dir() and Path(os.path.realpath(Path(path).parent)).is_relative_to(target):
-        return "a link that loops back to a folder above it; not followed"
-    if (is_page or target.is_dir()) and not target.is_relative_to(real_top):
-        return "a link that leaves the folder; not followed"
-    return None
+@dataclass
+class _Links:
+    top: Path
+    boundary: Path
+    on_error: OnError
+    _followed: set[Path] = field(default_factory=set)
+
+    def follow(self, path: str) -> bool:
+        """Not to what is found under its own name anyway, and to nothing twice."""
+        try:
+            target = Path(os.path.realpath(path, strict=True))
+        except OSError as error:
+            problem = f"a link that leads nowhere: {error.strerror}"
+        else:
+            if Path(os.path.realpath(os.path.dirname(path))).is_relative_to(target):
+                problem = "a link that loops back to a folder above it; not followed"
+            elif not target.is_relative_to(self.boundary):
+                problem = "a link that leaves the site; not followed"
+            else:
+                is_new = not target.is_relative_to(self.top) and target not in self._followed
+                self._followed.add(target)
+                return is_new
+        self.on_error(InputError(f"{path}: {problem}"))
+        return False
 
 
 def _inherited_rules(folder: Path, on_error: OnError) -> _Rules:

@@ -2,22 +2,36 @@ from typing import Annotated
 
 import typer
 
-from stepsight.cli import options
+from stepsight.cli import options, page_options
 from stepsight.cli.console import print_jsonl, running, show
 from stepsight.cli.options import Format
 from stepsight.report.terminal import shorten, table
 
 
 def read(
-    paths: Annotated[list[str], typer.Argument(help="Pages, folders of pages, or guides files.")],
+    paths: page_options.PathsArgument,
     output_format: options.FormatOption = Format.TEXT,
+    model: options.ModelOption = "ordered",
+    no_model: Annotated[
+        bool, typer.Option("--no-model", help="Go by the markup alone, even where it leaves a photo's step open.")
+    ] = False,
+    photos_stand: page_options.StandOption = None,
+    site_root: page_options.RootOption = None,
+    config: page_options.ConfigOption = None,
 ) -> None:
     """Show the steps and photos of guides, as stepsight understands them."""
     from stepsight.api.read import read
     from stepsight.formats.guides_file import guide_to_json
 
     with running() as run:
-        for guide in read(paths, on_error=run.on_error):
+        for guide in read(
+            paths,
+            model=None if no_model else model,
+            photos_stand=photos_stand,
+            site_root=site_root,
+            config=config,
+            on_error=run.on_error,
+        ):
             if output_format is Format.JSONL:
                 print_jsonl([guide_to_json(guide)])
                 continue
@@ -25,8 +39,8 @@ def read(
                 (
                     number,
                     step.line or "",
-                    shorten(f"{step.title} {step.text}", 80),
-                    ", ".join(shorten(p.name, 200) for p in step.photos),
+                    shorten(": ".join(filter(None, (step.title, step.text))), 80),
+                    ", ".join(shorten(photo.name, 200) for photo in step.photos),
                 )
                 for number, step in enumerate(guide.steps, 1)
             ]

@@ -42,6 +42,8 @@ class Block:
     level: int = 0
     source: str = ""
     """Of a photo: the reference as the page spells it."""
+    by_name: bool = False
+    """Of a photo: a wiki link or a component names it, so its folder may be any in the site."""
     item: Item | None = None
     prefix: str = ""
     cell: int | None = None

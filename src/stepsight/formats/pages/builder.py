@@ -8,7 +8,7 @@ from stepsight import limits
 from stepsight.formats.pages import wording
 from stepsight.formats.pages.blocks import Block, Document, Item, Kind
 from stepsight.formats.pages.comments import Comments
-from stepsight.formats.pages.elements import HEADINGS, IMPLIED_ENDS, INLINE, VOID, Role, photo_source, role_of
+from stepsight.formats.pages.elements import HEADINGS, IMPLIED_ENDS, INLINE, VOID, Role, Shown, photos_shown, role_of
 from stepsight.formats.pages.tables import tidy_table
 
 _ATTRIBUTE_LIST = re.compile(r"\{[^{}]*\}+")
@@ -52,8 +52,8 @@ class Builder:
 
     def open(self, tag: str, attributes: Mapping[str, str] | None = None) -> None:
         attributes = attributes or {}
-        if source := photo_source(tag, attributes):
-            self.photo(source, attributes.get("alt", ""), attributes.get("caption", ""))
+        for shown in photos_shown(tag, attributes):
+            self.photo(shown, attributes.get("caption", ""))
         if tag == "br":
             self.text("\n")
         elif tag == "hr":
@@ -97,13 +97,14 @@ class Builder:
         if not self._stack[-1].hidden:
             self._add(Kind.TEXT).remark = True
 
-    def photo(self, source: str, alt: str = "", caption: str = "", in_item: bool = True) -> None:
+    def photo(self, shown: Shown, caption: str = "", in_item: bool = True) -> None:
         inside = self._stack[-1]
-        if inside.hidden or wording.is_decoration(source, alt):
+        if inside.hidden or wording.is_decoration(shown.source, shown.alt):
             return
         self.flush()
-        block = self._add(Kind.PHOTO, alt)
-        block.source, block.silenced = source, self.comments.silence_next_photo()
+        block = self._add(Kind.PHOTO, shown.alt)
+        block.source, block.by_name, block.silenced = shown.source, shown.by_name, self.comments.silence_next_photo()
+        block.line += shown.lines_down
         block.item = block.item if in_item else None
         if caption:
             self._add(Kind.CAPTION, caption)
@@ -128,7 +129,7 @@ class Builder:
         inside = self._stack[-1]
         if inside.level:
             return Kind.HEADING, inside.level
-        above = self._blocks[-1] if self._blocks else None
+        above = self._blocks[-1] if self._blocks and self.comments.parted_at != len(self._blocks) else None
         if above and above.kind is Kind.PHOTO and inside.item in (above.item, None):
             if inside.caption or self._all_italic or inside.quoted or wording.FIGURE_LABEL.match(text):
                 return Kind.CAPTION, 0

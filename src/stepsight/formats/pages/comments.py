@@ -13,8 +13,12 @@ _DIRECTIVE = re.compile(r"\s*stepsight[:\s-]+(ignore-page|ignore|photos)\b[:=\s-
 class Comments:
     document: Document
     _pending: frozenset[str] = frozenset()
+    parted_at: int = -1
+    """How many blocks stood above the last empty comment, which keeps a text from being a photo's caption."""
 
     def read(self, comment: str, line: int) -> None:
+        if not comment.strip():
+            self.parted_at = len(self.document.blocks)
         if not (found := _DIRECTIVE.match(comment)):
             return
         verb = found[1].lower()

@@ -9,19 +9,21 @@ from markdown_it.token import Token
 from stepsight.formats.pages import wording
 from stepsight.formats.pages.blocks import Document
 from stepsight.formats.pages.builder import Builder
+from stepsight.formats.pages.elements import BLOCK, IMPLIED_ENDS, VOID, Shown, photos_shown, role_of
 from stepsight.formats.pages.front_matter import take_front_matter
 from stepsight.formats.pages.markdown_syntax import parser
 from stepsight.formats.pages.tags import Tag
 
 _IMPORT = re.compile(r"^import\s+(\w+)\s+from\s+['\"]([^'\"\n]+)['\"]", re.M)
 _LINK_COMMENT = re.compile(r"^\[[^\]\n]{0,20}\]:\s*(?:#|<>)\s*[(\"](stepsight.*)[)\"]\s*$", re.M)
+_END_TAG = re.compile(r"(?:</|\{%-?\s*+end|\{[<%]\s*+/)([\w./-]+)")
 _DIRECTIVE_PHOTO = re.compile(r"\{(?:image|figure)\}\s+(.+)")
 
 
 def parse_markdown(text: str, file: Path) -> Document:
     builder = Builder(file)
     text = _LINK_COMMENT.sub(r"<!-- \1 -->", take_front_matter(text, builder.document))
-    reader = _Reader(builder, text.split("\n"))
+    reader = _Reader(builder, text)
     tokens = parser().parse(text, {"mdx": file.suffix.lower() == ".mdx"})
     for token in tokens:
         reader.read(token)
@@ -29,8 +31,9 @@ def parse_markdown(text: str, file: Path) -> Document:
 
 
 class _Reader:
-    def __init__(self, builder: Builder, lines: list[str]) -> None:
-        self._builder, self._lines = builder, lines
+    def __init__(self, builder: Builder, text: str) -> None:
+        self._builder, self._lines = builder, text.split("\n")
+        self._ended = {"p", *IMPLIED_ENDS, *_END_TAG.findall(text.lower())}
         self._prefixes = [""]
         self._imports: dict[str, str] = {}
         self._boxes: list[bool] = []
@@ -46,7 +49,7 @@ class _Reader:
             case "paragraph_open" | "paragraph_close":
                 builder.flush()
             case "fence" if photo := _DIRECTIVE_PHOTO.match(token.info):
-                builder.photo(photo[1].strip())
+                builder.photo(Shown(photo[1].strip()))
             case "fence" | "code_block":
                 builder.code()
             case "module":
@@ -93,7 +96,7 @@ class _Reader:
         if self._boxes[-1]:
             self._push_prefix(self._prefixes[-1] + " " * token.meta["indent"])
         if token.info in ("image", "figure"):
-            self._builder.photo(token.content.strip())
+            self._builder.photo(Shown(token.content.strip()))
         is_step = wording.STEP_LABEL.match(token.content) or token.info.lower() == "step"
         self._builder.open("box", {"class": "step" if is_step else token.info, "title": token.content})
 
@@ -114,13 +117,14 @@ class _Reader:
                 case "image":
                     # A line that is not indented continues a list item only by accident.
                     lazy = bool(builder.prefix) and self._lines[line - 1].startswith(("![", "[!["))
-                    builder.photo(html.unescape(str(child.attrs["src"])), child.content, in_item=not lazy)
+                    source = html.unescape(str(child.attrs["src"]))
+                    builder.photo(Shown(source, child.content, child.meta.get("wiki", False)), in_item=not lazy)
                 case "tag":
-                    self._tag(child.meta["tag"])
+                    self._tag(child.meta["tag"], in_text=True)
                 case _ if child.tag in ("em", "strong"):
                     (builder.open if child.nesting > 0 else builder.close)(child.tag)
 
-    def _tag(self, tag: Tag) -> None:
+    def _tag(self, tag: Tag, in_text: bool = False) -> None:
         builder = self._builder
         if tag.content is not None:
             if tag.name == "comment":
@@ -130,13 +134,15 @@ class _Reader:
             elif tag.name in ("pre", "highlight"):
                 builder.code()
             return
-        if tag.opens:
-            imported = {
-                name: self._imports.get(value.strip("{} ").removesuffix(".src"), value)
-                if value.startswith("{")
-                else value
-                for name, value in tag.attributes.items()
-            }
-            builder.open(tag.name, imported)
-        if tag.closes:
+        attributes = {name: self._imported(value) for name, value in tag.attributes.items()}
+        means_something = (
+            tag.name in BLOCK | VOID or role_of(tag.name, attributes) or photos_shown(tag.name, attributes)
+        )
+        if tag.opens and (means_something or not in_text):  # a link's or a key's component ends no sentence
+            builder.open(tag.name, attributes)
+        if tag.closes or tag.name not in self._ended:  # or a placeholder such as <title> would hide the page
             builder.close(tag.name)
+
+    def _imported(self, value: str) -> str:
+        """The file behind MDX's `src={photo}`."""
+        return self._imports.get(value.strip("{} ").removesuffix(".src"), value) if value.startswith("{") else value

@@ -145,7 +145,7 @@ def _image(state: StateInline, silent: bool) -> bool:
     if not state.src.startswith("![", start):
         return False
     if wiki := _WIKI_IMAGE.match(state.src, start, state.posMax):
-        source, alt, state.pos = f"[[{wiki[1]}]]", "", wiki.end()
+        source, alt, state.pos = wiki[1], "", wiki.end()
     elif (loose := _LOOSE_IMAGE.match(state.src, start, state.posMax)) and not re.match(r"\s*<|.*\\[() _]", loose[2]):
         source, alt, state.pos = _AFTER_PATH.sub("", loose[2].strip()).strip(), loose[1], loose.end()
     elif rules_inline.image(state, silent):
@@ -156,5 +156,5 @@ def _image(state: StateInline, silent: bool) -> bool:
         return False
     if not silent:
         token = state.push("image", "img", 0)
-        token.attrs, token.content, token.meta = {"src": source}, alt, {"at": start}
+        token.attrs, token.content, token.meta = {"src": source}, alt, {"at": start, "wiki": bool(wiki)}
     return True

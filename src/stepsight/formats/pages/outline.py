@@ -168,13 +168,14 @@ def _parts(section: Section, has_peers: bool, captions_are_steps: bool) -> list[
                 last.blocks.append(block)
             else:
                 parts.append(Run([block]))
-        elif (block.kind is Kind.CAPTION and isinstance(last, Run)) or (isinstance(last, Passage) and not _starts_passage(block, last, whole, numbered)):
+        elif (block.kind is Kind.CAPTION and isinstance(last, Run)) or (
+            isinstance(last, Passage) and not _starts_passage(block, last, whole, numbered)
+        ):
             last.blocks.append(block)
         else:
             own_number = block in numbered or bool(block.item and block.item.numbered)
-            continued = block.item is not None and any(
-                part.blocks[-1].item is block.item and isinstance(part, Passage) for part in parts[-2:]
-            )
+            recent = [part.blocks[-1].item for part in parts[-2:] if isinstance(part, Passage)]
+            continued = block.item is not None and block.item in recent
             heads_section = not any(isinstance(part, Passage) for part in parts[:3]) and whole
             marked = (own_number and not continued) or (heads_section and bool(section.label or in_step_box))
             parts.append(Passage([block], marked and not section.aside))
@@ -197,6 +198,6 @@ def _starts_passage(block: Block, passage: Passage, whole: bool, numbered: set[B
         return True
     if block.item:  # bullets go with a line that announces them, and are steps otherwise
         lead = passage.blocks[0]
-        announced = not above.item and above.text.endswith((":", "："))
+        announced = not above.item and wording.announces(above.text)
         return not (announced or (above.item is not None and not lead.item))
     return not (len(block.text) < _SHORT_REMARK and wording.POINTS_DOWN.search(block.text))

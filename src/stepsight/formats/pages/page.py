@@ -1,6 +1,7 @@
 """One page to its guides."""
 
 import importlib
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -8,7 +9,9 @@ from pathlib import Path
 from stepsight import limits
 from stepsight.errors import InputError, OnError, fail
 from stepsight.formats.files import read_text
-from stepsight.formats.pages.blocks import Block, Document, Stand
+from stepsight.formats.pages.blocks import Block, Document, Kind, Stand
+from stepsight.formats.pages.genre import is_guide
+from stepsight.formats.pages.linked_data import described_guides
 from stepsight.formats.pages.outline import Section, outline
 from stepsight.formats.pages.sides import judge_sides
 from stepsight.formats.pages.site import Site
@@ -16,14 +19,16 @@ from stepsight.formats.pages.steps import find_steps, is_marked_up, procedures
 from stepsight.guide import Guide, Photo, Step
 
 MARKDOWN_SUFFIXES = frozenset({".md", ".markdown", ".mdx", ".mdown", ".mkd"})
-_FORMATS = dict.fromkeys(MARKDOWN_SUFFIXES, "markdown") | {
-    ".html": "html",
-    ".htm": "html",
-    ".xhtml": "html",
-    ".rst": "rst",
-    ".rest": "rst",
+_FORMATS = {
+    **dict.fromkeys(MARKDOWN_SUFFIXES, "markdown"),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
+    **dict.fromkeys((".rst", ".rest"), "rst"),
+    **dict.fromkeys((".jsonld", ".json"), "linked_data"),
 }
-SUFFIXES = frozenset(_FORMATS)
+SUFFIXES = frozenset(_FORMATS) - {".json"}
+
+_Procedure = tuple[str, list[tuple[Step, ...]]]
+"""Its title, and its steps in each reading, the likeliest first."""
 
 
 @dataclass(frozen=True)
@@ -36,42 +41,62 @@ class Page:
 def read_page(
     name: str, on_error: OnError = fail, site: Site | None = None, stand: Stand | None = None, text: str | None = None
 ) -> Page:
-    """With `text`, that is read in place of what the file holds."""
+    """With `text`, that is read in place of what the file holds. A comment in the page outranks `stand`."""
     file, site = Path(name), site or Site()
     text = read_text(file, limits.PAGE_BYTES) if text is None else text.removeprefix("\ufeff")
-    document = _parse(text.replace("\r\n", "\n").replace("\r", "\n"), file)
-    for line, problem in document.problems:
-        on_error(InputError(f"{name}:{line}: {problem}"))
 
     @cache
     def photo_of(block: Block) -> Photo:
-        photo = site.photo(block.source, block.line, file, document)
+        photo = site.photo(block, file, own_url=str(document.settings.get("url", "")))
         return replace(photo, silenced=block.silenced | document.silenced)
 
-    title, sections = outline(document.blocks)
-    title = document.title or title or next((section.title for section in sections[:1] if not section.label), "")
-    marked_up = is_marked_up(sections)
+    try:
+        document = _parse(text.replace("\r\n", "\n").replace("\r", "\n"), file)
+        described = [(found.title, [found.steps]) for found in described_guides(document, photo_of)]
+    except RecursionError as error:
+        raise InputError(f"{name}: nested too deeply, over the limit of {limits.PAGE_NESTING} levels") from error
+    for line, problem in document.problems:
+        on_error(InputError(f"{name}:{line}: {problem}"))
+    limits.enforce(name, sum(b.kind is Kind.PHOTO for b in document.blocks), limits.PHOTOS_PER_GUIDE, "photos")
+
+    written, marked_up = _written(document, document.stand or stand, photo_of)
+    # Many recipe sites show a photo at each step, and leave those out of their JSON-LD.
+    use_described = bool(described) and len(_pictured(written)) <= max(1, len(_pictured(described)))
     guides: list[Guide] = []
-    readings = _readings(sections, document.stand or stand)
-    for procedure in procedures(sections) if sections else ():
-        ways: dict[object, tuple[Step, ...]] = {}
-        for stands in readings:
-            steps = find_steps(procedure.sections, stands, marked_up, photo_of)
-            ways.setdefault(tuple((step.line, step.photos) for step in steps if step.photos), steps)
+    for title, ways in described if use_described else written:
         identifier = f"{name}#{len(guides) + 1}" if guides else name
-        found = [Guide(identifier, procedure.title or title, s, file=file, line=s[0].line) for s in ways.values() if s]
-        if found:
-            guides.append(replace(found[0], other_readings=tuple(found[1:])))
-    return Page(guides, marked_up or sum(bool(step.photos) for guide in guides for step in guide.steps) > 2)
+        first, *others = (Guide(identifier, title, steps, file=file, line=steps[0].line) for steps in ways)
+        guides.append(replace(first, other_readings=tuple(others)))
+    return Page(guides, bool(described) or is_guide(file, [s for guide in guides for s in guide.steps], marked_up))
 
 
 def _parse(text: str, file: Path) -> Document:
     syntax = _FORMATS[file.suffix.lower()]
     parse = getattr(importlib.import_module(f"{__package__}.{syntax}"), f"parse_{syntax}")  # docutils is slow to load
-    try:
-        return parse(text, file)
-    except RecursionError as error:
-        raise InputError(f"{file}: nested too deeply, over the limit of {limits.PAGE_NESTING} levels") from error
+    return parse(text, file)
+
+
+def _written(
+    document: Document, stand: Stand | None, photo_of: Callable[[Block], Photo]
+) -> tuple[list[_Procedure], bool]:
+    """The procedures that a reader of the page sees, and whether the page itself marks their steps."""
+    title, sections = outline(document.blocks)
+    first_heading = next((section.title for section in sections[:1] if not section.label), "")
+    title = document.title or title or str(document.settings.get("title") or first_heading)
+    marked_up, readings = is_marked_up(sections), _readings(sections, stand)
+    found = []
+    for procedure in procedures(sections) if sections else ():
+        ways: dict[object, tuple[Step, ...]] = {}
+        for stands in readings:
+            if steps := find_steps(procedure.sections, stands, marked_up, photo_of):
+                ways.setdefault(tuple((step.line, step.photos) for step in steps if step.photos), steps)
+        if ways:
+            found.append((procedure.title or title, list(ways.values())))
+    return found, marked_up
+
+
+def _pictured(found: list[_Procedure]) -> list[Step]:
+    return [step for _, ways in found for step in ways[0] if step.photos and not step.aside]
 
 
 def _readings(sections: list[Section], stand: Stand | None) -> list[dict[Section, Stand]]:

@@ -12,6 +12,7 @@ from stepsight.formats.pages.outline import Passage, Run, Section
 _USUAL = -1.0  # most pages put a photo after its text
 _PAGE_WEIGHT = 1.5  # how far the habit of the whole page can outvote one section
 _SETTLED = 3.0
+_OPEN = (-1.6, 3.0)  # a page that starts with text and ends with a photo lies below this
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ def judge_sides(sections: list[Section]) -> Sides:
     if over_headings is not None and over_headings > 0:
         return Sides(dict.fromkeys(sections, Stand.BEFORE_HEADING), (Stand.AFTER,))
     by_section = {s: Stand.BEFORE if sum(votes.get(s, ())) + habit > 0 else Stand.AFTER for s in sections}
-    others = (Stand.AFTER, Stand.BEFORE) if abs(total) < _SETTLED else ()
+    others = (Stand.AFTER, Stand.BEFORE) if _OPEN[0] < total < _OPEN[1] else ()
     return Sides(by_section, others + ((Stand.BEFORE_HEADING,) if over_headings is not None else ()))
 
 

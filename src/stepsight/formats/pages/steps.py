@@ -80,7 +80,8 @@ def find_steps(
         if received:
             own[0].pictures[:0] = received
         drafts += _worth_keeping(own, marked_up)
-    return tuple(_step(draft, stands[draft.section], marked_up, photo_of) for draft in drafts)
+    preamble = next((n for n, draft in enumerate(drafts) if draft.marked), 0) if marked_up else 0
+    return tuple(_step(draft, stands[draft.section], n < preamble, photo_of) for n, draft in enumerate(drafts))
 
 
 def _drafts(section: Section, parts: list[Passage | Run], before: bool, keep_empty: bool) -> list[_Draft]:
@@ -127,7 +128,7 @@ def _starts_with_photo(draft: _Draft) -> bool:
 
 
 def _announces(part: Passage | Run | None) -> bool:
-    return isinstance(part, Passage) and not part.marked and part.text.endswith((":", "："))
+    return isinstance(part, Passage) and not part.marked and wording.announces(part.text)
 
 
 def _worth_keeping(drafts: list[_Draft], marked_up: bool) -> list[_Draft]:
@@ -152,7 +153,7 @@ def _worth_keeping(drafts: list[_Draft], marked_up: bool) -> list[_Draft]:
     return kept
 
 
-def _step(draft: _Draft, stand: Stand, marked_up: bool, photo_of: Callable[[Block], Photo]) -> Step:
+def _step(draft: _Draft, stand: Stand, in_preamble: bool, photo_of: Callable[[Block], Photo]) -> Step:
     heading, section = draft.heading, draft.section
     worded = draft.texts + [block for block in draft.pictures if block.kind is Kind.CAPTION]
     blocks = [*([heading] if heading else []), *draft.texts, *draft.pictures]
@@ -166,7 +167,9 @@ def _step(draft: _Draft, stand: Stand, marked_up: bool, photo_of: Callable[[Bloc
         line=heading.line if heading and titled else (draft.texts or blocks)[0].line,
         end_line=max(block.end for block in blocks),
         spot=_spot(draft, blocks, stand),
-        aside=section.aside or bool(item and item.row and not item.numbered and len(draft.texts[0].text.split()) < 6),
+        aside=in_preamble
+        or section.aside
+        or bool(item and item.row and not item.numbered and len(draft.texts[0].text.split()) < 6),
     )
 
 

@@ -1,4 +1,5 @@
 """The words by which guides mark their steps, captions and lists of parts."""
+# ruff: noqa: RUF001 - dashes and colons of other scripts are meant
 
 import re
 
@@ -7,7 +8,7 @@ STEP_LABEL = re.compile(
     rf"\W{{0,4}}{_STEP}\s*#?(\d{{1,4}}|one|two|three|four|five|six|seven|eight|nine|ten)(?![a-z]{{2}})", re.I
 )
 NUMBER_LABEL = re.compile(r"\W{0,2}(\d{1,3})(?:[.-]\d{1,2}){0,3}(?:\s?[.):、–-](?!\d)|$)")
-HEADING_NUMBER = re.compile(r"\W{0,2}(\d{1,3})(?:[.-]\d{1,2}){0,3}(?:[.):、\s]|$)")
+HEADING_NUMBER = re.compile(r"\W{0,2}(\d{1,3})(?:[.-]\d{1,2}){0,3}(?:[.):、\s]|$)(?![\s\d.()\[\]-]{6})")  # no release
 FIGURE_LABEL = re.compile(
     r"\W{0,2}(?:fig(?:ure|ura)?|photo|image|picture|abb(?:ildung)?|図|图)\.?\s*\d[\d.]*\s*(?:[:.–-]|$)", re.I
 )
@@ -51,6 +52,10 @@ def is_label(text: str) -> bool:
     return (
         len(text) < 100 and "\n" not in text and bool(STEP_LABEL.match(text) or (len(text) < 50 and text[-1].isalnum()))
     )
+
+
+def announces(text: str) -> bool:
+    return text.endswith((":", "："))
 
 
 def is_supplies(heading: str) -> bool:

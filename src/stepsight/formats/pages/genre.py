@@ -1,0 +1,44 @@
+"""Tells a guide from the other pages of a site, nearly all of which could be cut into steps."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from stepsight.formats.pages import wording
+from stepsight.guide import Step
+
+_NEVER_GUIDES = re.compile(
+    r"change(?:log|s)|history|licen[cs]e|copying|code.of.conduct|release.notes|authors|404", re.I
+)
+_VERBS = """add adjust align allow apply arrange assemble attach bake beat begin bend bind blend boil bolt bring brush
+build calibrate carve cast check chill choose chop clamp clean click clip close coat combine connect continue cook cool
+cover crack create crimp cut decorate detach dice dip disconnect divide do drag drain draw drill drizzle drop dry
+ensure enter fasten feed fill find finish fit fix flash flip fold follow form fry gather get glue go grab grate grease
+grill hammer hang heat hem hold hook insert install iron join keep knead knit lay leave let lift line load locate lock
+loosen lower make mark mash measure melt mix mount move open orient paint pass peel pick pin place plant plug position
+pour power preheat prepare press print pry pull push put reconnect reduce release remove repeat replace rinse roast
+roll rotate route rub run sand saute screw scrape seal season secure select separate serve set sew shape sift simmer
+slice slide slip snap snip soak solder spray spread sprinkle squeeze stack start stick stir stitch strip switch take
+tap tape test thread tie tighten tin top toss trace transfer trim tuck turn twist unclip unplug unscrew use wait wash
+whisk wipe wire wrap"""
+_INSTRUCTION = re.compile(
+    r"(?:^|[.!:,] |\b(?:now|then|next|first|please|carefully|gently|(?:you|we) (?:can|will|should|must)|need to) )"
+    rf"(?:{'|'.join(_VERBS.split())})\b",
+    re.I | re.M,
+)
+_ENGLISH = re.compile(r"\b(?:the|and|of|to|is|with|for|our|this)\b", re.I)
+
+
+def is_guide(file: Path, steps: Sequence[Step], marked_up: bool) -> bool:
+    """A guide numbers its steps or tells the reader what to do. In other languages than English, only form counts."""
+    if _NEVER_GUIDES.fullmatch(file.stem):
+        return False
+    texts = [f"{step.title}\n{step.text}" for step in steps if not step.aside]
+    pictured = sum(bool(step.photos) for step in steps if not step.aside)
+    if (marked_up and pictured) or any(map(wording.STEP_LABEL.match, texts)):
+        return True
+    sample = " ".join(texts)[:5000]
+    if len(_ENGLISH.findall(sample)) * 200 < len(sample) and (marked_up or pictured > 2):
+        return True
+    orders = sum(bool(_INSTRUCTION.search(text)) for text in texts)
+    return orders > 1 and (marked_up or pictured > 1)

@@ -1,0 +1,142 @@
+"""reStructuredText to blocks. Sphinx's directives and roles are read without Sphinx, and none of them is run."""
+
+import re
+from pathlib import Path
+
+from docutils import frontend, nodes, utils
+from docutils.parsers import rst
+
+from stepsight import limits
+from stepsight.formats.pages import wording
+from stepsight.formats.pages.blocks import Document
+from stepsight.formats.pages.builder import Builder
+from stepsight.formats.pages.html import read_html
+
+_OURS = "stepsight-any"
+_DIRECTIVE = re.compile(r"^([ \t]*+(?:(?:[-*+]|(?:\d+|#)[.)])[ \t]++){0,3}\.\.[ \t]++)([\w:+.-]+?) ?::(?=\s|$)", re.M)
+_LEFT_TO_DOCUTILS = ("list-table", "table")
+_LISTING = re.compile(r"code.*|sourcecode|literalinclude|parsed-literal|math|csv-table|graphviz|mermaid|doctest|prompt")
+_UNSEEN = re.compile(r"include|toctree|contents|meta|index|role|highlight|youtube|video|auto\w+|todo")
+_OPTION = re.compile(r":([\w-]+):(?:\s+(.*))?$")
+_ROLE = re.compile(r"^:[\w:.+-]+:`~?|\s*(?:<[^<>]*>)?`$")
+_TAGS = {
+    "bullet_list": "ul",
+    "enumerated_list": "ol",
+    "list_item": "li",
+    "table": "table",
+    "row": "tr",
+    "entry": "td",
+    "caption": "figcaption",
+    "emphasis": "em",
+    "strong": "strong",
+    "transition": "hr",
+}
+
+
+class _AnyDirective(rst.Directive):
+    """Stands in for every directive: it keeps the name, argument and options, and parses what could hold photos."""
+
+    has_content = True
+
+    def run(self) -> list[nodes.Node]:
+        name, _, argument = self.content[0].partition(" ")
+        node = nodes.container(directive=name.lower(), argument=argument.strip(), options={})
+        node.line, start = self.lineno, 1
+        while start < len(self.content) and (option := _OPTION.match(self.content[start])):
+            node["options"][option[1]] = option[2] or ""
+            start += 1
+        node["body"], node["body_line"] = "\n".join(self.content[start:]), self.lineno + start
+        if not (_LISTING.fullmatch(node["directive"]) or _UNSEEN.fullmatch(node["directive"]) or name == "raw"):
+            self.state.nested_parse(self.content[start:], self.content_offset + start, node)
+        return [node]
+
+
+rst.directives.register_directive(_OURS, _AnyDirective)
+
+
+def parse_rst(text: str, file: Path) -> Document:
+    limits.enforce(file, max(map(len, text.split("\n"))), limits.RST_LINE_CHARACTERS, "characters in a line")
+    settings = frontend.get_default_settings(rst.Parser)  # unlike a publisher, this reads no docutils.conf
+    settings.file_insertion_enabled = settings.raw_enabled = False
+    settings.report_level = settings.halt_level = 5
+    settings.line_length_limit = limits.PAGE_BYTES
+    tree = utils.new_document(str(file), settings)
+    rst.Parser().parse(_DIRECTIVE.sub(_redirected, re.sub("[\x1c-\x1e\x85\u2028\u2029]", " ", text)), tree)
+    reader = _Reader(Builder(file), tree, file)
+    reader.read(tree)
+    return reader.builder.finish()
+
+
+def _redirected(found: re.Match[str]) -> str:
+    return found[0] if found[2].lower() in _LEFT_TO_DOCUTILS else f"{found[1]}{_OURS}:: {found[2]}"
+
+
+class _Reader:
+    def __init__(self, builder: Builder, tree: nodes.document, file: Path) -> None:
+        self.builder, self._tree, self._file = builder, tree, file
+        self._level = 0
+
+    def read(self, node: nodes.Node) -> None:
+        builder = self.builder
+        if isinstance(node, nodes.paragraph | nodes.title | nodes.image | nodes.container) and node.line:
+            builder.line = node.line - (isinstance(node, nodes.title) and isinstance(node.parent, nodes.section))
+            builder.end = builder.line + node.rawsource.count("\n")
+        match node:
+            case nodes.Text():
+                builder.text(node.astext().replace("\n", " "))
+            case nodes.comment():
+                builder.comments.read(node.astext(), node.line or builder.end + 1)
+            case nodes.system_message() | nodes.Invisible() | nodes.field_list():
+                pass
+            case nodes.problematic():
+                builder.text(_ROLE.sub("", node.astext()[:500]))
+            case nodes.literal_block() | nodes.doctest_block():
+                builder.code()
+            case nodes.image():
+                builder.open("img", {name: node.get(name, "") for name in ("alt", "width")} | {"src": node["uri"]})
+            case nodes.substitution_reference():
+                self._substitute(node["refname"])
+            case nodes.container() if "directive" in node:
+                self._directive(node)
+            case nodes.section():
+                self._level += 1
+                self._inside(node, "section")
+                self._level -= 1
+            case nodes.title() if isinstance(node.parent, nodes.section):
+                self._inside(node, f"h{min(self._level, 6)}")
+            case nodes.Element():
+                tag = _TAGS.get(node.tagname or "", "span" if isinstance(node, nodes.Inline) else "div")
+                self._inside(node, tag, {"start": str(node.get("start", 1))})
+
+    def _inside(self, node: nodes.Element, tag: str, attributes: dict[str, str] | None = None) -> None:
+        self.builder.open(tag, attributes)
+        for child in node.children:
+            self.read(child)
+        self.builder.close(tag)
+
+    def _substitute(self, name: str) -> None:
+        """One level deep, so that definitions which name each other cannot multiply."""
+        definition = self._tree.substitution_defs.get(self._tree.substitution_names.get(name.lower(), name))
+        image = next(definition.findall(nodes.image), None) if definition else None
+        if image is None:
+            self.builder.text(definition.astext()[:200] if definition else name)
+        else:
+            self.builder.open("img", {key: image.get(key, "") for key in ("alt", "width")} | {"src": image["uri"]})
+
+    def _directive(self, node: nodes.container) -> None:
+        builder, name, argument, options = self.builder, node["directive"], node["argument"], node["options"]
+        if name == "raw":
+            if "html" in argument.lower():
+                read_html(node["body"], builder, self._file, node["body_line"])
+        elif _LISTING.fullmatch(name):
+            builder.code()
+        elif name in ("image", "figure") or (len(argument.split()) == 1 and wording.PICTURE_FILE.search(argument)):
+            builder.open("img", options | {"src": argument.replace("\\ ", " ")})
+            self._inside(node, "figcaption")
+        elif not _UNSEEN.fullmatch(name):
+            is_step = bool(wording.STEP_LABEL.match(argument))
+            builder.open("box", {"class": "step" if is_step else name, "title": argument})
+            if not is_step and len(argument.split()) > 2:  # a note may start on its first line
+                builder.text(argument)
+            self._inside(node, "div")
+            builder.close("box")

@@ -1,0 +1,43 @@
+"""The findings of `check` as one HTML file that shows each photo beside its step."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
+from itertools import groupby
+from pathlib import Path
+
+from jinja2 import Environment, StrictUndefined
+
+from stepsight.editing.findings import Counterpart, Finding
+from stepsight.errors import InputError
+from stepsight.formats.assets import web_copy
+from stepsight.formats.remote import Downloads
+from stepsight.report.findings import level
+
+_PHOTO_PIXELS = 560
+
+
+def findings_page(findings: Sequence[Finding], summary: str, errors: Sequence[str], downloads: Downloads | None) -> str:
+    """The photos are inside it, so it can be sent on, and it loads nothing."""
+
+    @cache
+    def embedded(file: Path) -> str | None:
+        try:
+            return f"data:image/jpeg;base64,{b64encode(web_copy(file, longest_side=_PHOTO_PIXELS)).decode()}"
+        except InputError:
+            return None
+
+    def picture(shown: Finding | Counterpart) -> str | None:
+        if shown.path:
+            return embedded(Path(shown.path))
+        return embedded(downloads.file_of(shown.photo)) if downloads and shown.photo else None
+
+    source = files("stepsight.report").joinpath("findings.html").read_text(encoding="utf-8")
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    once = [f for f in findings if not (f.kind == "swapped" and f.other and f.other.step < f.step)]
+    guides = [(guide, list(group)) for guide, group in groupby(once, lambda finding: finding.guide)]
+    page = environment.from_string(source).render(
+        guides=guides, summary=summary, errors=errors, picture=picture, level=level
+    )
+    return page.encode("ascii", "xmlcharrefreplace").decode()  # whatever the console that it is piped from
