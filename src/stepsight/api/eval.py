@@ -2,12 +2,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from stepsight.api.arguments import ModelLike, StrPath, as_model, model_name, model_options, optional_path
-from stepsight.errors import OnError, fail
+from stepsight.errors import InputError, OnError, fail
 from stepsight.features.store import Features
 from stepsight.formats.files import write_atomically
 from stepsight.formats.recipeqa import read_entries, write_official_answers
 from stepsight.models import DEFAULT_MODEL
 from stepsight.report.jsonl import json_line
+from stepsight.research.comparison import Comparison, compare_outcomes
 from stepsight.research.evaluation import Outcome, TaskScore, evaluate, score_tasks
 
 
@@ -15,6 +16,8 @@ from stepsight.research.evaluation import Outcome, TaskScore, evaluate, score_ta
 class Evaluation:
     tasks: list[TaskScore]
     questions: list[Outcome]
+    comparisons: list[Comparison]
+    """One for each of `tasks` if a model was given to compare with, else none."""
 
 
 def eval(
@@ -22,6 +25,7 @@ def eval(
     *,
     images: StrPath | None = None,
     model: ModelLike = DEFAULT_MODEL,
+    compare: ModelLike | None = None,
     text_only: bool = False,
     per_question: StrPath | None = None,
     official: StrPath | None = None,
@@ -35,11 +39,28 @@ def eval(
 
     `per_question` and `official` are files to write: every outcome as JSON Lines, and RecipeQA's scorer's input.
     """
-    scorer = as_model(model, model_options(exact, device, photo_encoder, text_encoder))
+    options = model_options(exact, device, photo_encoder, text_encoder)
+    scorer, rival = as_model(model, options), None if compare is None else as_model(compare, options)
     entries = read_entries(Path(questions), optional_path(images))
-    outcomes = evaluate(entries, scorer, Features(), text_only, on_error)
+    features, told, comparisons = Features(), _once_each(on_error), []
+    outcomes = evaluate(entries, scorer, features, text_only, told)
+    if compare and rival:
+        theirs = evaluate(entries, rival, features, text_only, told)
+        comparisons = compare_outcomes(entries, outcomes, theirs, model_name(compare))
     if per_question:
         write_atomically(Path(per_question), "".join(f"{json_line(outcome)}\n" for outcome in outcomes))
     if official:
         write_official_answers(Path(official), [(outcome.task, outcome.answer) for outcome in outcomes])
-    return Evaluation(score_tasks(outcomes, model_name(model)), outcomes)
+    return Evaluation(score_tasks(outcomes, model_name(model)), outcomes, comparisons)
+
+
+def _once_each(on_error: OnError) -> OnError:
+    """Two models meet the same bad questions."""
+    told = set()
+
+    def tell(error: InputError) -> None:
+        if str(error) not in told:
+            told.add(str(error))
+            on_error(error)
+
+    return tell

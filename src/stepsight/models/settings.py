@@ -17,13 +17,17 @@ def changed(config: Any, changes: Mapping[str, Any]) -> Any:
     kinds = {field.name: hints[field.name] for field in fields(config)}
     values = {}
     for given, value in changes.items():
-        key = given.strip().lower().replace("-", "_")
+        key = setting_name(given)
         if key not in kinds:
             close = difflib.get_close_matches(key, kinds, 1)
             advice = f"did you mean {close[0]}?" if close else f"use {', '.join(kinds)}"
             raise StepsightError(f"unknown setting {given!r}: {advice}")
         values[key] = _parsed(key, str(value).strip(), kinds[key])
     return replace(config, **values)
+
+
+def setting_name(typed: str) -> str:
+    return typed.strip().lower().replace("-", "_")
 
 
 def require(config: Any, wanted: str, holds: Callable[[Any], bool], *keys: str) -> None:

@@ -12,7 +12,7 @@ from stepsight.models.base import Model
 from stepsight.question import Question, Task
 from stepsight.research.answering import Answer, answer_questions
 
-_RESAMPLES = 2000
+RESAMPLES = 2000
 
 
 @dataclass(frozen=True)
@@ -98,6 +98,6 @@ def interval_95(values: Sequence[float], guides: Sequence[str]) -> tuple[float, 
     _, group = np.unique(guides, return_inverse=True)
     sums, counts = np.bincount(group, np.asarray(values, dtype=float)), np.bincount(group)
     random = np.random.default_rng(0)
-    draws = (random.integers(len(sums), size=len(sums)) for _ in range(_RESAMPLES))
+    draws = (random.integers(len(sums), size=len(sums)) for _ in range(RESAMPLES))
     low, high = np.percentile([100 * sums[draw].sum() / counts[draw].sum() for draw in draws], [2.5, 97.5])
     return round(float(low), 2), round(float(high), 2)

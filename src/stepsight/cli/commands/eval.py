@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +14,10 @@ def eval(
     questions: options.QuestionsArgument,
     images: options.ImagesOption = None,
     model: options.ModelOption = "ordered",
+    compare: Annotated[
+        str | None,
+        typer.Option(metavar="MODEL", help="A second model: the paired difference, and where they disagree."),
+    ] = None,
     text_only: options.TextOnlyOption = False,
     per_question: Annotated[
         Path | None, typer.Option(help="Write each question's outcome here, as JSON Lines.")
@@ -26,12 +31,14 @@ def eval(
 ) -> None:
     """Score a model on questions with answers: accuracy, its 95% interval and p@2, by task."""
     from stepsight.api.eval import eval
+    from stepsight.report.comparisons import comparison_tables
 
     with running() as run:
         result = eval(
             questions,
             images=images,
             model=model,
+            compare=compare,
             text_only=text_only,
             per_question=per_question,
             official=official,
@@ -42,12 +49,14 @@ def eval(
             on_error=run.on_error,
         )
         if output_format is Format.JSONL:
-            print_jsonl(result.tasks)
+            compared = {comparison.task: asdict(comparison) for comparison in result.comparisons}
+            print_jsonl(asdict(score) | compared.get(score.task, {}) for score in result.tasks)
         else:
             rows = [
                 (s.task, s.n, f"{s.accuracy:.1f}", f"{s.ci95[0]:.1f} to {s.ci95[1]:.1f}", f"{s.p_at_2:.1f}")
                 for s in result.tasks
             ]
             show(table(["Task", ">Questions", ">Accuracy %", ">95% interval", ">p@2 %"], rows, model))
+            show(*comparison_tables(model, result.comparisons))
         if unanswered := sum(score.unanswered for score in result.tasks):
             note(f"{unanswered} of {len(result.questions)} questions got no answer, and count as wrong")

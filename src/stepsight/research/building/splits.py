@@ -1,19 +1,13 @@
 """Deals guides into training, validation and test, so that the splits share nothing."""
 
-import hashlib
 import random
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 
 from scipy.cluster.hierarchy import DisjointSet
 
 from stepsight.errors import InputError
-from stepsight.guide import Guide, Step
-
-
-def text_digest(steps: Iterable[Step]) -> str | None:
-    """The same for two copies of a guide, with or without their headings. None if its steps have no text."""
-    text = "".join("".join(step.text for step in steps).casefold().split())
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest() if text else None
+from stepsight.guide import Guide
+from stepsight.research.overlap import text_digest
 
 
 def split_guides(guides: Sequence[Guide], by: str, val: float, test: float, seed: int) -> dict[str, list[Guide]]:

@@ -12,11 +12,11 @@ from stepsight.features.store import Content, Features, Need
 from stepsight.formats.dataset import guides_file, split_file
 from stepsight.formats.guides_file import read_guides_file
 from stepsight.formats.recipeqa import read_questions
-from stepsight.guide import Photo
 from stepsight.models.puzzle import Instruction, Puzzle
 from stepsight.models.trainable import Example, TrainableModel
 from stepsight.question import Question, Task
 from stepsight.research.answering import blind_questions, encoded_puzzles
+from stepsight.research.overlap import asked_photos
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +68,7 @@ def _answered(file: Path, tasks: frozenset[Task], on_error: OnError) -> list[Que
 
 def _example(question: Question, puzzle: Puzzle, features: Features) -> Example:
     assert question.answer is not None
-    photos = (item for group in (question.items, *question.choices) for item in group if isinstance(item, Photo))
+    photos = sorted(asked_photos(question), key=lambda photo: photo.name)
     known = {features.picture(p): question.true_steps[p.name] for p in photos if p.name in question.true_steps}
     return Example(puzzle, question.answer, known)
 

@@ -1,0 +1,49 @@
+"""Two models side by side, for the terminal."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.console import RenderableType
+
+from stepsight.report.terminal import one_line, shorten, table
+from stepsight.research.comparison import Comparison, Disagreement
+
+_LISTED = 10
+_CHOICE_WIDTH = 36
+
+
+def comparison_tables(model: str, comparisons: Sequence[Comparison]) -> Iterator[RenderableType]:
+    if not comparisons:
+        return
+    other = comparisons[0].other_model
+    headers = ["Task", ">B's accuracy %", ">A less B", ">95% interval", ">Only A right", ">Only B right", "Verdict"]
+    yield table(headers, map(_summary, comparisons), f"A: {model}, against B: {other}")
+    found = [question for comparison in comparisons for question in comparison.disagreements]
+    for title, own in (
+        ("Only A is right", [question for question in found if question.answer == question.truth]),
+        ("Only B is right", [question for question in found if question.other_answer == question.truth]),
+    ):
+        if own:
+            yield table(
+                ["Question", "Guide", "A says", "B says"], map(_answers, own[:_LISTED]), f"{title}: {len(own):,}"
+            )
+    yield one_line(f"They answer {len(found):,} questions differently; --format jsonl lists them all.")
+
+
+def _summary(comparison: Comparison) -> list[object]:
+    low, high = comparison.difference_ci95
+    return [
+        comparison.task,
+        f"{comparison.other_accuracy:.1f}",
+        f"{comparison.difference:+.1f}",
+        f"{low:+.1f} to {high:+.1f}",
+        comparison.only_model_right,
+        comparison.only_other_right,
+        "A is better" if low > 0 else "B is better" if high < 0 else "not separated",
+    ]
+
+
+def _answers(question: Disagreement) -> list[str]:
+    def said(index: int | None) -> str:
+        return "no answer" if index is None else f"{index}: {shorten(question.choices[index], _CHOICE_WIDTH)}"
+
+    return [question.qid, shorten(question.guide, _CHOICE_WIDTH), said(question.answer), said(question.other_answer)]

@@ -1,0 +1,106 @@
+"""Which runs some studies need. A run is named by all that decides its result, so studies share it."""
+
+import hashlib
+import json
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from stepsight.errors import InputError, OnError, StepsightError
+from stepsight.formats.dataset import split_file
+from stepsight.formats.recipeqa import read_questions
+from stepsight.models import model_class
+from stepsight.models.settings import changed, setting_name
+from stepsight.models.trainable import TrainableModel
+from stepsight.question import Question, Task
+from stepsight.research.overlap import shared_guides
+from stepsight.research.studies.catalogue import Study, Variant
+from stepsight.research.training.run import Plan
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A data set to train on, and the questions to test on."""
+
+    dataset: Path
+    tested_on: Path
+    tasks: frozenset[Task]
+    questions: Sequence[Question]
+    has_step_photos: bool
+
+
+@dataclass(frozen=True)
+class Run:
+    model: str
+    plan: Plan | None
+    """None for a model that needs no training."""
+    trial: Trial
+
+    @cached_property
+    def name(self) -> str:
+        """Of its checkpoint's folder."""
+        if self.plan is None:
+            return self.model
+        described = json.dumps(self.plan.description(), sort_keys=True)
+        return f"{self.model}-{hashlib.sha256(described.encode()).hexdigest()[:10]}"
+
+
+def trials_of(dataset: Path, tested_on: Path, wanted: Collection[frozenset[Task]], on_error: OnError) -> list[Trial]:
+    """One for each set of tasks. If `on_error` lets a guide that was trained on pass, it is left out of the test."""
+    seen = [q for split in ("train", "val") for q in read_questions(split_file(dataset, split), on_error=on_error)]
+    file = split_file(tested_on, "test")
+    test = read_questions(file, on_error=on_error)
+    if shared := shared_guides(seen, test):
+        on_error(
+            InputError(
+                f"{file}: shares guides with the training or validation split of {dataset}: {shared[0]}"
+                + (f" and {len(shared) - 1} more" if shared[1:] else "")
+            )
+        )
+    for question in test:
+        if question.answer is None:
+            on_error(InputError(f'{question.where}: no "answer" to score against'))
+    left_out = set(shared)
+    test = [question for question in test if question.answer is not None and question.guide_id not in left_out]
+    has_step_photos = any(step.photos for question in seen for step in question.steps)
+    return [
+        Trial(dataset, tested_on, tasks, [question for question in test if question.task in tasks], has_step_photos)
+        for tasks in wanted
+    ]
+
+
+def runs_of(
+    variant: Variant, trial: Trial, preset: str, settings: Mapping[str, Any], seeds: Sequence[int]
+) -> list[Run]:
+    """The row's own settings outrank the user's."""
+    if not _config_of(variant.model):
+        return [Run(variant.model, None, trial)]
+    chosen = {**_settings_for(variant.model, settings), **variant.settings}
+    plans = (Plan.of(variant.model, preset, chosen, trial.dataset, trial.tasks, seed) for seed in seeds)
+    return [Run(variant.model, plan, trial) for plan in plans]
+
+
+def require_known(settings: Mapping[str, Any], studies: Sequence[Study]) -> None:
+    """Each setting must be one of some model in these studies."""
+    models = sorted({variant.model for study in studies for variant in study.variants if _config_of(variant.model)})
+    for key, value in settings.items():
+        if not any(_settings_for(model, {key: value}) for model in models):
+            scope, _, name = key.lower().rpartition(".")
+            if not models or (scope and scope not in models):
+                raise StepsightError(f"setting {key}: no such model is trained in this study")
+            changed(_config_of(scope or models[-1]), {name: value})  # raises, with advice
+
+
+def _settings_for(model: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """`KEY` is for every model that has it, and `MODEL.KEY` for one."""
+    known = {field.name for field in fields(_config_of(model))}
+    given = {setting_name(key): value for key, value in settings.items()}
+    scoped = {name: f"{setting_name(model)}.{name}" for name in known}
+    return {name: given[key] for name in known for key in (name, scoped[name]) if key in given}
+
+
+def _config_of(model: str) -> Any:
+    kind = model_class(model)
+    return kind.presets["cpu"] if issubclass(kind, TrainableModel) else None
