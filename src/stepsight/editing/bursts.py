@@ -5,20 +5,22 @@ from datetime import datetime
 from functools import cached_property
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageFilter
 
 from stepsight.features.encoder import Array, Arrays, Encoder, Runtime
 from stepsight.features.store import Features, Picture
 
 _SIDE = 48  # of the thumbnails that are compared
 _CELL = 6
-_SHAKE = 2  # how far a hand may move the frame between two shots, in thumbnail pixels
+_SHAKE = 3  # how far a hand may move the frame between two shots, in thumbnail pixels
+_EXPOSURE = 1.15  # how far its brightness may change
 _DETAIL_SIDE = 720
 _BURST_SECONDS = 5.0
 # The largest mean difference in any cell, of 255. Two steps shot from a tripod differ by one screw, so without
-# a clock to say that they were taken together, only what is all but the same picture counts.
-_DIFFERENCE_IN_A_BURST = 20.0
-_DIFFERENCE_OTHERWISE = 3.0
+# a clock to say that they were taken together, only what is all but the same picture counts. benchmarks/bursts.py
+# measures both kinds of mistake.
+IN_A_BURST = 10.0
+AT_ANY_TIME = 5.0
 
 
 class Looks(Encoder[Image.Image]):
@@ -31,13 +33,15 @@ class Looks(Encoder[Image.Image]):
 
     @cached_property
     def key(self) -> str:
-        return f"thumbnails {_SIDE} laplacian-{_DETAIL_SIDE}"
+        return f"thumbnails {_SIDE} blur-0.8 laplacian-{_DETAIL_SIDE}"
 
     def preprocess(self, given: Image.Image) -> Arrays:
         grey = np.asarray(given.convert("L").resize((_DETAIL_SIDE, _DETAIL_SIDE)), np.float32)
         laplacian = 4 * grey[1:-1, 1:-1] - grey[2:, 1:-1] - grey[:-2, 1:-1] - grey[1:-1, 2:] - grey[1:-1, :-2]
-        thumbnail = given.resize((_SIDE, _SIDE), Image.Resampling.BILINEAR)
-        return {"thumbnail": np.asarray(thumbnail), "sharpness": np.array([laplacian.var()])}
+        return {"thumbnail": self.thumbnail(given), "sharpness": np.array([laplacian.var()])}
+
+    def thumbnail(self, photo: Image.Image) -> Array:
+        return np.asarray(photo.resize((_SIDE, _SIDE), Image.Resampling.BILINEAR).filter(ImageFilter.GaussianBlur(0.8)))
 
     def encode(self, batch: Sequence[Arrays]) -> list[Arrays]:
         return list(batch)
@@ -47,29 +51,45 @@ LOOKS = Looks()
 
 
 def find_bursts(pictures: Sequence[Picture], times: Sequence[datetime | None], features: Features) -> list[list[int]]:
-    """Every index in one group, each group with its sharpest shot first. A burst is a run of neighbours."""
+    """Every index in one group, each group with its sharpest shot first."""
+    if not pictures:
+        return []
     looks = [features.get(LOOKS, picture) for picture in pictures]
+    thumbnails = [look["thumbnail"] for look in looks]
+    cells = _SIDE // _CELL
+    rough = np.array([t.reshape(cells, _CELL, cells, _CELL, 3).mean((1, 3)).ravel() for t in thumbnails], np.float32)
 
-    def same_shot(first: int, previous: int, index: int) -> bool:
-        before, now = times[previous], times[index]
-        together = before and now and abs((now - before).total_seconds()) <= _BURST_SECONDS
-        allowed = _DIFFERENCE_IN_A_BURST if together else _DIFFERENCE_OTHERWISE
-        return difference(looks[first]["thumbnail"], looks[index]["thumbnail"]) <= allowed
+    def joins(group: list[int], index: int) -> bool:
+        before, now = times[group[-1]], times[index]
+        together = before and now and (now - before).total_seconds() <= _BURST_SECONDS
+        return difference(thumbnails[group[0]], thumbnails[index]) <= (IN_A_BURST if together else AT_ANY_TIME)
 
     groups: list[list[int]] = []
     for index in sorted(range(len(pictures)), key=lambda index: times[index] or datetime.min):
-        if groups and same_shot(groups[-1][0], groups[-1][-1], index):
-            groups[-1].append(index)
+        distances = np.abs(rough[[group[0] for group in groups]] - rough[index]).sum(1)
+        likely = [groups[at] for at in distances.argsort()[:2]]
+        if group := next((group for group in likely if joins(group, index)), None):
+            group.append(index)
         else:
             groups.append([index])
     return sorted((sorted(group, key=lambda index: -looks[index]["sharpness"][0]) for group in groups), key=min)
 
 
 def difference(one: Array, other: Array) -> float:
-    """Of two thumbnails, in the cell where they differ most, at the shift where that is least."""
-    inner = (_SIDE - 2 * _SHAKE) // _CELL * _CELL
-    centre = one[_SHAKE : _SHAKE + inner, _SHAKE : _SHAKE + inner].astype(np.float32)
+    """Of two thumbnails, in the cell where they differ most, less what shake, focus and exposure can explain."""
+    inner = _SIDE - 2 * _SHAKE
+    centre = one[_SHAKE:-_SHAKE, _SHAKE:-_SHAKE].astype(np.float32)
     shifts = range(2 * _SHAKE + 1)
-    shifted = np.array([other[y : y + inner, x : x + inner] for y in shifts for x in shifts])
-    cells = np.abs(shifted - centre).reshape(len(shifted), -1, _CELL, inner // _CELL, _CELL * 3).mean(axis=(2, 4))
-    return float(cells.max(axis=(1, 2)).min())
+    shifted = np.array([other[y : y + inner, x : x + inner] for y in shifts for x in shifts], np.float32)
+    nearest = shifted[np.abs(shifted - centre).sum((1, 2, 3)).argmin()]
+    nearest *= np.clip((centre.mean() + 1) / (nearest.mean() + 1), 1 / _EXPOSURE, _EXPOSURE)
+
+    # What is left of each cause is small, so it is linear in the picture's derivatives (as in Lucas-Kanade).
+    mean = (centre + nearest) / 2
+    down, across = np.gradient(mean, axis=(0, 1))
+    y, x = np.indices(mean.shape)[:2] - inner / 2
+    blurs = [np.gradient(down, axis=0), np.gradient(across, axis=1), np.gradient(down, axis=1)]
+    causes = [down, across, y * down + x * across, x * down - y * across, *blurs]
+    design, change = np.stack(causes, -1).reshape(-1, len(causes)), (nearest - centre).ravel()
+    rest = np.abs(change - design @ np.linalg.lstsq(design, change)[0])
+    return float(rest.reshape(inner // _CELL, _CELL, inner // _CELL, _CELL * 3).mean((1, 3)).max())

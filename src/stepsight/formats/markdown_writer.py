@@ -1,24 +1,25 @@
 """Puts photos into a Markdown page. It only inserts, and it reads what it wrote to see that each is at its step."""
 
 import io
+import logging
 import os
-import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import quote
 
 from stepsight.errors import InputError
 from stepsight.formats.files import decode
-from stepsight.formats.pages.blocks import Document
+from stepsight.formats.insertions import insert, is_empty
 from stepsight.formats.pages.page import MARKDOWN_SUFFIXES, read_page
 from stepsight.formats.pages.site import Site
 from stepsight.formats.photo_markup import Style, style_of
 from stepsight.guide import Guide, Photo, Spot, Step
 
+log = logging.getLogger(__name__)
+
 _BOM = b"\xef\xbb\xbf"
-_PIPE = re.compile(r"(?<!\\)\|")
+_OTHER_SPOTS = 6
 
 
 @dataclass(frozen=True)
@@ -30,114 +31,112 @@ class NewPhoto:
 
 
 @dataclass(frozen=True)
-class _Insertion:
+class _Way:
+    """One way to write the new photos of a step."""
+
+    photos: Sequence[NewPhoto]
     spot: Spot
     style: Style
-    photos: Sequence[NewPhoto]
+    closed: bool = False
+    """An empty comment follows, so that the text below is not taken for a caption."""
+
+
+_Ways = dict[int, _Way]
 
 
 class WritablePage:
     def __init__(self, data: bytes, name: str) -> None:
-        self._name, file = name, Path(name)
-        if file.suffix.lower() not in MARKDOWN_SUFFIXES:
-            raise InputError(f"{file}: photos can be written into Markdown pages only")
-        self._file, self._bom = file, _BOM if data.startswith(_BOM) else b""
-        self._site = Site()
-        self._lines = io.StringIO(decode(data, file), newline="").readlines()
-        self.guides = self._read("".join(self._lines))
+        self._name, self._file, self._site = name, Path(name), Site()
+        if self._file.suffix.lower() not in MARKDOWN_SUFFIXES:
+            raise InputError(f"{name}: photos can be written into Markdown pages only")
+        self._bom = _BOM if data.startswith(_BOM) else b""
+        self._lines = io.StringIO(decode(data, self._file), newline="").readlines()
+        self.guides = self._read({})
         if not self.guides:
-            raise InputError(f"{file}: no steps")
-        self._steps = [step for guide in self.guides for step in guide.steps]
+            raise InputError(f"{name}: no steps")
+        self._steps = _steps_of(self.guides)
         self._style = style_of(self._lines, (photo for step in self._steps for photo in step.photos))
 
     def can_link_to(self, photo: Path) -> bool:
         """A photo outside the site would show on the author's machine only."""
-        link = Path(os.path.relpath(photo, self._file.parent)).as_posix()
-        return self._site.photo(quote(os.fsencode(link)), 1, self._file, Document()).path is not None
+        text = f"1. See.\n\n    {Style().markup(photo, '', self._file)}\n"
+        steps = _steps_of(read_page(self._name, site=self._site, text=text).guides)
+        return all(shown.path for step in steps for shown in step.photos)
 
     def with_photos(self, photos: Sequence[NewPhoto]) -> bytes:
-        by_step = defaultdict(list)
+        self._site, by_step = Site(), defaultdict(list)  # a site remembers listings, and a save adds files
         for photo in sorted(photos, key=lambda photo: photo.step):
             by_step[photo.step].append(photo)
         ways = {step: list(self._ways(self._steps[step], own)) for step, own in by_step.items()}
-        return self._bom + self._text(self._choose(ways, {})).encode()
+        chosen = self._choose(ways, {}) if ways else {}
+        if stubborn := {step: ways[step] for step in ways if step not in chosen}:
+            chosen = self._settle_for_less(stubborn, chosen)
+        return self._bom + self._text(chosen).encode()
 
-    def _ways(self, step: Step, photos: Sequence[NewPhoto]) -> Iterator[_Insertion]:
-        """The best first."""
+    def _ways(self, step: Step, photos: Sequence[NewPhoto]) -> Iterator[_Way]:
+        """The best first. The other spots lie at empty lines, so that no paragraph or table is cut in two."""
         assert step.spot and step.line and step.end_line, "a step of a Markdown page knows its lines"
-        spots = [step.spot, *(Spot(line, step.spot.prefix) for line in (step.end_line, step.line, step.line - 1))]
+        top = min(photo.line or step.line for photo in (*step.photos, Photo(""))) - 1
+        lines = range(step.end_line, min(top, step.line - 1) - 1, -1)
+        gaps = [n for n in lines if n in (0, len(self._lines)) or any(map(is_empty, self._lines[n - 1 : n + 1]))]
+        spots = [Spot(line, prefix) for line in gaps[:_OTHER_SPOTS] for prefix in (step.spot.prefix, "")]
         for style in dict.fromkeys([self._style, Style()]):
-            yield from (_Insertion(spot, style, photos) for spot in dict.fromkeys(spots))
+            yield _Way(photos, step.spot, style)
+            yield _Way(photos, step.spot, style, closed=True)
+            yield from (_Way(photos, spot, style) for spot in dict.fromkeys(spots) if spot != step.spot)
 
-    def _choose(self, ways: Mapping[int, list[_Insertion]], chosen: dict[int, _Insertion]) -> dict[int, _Insertion]:
+    def _choose(self, ways: Mapping[int, list[_Way]], chosen: _Ways) -> _Ways:
         """Nearly always the best way of every step holds. Otherwise halving finds the steps that need another."""
         steps = list(ways)
         for turn in range(len(ways[steps[0]]) if len(steps) == 1 else 1):
             trial = chosen | {step: ways[step][turn] for step in steps}
-            if not trial or self._reads_back(trial):
+            if self._keeps_the_steps(trial):
                 return trial
-        if len(steps) == 1:
-            photo, line = ways[steps[0]][0].photos[0], self._steps[steps[0]].line
-            raise InputError(
-                f"{self._file}:{line}: {photo.path.name} would not be read as this step's photo, so nothing was"
-                " written; give the step a number or a heading of its own"
-            )
-        for half in (steps[: len(steps) // 2], steps[len(steps) // 2 :]):
+        for half in (steps[: len(steps) // 2], steps[len(steps) // 2 :]) if len(steps) > 1 else ():
             chosen = self._choose({step: ways[step] for step in half}, chosen)
         return chosen
 
-    def _reads_back(self, insertions: Mapping[int, _Insertion]) -> bool:
-        guides = self._read(self._text(insertions))
+    def _settle_for_less(self, ways: Mapping[int, list[_Way]], chosen: _Ways) -> _Ways:
+        """Where steps have no markers, photos are what divides them, so a new one may join or split some."""
+        chosen = chosen | {step: ways[step][0] for step in ways}
+        found = {_target(photo.path) for step in _steps_of(self._read(chosen)) for photo in step.photos}
+        for step in ways:
+            for photo in chosen[step].photos:
+                if _target(photo.path) not in found:
+                    where = f"{self._name}:{self._steps[step].line}"
+                    raise InputError(f"{where}: {photo.path.name} would not show here, so nothing was written")
+        where = f"{self._name}:{self._steps[min(ways)].line}"
+        log.warning("%s: with its photo this step is read differently; give it a number or a heading", where)
+        return chosen
+
+    def _keeps_the_steps(self, ways: _Ways) -> bool:
+        guides = self._read(ways)
         if [len(guide.steps) for guide in guides] != [len(guide.steps) for guide in self.guides]:
             return False
-        steps = (step for guide in guides for step in guide.steps)
-        for index, (old, new) in enumerate(zip(self._steps, steps, strict=True)):
-            added = [Photo("", photo.path) for photo in insertions[index].photos] if index in insertions else []
-            if sorted(map(_target, new.photos)) != sorted(map(_target, [*old.photos, *added])):
+        for index, (old, new) in enumerate(zip(self._steps, _steps_of(guides), strict=True)):
+            wanted = [photo.path for photo in (*old.photos, *(ways[index].photos if index in ways else ()))]
+            if Counter(_target(photo.path) for photo in new.photos) != Counter(map(_target, wanted)):
                 return False
             if not set(old.text.split()) <= set(f"{new.title} {new.text}".split()):
                 return False
         return True
 
-    def _read(self, text: str) -> list[Guide]:
-        return read_page(self._name, lambda error: None, self._site, text=text).guides
+    def _read(self, ways: _Ways) -> list[Guide]:
+        return read_page(self._name, lambda error: None, self._site, text=self._text(ways)).guides
 
-    def _text(self, insertions: Mapping[int, _Insertion]) -> str:
-        lines, below = ["", *self._lines], defaultdict(list)
-        for insertion in insertions.values():
-            spot = insertion.spot
-            markups = [insertion.style.markup(photo.path, photo.alt, self._file) for photo in insertion.photos]
-            if spot.cell is None:
-                below[spot.line] += [(spot.prefix, markup) for markup in markups]
-            else:
-                lines[spot.line] = _in_cell(lines[spot.line], spot.cell, " ".join(markups))
-        for line, paragraphs in below.items():
-            lines[line] += self._paragraphs(line, paragraphs)
-        return "".join(lines)
-
-    def _paragraphs(self, line: int, paragraphs: Sequence[tuple[str, str]]) -> str:
-        """What goes below a line, with an empty line on each side where the page has none."""
-        above, following = self._lines[line - 1] if line else "", "".join(self._lines[line : line + 1])
-        newline = _ending(above) or _ending(self._lines[0]) or "\n"
-        new = [part for prefix, markup in paragraphs for part in (prefix.rstrip(), prefix + markup)]
-        if following.strip(" \t\r\n>"):
-            new.append(following.removesuffix(following.lstrip(" \t>")).rstrip() if ">" in new[-2] else "")
-        text = newline.join(new if above.strip(" \t\r\n>") else new[1:])
-        return newline + text if above and not _ending(above) else text + newline
+    def _text(self, ways: _Ways) -> str:
+        comment = "{/* */}" if self._file.suffix.lower() == ".mdx" else "<!-- -->"
+        pieces = []
+        for _, way in sorted(ways.items()):
+            markups = [way.style.markup(photo.path, photo.alt, self._file) for photo in way.photos]
+            pieces += [(way.spot, markup) for markup in markups + [comment] * way.closed]
+        return insert(self._lines, pieces)
 
 
-def _ending(line: str) -> str:
-    return line[len(line.rstrip("\r\n")) :]
+def _steps_of(guides: Sequence[Guide]) -> list[Step]:
+    return [step for guide in guides for step in guide.steps]
 
 
-def _target(photo: Photo) -> str:
-    return os.path.abspath(photo.path) if photo.path else photo.name  # noqa: PTH100 - a new asset is not there yet
-
-
-def _in_cell(row: str, cell: int, markup: str) -> str:
-    """At the end of the cell's text."""
-    start, stop = len(row) - len(row.lstrip(" \t>")), len(row.rstrip())
-    ends = [found.start() for found in _PIPE.finditer(row) if found.start() > start]
-    ends += [] if stop - 1 in ends else [stop]
-    at = len(row[: ends[min(cell, len(ends) - 1)]].rstrip(" \t"))
-    return f"{row[:at]} {markup}{row[at:]}"
+def _target(path: Path | None) -> str | None:
+    """An asset that is yet to be made is known by its name: the reader cannot tell which root a site means."""
+    return path and (os.path.realpath(path) if os.path.exists(path) else path.name)  # noqa: PTH110 - never raises

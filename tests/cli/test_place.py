@@ -1,0 +1,141 @@
+import errno
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+from camera import PAGE, photos_by_step, project
+from fakes import colour_photo
+from PIL import Image
+from typer.testing import CliRunner
+
+from stepsight.cli import app
+
+
+@pytest.fixture(autouse=True)
+def page(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return project(Path())[0]
+
+
+def place(*arguments):
+    return CliRunner().invoke(app, ["place", "--model", "fakes:ColourModel", *arguments], catch_exceptions=False)
+
+
+def files():
+    return {file: file.read_bytes() for file in Path().rglob("*") if file.is_file()}
+
+
+def test_jsonl_names_the_guide_and_the_photos_as_they_were_given():
+    rows = [json.loads(line) for line in place("./kite.md", "./roll", "--format", "jsonl").stdout.splitlines()]
+    assert [(row["guide"], row["photo"], row["step"]) for row in rows] == [
+        ("./kite.md", f"./roll/{name}.jpg", step) for name, step in zip("abcd", (3, 1, None, 2), strict=True)
+    ]
+    assert all(0.9 < row["confidence"] <= 1 for row in rows)
+
+
+def test_the_table_shows_markup_in_a_name_as_text():
+    Path("roll/b.jpg").rename("roll/[bold]b.jpg")
+    result = place("kite.md", "roll")
+    assert "Runner-up" in result.stdout
+    assert "roll/[bold]b.jpg 1 Paint the top red 100%" in " ".join(result.stdout.split())
+
+
+@pytest.mark.parametrize("options", [(), ("--assets", "img"), ("--assets", "roll/web"), ("--in-order",)])
+def test_write_twice_is_write_once(page, options):
+    originals = {file: data for file, data in files().items() if file != page}
+    assert place("kite.md", "roll", "--write", *options).exit_code == 0
+    once = files()
+    assert once[page] != PAGE.encode() and originals.items() <= once.items()
+    assert place("kite.md", "roll", "--write", *options).exit_code == 0
+    assert files() == once
+
+
+def test_diff_writes_nothing_and_is_the_patch_that_write_applies(page):
+    page.write_text(PAGE.rstrip())
+    before = files()
+    patch = place("kite.md", "roll", "--diff").stdout_bytes
+    assert files() == before
+    subprocess.run(["git", "apply", "-p0"], input=patch, check=True)
+    patched = page.read_bytes()
+    page.write_bytes(before[page])
+    place("kite.md", "roll", "--write")
+    assert page.read_bytes() == patched
+    assert photos_by_step(page) == [["b.jpg"], ["d.jpg"], ["a.jpg"]]
+
+
+def test_heic_needs_assets_which_convert_it(page):
+    pytest.importorskip("pillow_heif").register_heif_opener()
+    Path("roll/b.jpg").unlink()
+    colour_photo(Path("roll/b.HEIC"), "red", format="HEIF")
+    assert "b.HEIC: browsers do not show this format; add --assets" in place("kite.md", "roll", "--write").stderr
+    place("kite.md", "roll", "--write", "--assets", "img")
+    [name] = photos_by_step(page)[0]
+    assert name.startswith("01-paint-the-top-red-") and Image.open(f"img/{name}").format == "JPEG"
+
+
+def test_a_corrupt_photo_is_reported_and_the_rest_are_written(page):
+    Path("roll/d.jpg").write_bytes(Path("roll/d.jpg").read_bytes()[:300])
+    Path("roll/a.mov").write_text("a video")
+    result = place("kite.md", "roll", "--write")
+    assert (result.exit_code, result.stderr.count("error: "), "error: roll/d.jpg: " in result.stderr) == (2, 1, True)
+    assert photos_by_step(page) == [["b.jpg"], [], ["a.jpg"]]
+
+
+def test_a_read_only_page_is_left_alone(page):
+    page.chmod(0o444)
+    before, result = files(), place("kite.md", "roll", "--write", "--assets", "img")
+    assert (result.exit_code, result.stderr) == (2, "error: kite.md: read-only, so nothing was written\n")
+    assert files() == before
+
+
+@pytest.mark.parametrize("full_at", ["02-", "kite.md"])
+def test_a_full_disk_leaves_everything_as_it_was(monkeypatch, full_at):
+    before, write = files(), Path.write_bytes
+
+    def run_out_of_space(file, data):
+        if full_at not in file.name:
+            return write(file, data)
+        write(file, data[:10])
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", run_out_of_space)
+    result = place("kite.md", "roll", "--write", "--assets", "img")
+    assert result.exit_code == 2 and result.stderr.endswith("cannot write: No space left on device\n")
+    assert files() == before
+
+
+def test_photos_outside_the_repository_have_to_be_copied_in(page):
+    Path("site/.git").mkdir(parents=True)
+    page = page.rename("site/kite.md")
+    assert "outside the page's site or repository; add --assets" in place(str(page), "roll", "--write").stderr
+    assert "img: outside the page's site" in place(str(page), "roll", "--write", "--assets", "img").stderr
+    assert place(str(page), "roll", "--write", "--assets", "site/img").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("kite.md", "name the photos to place"),
+        ("gone.md roll", "gone.md: No such file"),
+        ("gone.jsonl", "gone.jsonl: No such file"),
+        ("empty.md roll", "empty.md: no steps"),
+        ("kite.md gone.jpg", "gone.jpg: no such photo"),
+        ("roll kite.md", "give the guide first"),
+        ("roll", "no guides files"),
+        ("kite.md roll --assets img", "--assets goes with --write"),
+        ("kite.md roll --write --assets kite.md", "not a folder"),
+        ("kite.md roll --engine ray", "are for guides files"),
+        ("kite.md roll --diff --format jsonl", "cannot go with"),
+        ("two.jsonl roll", "holds several guides"),
+        ("two.jsonl --write", "Markdown pages only"),
+        ("two.jsonl --address head:6379", "goes with --engine ray"),
+        ("kite.md roll --model hasty-student", "only answers questions"),
+    ],
+)
+def test_bad_usage_gets_one_line(arguments, message):
+    Path("empty.md").write_text("")
+    Path("two.jsonl").write_text('{"steps": [{"text": "red"}]}\n' * 2)
+    result = place(*arguments.split())
+    assert (result.exit_code, result.stdout, len(result.stderr.splitlines())) == (2, "", 1)
+    assert message in result.stderr

@@ -1,0 +1,37 @@
+import socket
+import threading
+
+import pytest
+import uvicorn
+from camera import project
+from fakes import ColourModel
+
+from stepsight.api.place import Placing
+from stepsight.errors import fail
+from stepsight.web.app import make_app
+from stepsight.web.session import Session
+
+
+@pytest.fixture
+def guide(tmp_path):
+    return project(tmp_path)[0]
+
+
+@pytest.fixture
+def serve(guide):
+    """Starts the real server on the guide as it then is, and returns its address."""
+    servers = []
+
+    def start(assets=None):
+        placing = Placing(ColourModel(), "colours", assets=assets)
+        session = Session(lambda: placing.draft([str(guide), str(guide.with_name("roll"))], fail))
+        listener = socket.create_server(("127.0.0.1", 0))
+        server = uvicorn.Server(uvicorn.Config(make_app(session), log_level="warning", ws="none"))
+        servers.append((server, threading.Thread(target=server.run, args=[[listener]])))
+        servers[-1][1].start()
+        return f"http://127.0.0.1:{listener.getsockname()[1]}"
+
+    yield start
+    for server, thread in servers:
+        server.should_exit = True
+        thread.join()
