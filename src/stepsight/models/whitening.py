@@ -1,0 +1,42 @@
+"""Makes photo vectors easy to learn from and to compare, by what is common among the training photos."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from stepsight.features.encoder import Array, Encoder, unit
+from stepsight.features.store import Features
+from stepsight.models.trainable import Example
+
+_MOST_PHOTOS = 4096
+_STRENGTH = 0.35  # 0.5 would give every component the same variance, the noisy last ones too
+_FLOOR = 1e-4  # of the largest variance: a few photos span only a few components
+
+
+class Whitening(nn.Module):
+    """Centres an encoder's `vector`, evens out its main components, and gives the result length 1."""
+
+    mean: Tensor
+    basis: Tensor
+
+    def __init__(self, given_width: int, width: int) -> None:
+        super().__init__()
+        self.width = min(width, given_width)
+        self.register_buffer("mean", torch.zeros(given_width))
+        self.register_buffer("basis", torch.eye(given_width, self.width))
+
+    def fit(self, examples: Sequence[Example], encoder: Encoder[Any], features: Features) -> None:
+        photos = list(dict.fromkeys(photo for example in examples for photo in example.puzzle.contents))
+        sample = photos[:: -(-len(photos) // _MOST_PHOTOS)]
+        vectors = np.stack([features.get(encoder, photo)["vector"] for photo in sample])
+        centred = vectors - vectors.mean(0)
+        variances, components = np.linalg.eigh(centred.T @ centred)
+        relative = variances[-self.width :] / max(variances[-1], 1e-12)
+        self.mean.copy_(torch.from_numpy(vectors.mean(0)))
+        self.basis.copy_(torch.from_numpy(components[:, -self.width :] / relative.clip(_FLOOR) ** _STRENGTH))
+
+    def of(self, vectors: Array) -> Array:
+        return unit((vectors - self.mean.cpu().numpy()) @ self.basis.cpu().numpy())
