@@ -133,3 +133,9 @@ def test_text_below_a_new_photo_does_not_become_its_caption(tmp_path):
 def test_a_photo_that_would_not_show_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"page\.md:2: new\.jpg would not show here"):
         written(tmp_path, "1. Cut it.\n2. Sand it.\n", name="youtube/new.jpg")  # read as a link to a video
+
+
+def test_a_new_photo_does_not_cut_an_admonition_in_two(tmp_path):
+    box = "!!! warning\n    Not like this:\n    ![](a.jpg){}\n\n    But like this:\n    ![](b.jpg)\n"
+    page = f"## Step 1: Cut\n\nCut it.\n\n## Step 2: Sand\n\nSand it.\n\n{box}"
+    assert written(tmp_path, page.format("")) == page.format(" ![Sand it](img/new.jpg)")

@@ -10,16 +10,17 @@ from pathlib import Path
 
 from stepsight.errors import InputError
 from stepsight.formats.files import decode
-from stepsight.formats.insertions import insert, is_empty
+from stepsight.formats.insertions import insert, spots_of
 from stepsight.formats.pages.page import MARKDOWN_SUFFIXES, read_page
 from stepsight.formats.pages.site import Site
 from stepsight.formats.photo_markup import Style, style_of
-from stepsight.guide import Guide, Photo, Spot, Step
+from stepsight.guide import Guide, Spot, Step
 
 log = logging.getLogger(__name__)
 
 _BOM = b"\xef\xbb\xbf"
-_OTHER_SPOTS = 6
+_CHARACTERS_TO_TRY = 3_000_000  # each trial reads the whole page, so a large one gets few
+_TRIALS_AT_LEAST = 8
 
 
 @dataclass(frozen=True)
@@ -68,32 +69,30 @@ class WritablePage:
         for photo in sorted(photos, key=lambda photo: photo.step):
             by_step[photo.step].append(photo)
         ways = {step: list(self._ways(self._steps[step], own)) for step, own in by_step.items()}
-        chosen = self._choose(ways, {}) if ways else {}
+        trials = iter(range(max(_TRIALS_AT_LEAST, _CHARACTERS_TO_TRY // sum(map(len, self._lines)))))
+        chosen = self._choose(ways, {}, trials) if ways else {}
         if stubborn := {step: ways[step] for step in ways if step not in chosen}:
             chosen = self._settle_for_less(stubborn, chosen)
         return self._bom + self._text(chosen).encode()
 
     def _ways(self, step: Step, photos: Sequence[NewPhoto]) -> Iterator[_Way]:
-        """The best first. The other spots lie at empty lines, so that no paragraph or table is cut in two."""
-        assert step.spot and step.line and step.end_line, "a step of a Markdown page knows its lines"
-        top = min(photo.line or step.line for photo in (*step.photos, Photo(""))) - 1
-        lines = range(step.end_line, min(top, step.line - 1) - 1, -1)
-        gaps = [n for n in lines if n in (0, len(self._lines)) or any(map(is_empty, self._lines[n - 1 : n + 1]))]
-        spots = [Spot(line, prefix) for line in gaps[:_OTHER_SPOTS] for prefix in (step.spot.prefix, "")]
+        """The best first."""
+        best, *others = spots_of(step, self._lines)
         for style in dict.fromkeys([self._style, Style()]):
-            yield _Way(photos, step.spot, style)
-            yield _Way(photos, step.spot, style, closed=True)
-            yield from (_Way(photos, spot, style) for spot in dict.fromkeys(spots) if spot != step.spot)
+            yield _Way(photos, best, style)
+            yield _Way(photos, best, style, closed=True)
+            yield from (_Way(photos, spot, style) for spot in others)
 
-    def _choose(self, ways: Mapping[int, list[_Way]], chosen: _Ways) -> _Ways:
+    def _choose(self, ways: Mapping[int, list[_Way]], chosen: _Ways, trials: Iterator[int]) -> _Ways:
         """Nearly always the best way of every step holds. Otherwise halving finds the steps that need another."""
         steps = list(ways)
-        for turn in range(len(ways[steps[0]]) if len(steps) == 1 else 1):
+        turns = range(len(ways[steps[0]]) if len(steps) == 1 else 1)
+        for turn, _ in zip(turns, trials, strict=False):
             trial = chosen | {step: ways[step][turn] for step in steps}
             if self._keeps_the_steps(trial):
                 return trial
         for half in (steps[: len(steps) // 2], steps[len(steps) // 2 :]) if len(steps) > 1 else ():
-            chosen = self._choose({step: ways[step] for step in half}, chosen)
+            chosen = self._choose({step: ways[step] for step in half}, chosen, trials)
         return chosen
 
     def _settle_for_less(self, ways: Mapping[int, list[_Way]], chosen: _Ways) -> _Ways:

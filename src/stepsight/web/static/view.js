@@ -9,7 +9,6 @@ let reading = null;
 
 const copyOf = (template) => byId(template).content.firstElementChild.cloneNode(true);
 const percent = (share) => `${Math.round(share * 100)}%`;
-const count = (n, thing) => `${n} ${thing}${n === 1 ? "" : "s"}`;
 
 export const cardOf = (id) => cards.get(id);
 export const stepValue = (value) => (value === "" ? null : Number(value));
@@ -32,10 +31,10 @@ export function render(state) {
   const queue = doubtful(state);
   byId("queue").replaceChildren(...queue.map((photo) => drawDoubt(state, photo)));
   byId("queue-note").textContent = queue.length
-    ? "Pick a step, or drag any photo. The others move to fit."
+    ? "Pick a step or drag a photo; the rest follow."
     : "No photo is in doubt. Look them over, drag any that is wrong, and save.";
   const placed = state.photos.filter((photo) => photo.step !== null && photo.repeats === null).length;
-  const counts = `${placed} of ${count(state.photos.length, "photo")} placed · ${queue.length} to check`;
+  const counts = `${queue.length} to check · ${placed} of ${state.photos.length} placed`;
   byId("summary").textContent = `${counts} · ${state.file}`;
   byId("undo").disabled = !state.canUndo;
   byId("save").disabled = state.saved;
@@ -62,10 +61,7 @@ function build(state) {
     const row = copyOf("step-template");
     row.dataset.step = step === leftOut ? "" : index;
     row.querySelector(".number").textContent = step.number;
-    row.querySelector("h2").textContent = step.title;
-    // A step without a heading is titled by its first sentence, which need not stand twice.
-    const rest = step.text.startsWith(`${step.title}.`) ? step.text.slice(step.title.length + 1) : step.text;
-    row.querySelector("p").textContent = rest === step.title ? "" : rest.trim();
+    [row.querySelector("h2").textContent, row.querySelector("p").textContent] = headAndRest(step);
     if (step.section) {
       parts.push(Object.assign(document.createElement("h2"), { className: "section", textContent: step.section }));
     }
@@ -73,6 +69,14 @@ function build(state) {
     return row;
   });
   byId("steps").replaceChildren(...parts);
+}
+
+// A step without a heading is titled by the start of its text, which need not stand twice.
+function headAndRest({ title, text }) {
+  const start = title.replace(/…$/, "");
+  const rest = text.startsWith(start) ? text.slice(start.length) : null;
+  if (rest !== null && start !== title) return [title, `…${rest.trim()}`];
+  return [title, rest !== null && /^([.:。\n]|$)/.test(rest) ? rest.slice(1).trim() : text];
 }
 
 function showing(photo, template) {

@@ -1,0 +1,81 @@
+"""Plays a user of `stepsight serve` who always corrects the first wrong photo, until each guide is perfect.
+
+python benchmarks/corrections.py DATA/corpus/test
+"""
+
+import argparse
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from stepsight.api.arguments import model_options
+from stepsight.api.jobs import affinity_model
+from stepsight.editing.roll import SURE, Roll, guide_needs
+from stepsight.features.cache import FeatureCache
+from stepsight.features.store import Features
+from stepsight.formats.guides_file import read_guides_file
+
+TIMED_PHOTOS = 16
+
+
+def play(roll, truth):
+    """The number of corrections, and the seconds that each solving again took."""
+    pins, seconds = {}, []
+    proposals = roll.solve().proposals
+    while wrong := [photo for photo, said in enumerate(proposals) if said.step != truth[photo]]:
+        pins[wrong[0]] = truth[wrong[0]]
+        start = time.perf_counter()
+        proposals = roll.solve(pins).proposals
+        seconds.append(time.perf_counter() - start)
+    return len(pins), seconds
+
+
+def seconds_to_encode_a_photo(guides, model):
+    """In batches, with the model loaded and an empty cache: the quickest that it gets."""
+    with tempfile.TemporaryDirectory() as folder:
+        features = Features(FeatureCache(Path(folder)))
+        needs = [need for guide in guides[:TIMED_PHOTOS] for need in guide_needs(guide, model, features)]
+        first, *others = list(dict.fromkeys(need for need in needs if not isinstance(need[1], str)))[: TIMED_PHOTOS + 1]
+        features.prepare([first])
+        start = time.perf_counter()
+        features.prepare(others)
+        return (time.perf_counter() - start) / len({picture for _, picture in others})
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("split", type=Path)
+    parser.add_argument("--model", default="ordered")
+    arguments = parser.parse_args()
+    model, features = affinity_model(arguments.model, model_options()), Features()
+    published = read_guides_file(arguments.split / "guides.jsonl")
+    steps = {(guide.id, photo.name): step for guide in published for step, photo in guide.placed_photos}
+
+    for name in ("in-order", "shuffled"):
+        guides = list(read_guides_file(arguments.split / f"{name}.jsonl"))
+        counts, seconds, wrong, doubtful = [], [], [], []
+        for guide in guides:
+            roll = Roll([guide], guide.loose_photos, model, features, in_order=name == "in-order")
+            truth = [steps[guide.id, photo.name] for photo in roll.photos]
+            for said, step in zip(roll.solve().proposals, truth, strict=True):
+                wrong.append(said.step != step)
+                doubtful.append(said.confidence < SURE)
+            corrections, times = play(roll, truth)
+            counts.append((corrections, len(truth)))
+            seconds += times
+        resampled = np.random.default_rng(0).choice(counts, (2000, len(counts))).sum(1)
+        low, high = np.percentile(100 * resampled[:, 0] / resampled[:, 1], [2.5, 97.5])
+        corrections, photos = np.sum(counts, 0)
+        print(f"{name}: {len(guides)} guides, {photos} photos, {100 * np.mean(wrong):.1f} in 100 wrong at first")
+        print(f"  corrections per 100 photos: {100 * corrections / photos:.1f} (95%: {low:.1f} to {high:.1f})")
+        print(f"  marked doubtful: {np.mean(doubtful):.0%} of all, {np.array(doubtful)[wrong].mean():.0%} of the wrong")
+        print(
+            f"  solving again: mean {1000 * np.mean(seconds):.1f} ms, 99% under {1000 * np.percentile(seconds, 99):.1f}"
+        )
+    print(f"encoding one photo: {1000 * seconds_to_encode_a_photo(guides, model):.0f} ms")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,35 @@
+"""Takes the pictures of `stepsight serve` in docs/images, on the example guide with the real model."""
+
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+from stepsight.api.demo import EXAMPLE, GUIDE
+
+IMAGES = Path(__file__).parents[1] / "docs" / "images"
+SIZES = {"serve.png": (1280, 800), "serve-phone.png": (390, 800)}
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        shutil.copytree(EXAMPLE, folder, dirs_exist_ok=True)
+        command = [sys.executable, "-m", "stepsight", "serve", GUIDE, "photos", "--no-browser"]
+        with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as server:
+            try:
+                url = next(found[1] for line in server.stderr if (found := re.search(r"Serving .* at (\S+)", line)))
+                browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+                for name, (width, height) in SIZES.items():
+                    tab = browser.new_page(viewport={"width": width, "height": height})
+                    tab.goto(url, wait_until="networkidle")
+                    tab.screenshot(path=IMAGES / name)
+            finally:
+                server.terminate()
+
+
+if __name__ == "__main__":
+    main()
