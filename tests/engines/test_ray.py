@@ -7,9 +7,11 @@ from pathlib import Path
 
 import psutil
 import pytest
+from camera import PAGE, project
 from fakes import ColourModel
 from shards import Logged, write_shards
 
+from stepsight.api.check import check
 from stepsight.api.encode import encode
 from stepsight.engines import run_job
 from stepsight.engines.cluster import connected
@@ -17,6 +19,7 @@ from stepsight.engines.on_ray import pool_size
 from stepsight.errors import StepsightError
 
 pytest.importorskip("ray")
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:ray")
 
 
 @pytest.fixture
@@ -74,6 +77,11 @@ class TestOnACluster:
     def test_one_file_is_shared_out_and_comes_back_in_order(self, tmp_path):
         files = write_shards(tmp_path, [5])
         assert list(encode(files, model=ColourModel(), engine="ray")) == list(encode(files, model=ColourModel()))
+
+    def test_check_finds_what_it_finds_locally(self, tmp_path):
+        page, _ = project(tmp_path, f"{PAGE}\n![](roll/a.jpg)\n\n![](gone.jpg)\n")
+        found = check(page, model=ColourModel(), engine="ray")
+        assert found == check(page, model=ColourModel()) and [finding.kind for finding in found] == ["missing"]
 
     def test_a_guide_that_always_kills_its_worker_ends_the_run(self, tmp_path):
         dying = Logged(ColourModel(), "colours", log=tmp_path / "deaths", fatal="0-0", deaths=99)

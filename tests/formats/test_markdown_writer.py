@@ -131,8 +131,8 @@ def test_text_below_a_new_photo_does_not_become_its_caption(tmp_path):
 
 
 def test_a_photo_that_would_not_show_is_refused(tmp_path):
-    with pytest.raises(InputError, match=r"page\.md:2: new\.jpg would not show here"):
-        written(tmp_path, "1. Cut it.\n2. Sand it.\n", name="youtube/new.jpg")  # read as a link to a video
+    with pytest.raises(InputError, match=r"page\.md:2: new\.pdf would not show here"):
+        written(tmp_path, "1. Cut it.\n2. Sand it.\n", name="new.pdf")
 
 
 def test_a_new_photo_does_not_cut_an_admonition_in_two(tmp_path):

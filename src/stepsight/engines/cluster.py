@@ -6,12 +6,14 @@ import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
+from ipaddress import ip_address
 from unittest.mock import patch
 
 from stepsight.errors import StepsightError
 from stepsight.features.encoder import thread_count
 
 _OBJECT_STORE_BYTES = 300_000_000  # it holds results only, never photos
+_LOG_LEVEL = "RAY_BACKEND_LOG_LEVEL"
 
 
 @contextmanager
@@ -24,15 +26,17 @@ def connected(address: str | None) -> Iterator[None]:
     if ray.is_initialized():
         yield
         return
-    settings = {
-        "RAY_USAGE_STATS_ENABLED": "0",
-        "RAY_BACKEND_LOG_LEVEL": os.environ.get("RAY_BACKEND_LOG_LEVEL", "fatal"),
-    }
-    loopback = address is None or _reachable_host(address) in ("127.0.0.1", "localhost", "::1")
+    own = _own_address(address) if address else "127.0.0.1"
+    loopback = ip_address(own).is_loopback
+    settings = {"RAY_USAGE_STATS_ENABLED": "0", _LOG_LEVEL: os.environ.get(_LOG_LEVEL, "fatal")}
     if loopback:
-        # Else Ray takes the address that has a route to a public name server, and listens there.
-        settings["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
-    with patch.dict(os.environ, settings), patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", not loopback):
+        settings["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # despite its name, it keeps Ray on loopback on Linux too
+    with (
+        patch.dict(os.environ, settings),
+        patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", not loopback),
+        # Ray would find this machine's address by opening a socket towards a public name server.
+        patch("ray._private.services.node_ip_address_from_perspective", return_value=own),
+    ):
         try:
             _start(address)
             yield
@@ -64,18 +68,17 @@ def _start(address: str | None) -> None:
         raise StepsightError(f"Ray {f'at {address}' if address else 'did not start'}: {cause}") from error
 
 
-def _reachable_host(address: str) -> str:
-    """Ray itself would go on trying a wrong address for minutes."""
+def _own_address(address: str) -> str:
+    """This machine's address as the head sees it. Ray itself would go on trying a wrong head for minutes."""
     host, _, port = address.rpartition(":")
     if not host or "/" in host or not port.isdecimal() or int(port) > 65535:
         raise StepsightError(
             f"--address {address}: expected the HOST:PORT of the cluster's head, as `ray start` prints"
         )
-    host = host.strip("[]")
     try:
-        socket.create_connection((host, int(port)), timeout=10).close()
+        with socket.create_connection((host.strip("[]"), int(port)), timeout=10) as connection:
+            return str(connection.getsockname()[0])
     except (OSError, UnicodeError) as error:
         raise StepsightError(
             f"--address {address}: no cluster there: {getattr(error, 'strerror', '') or error}"
         ) from error
-    return host

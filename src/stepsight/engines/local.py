@@ -36,7 +36,10 @@ def outcomes(job: Job[Result], stream: Iterator[Entry | None], features: Feature
     while group := list(islice(stream, _GUIDES_AT_ONCE)):
         features.prepare(_needs(job, [entry for entry in group if isinstance(entry, Guide)], features))
         for entry in group:
-            yield _outcome(job, entry, features) if isinstance(entry, Guide) else entry and [entry]
+            if isinstance(entry, Guide):
+                yield _outcome(job, entry, features)
+            else:
+                yield None if entry is None else [entry]
         features.forget_photos()
 
 

@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
-from itertools import accumulate
 from pathlib import Path
 
 from natsort import natsorted, ns
@@ -72,8 +71,9 @@ def in_capture_order(photos: Sequence[Photo]) -> list[Photo]:
         log.warning("no capture time in %s%s: taken to follow the photo before it by name", undated[0], others)
     if len(named := sorted({camera for photo, camera in cameras.items() if camera and times[photo]})) > 1:
         log.warning("photos from several cameras (%s): leave out --in-order if their clocks differ", ", ".join(named))
-    filled = accumulate(times.values(), lambda last, time: time or last)
-    order = {photo: time or datetime.min for photo, time in zip(times, filled, strict=True)}
+    order, last = {}, datetime.min
+    for photo, time in times.items():
+        order[photo] = last = time or last
     return sorted(by_name, key=order.__getitem__)
 
 

@@ -113,7 +113,8 @@ class WritablePage:
         if [len(guide.steps) for guide in guides] != [len(guide.steps) for guide in self.guides]:
             return False
         for index, (old, new) in enumerate(zip(self._steps, _steps_of(guides), strict=True)):
-            wanted = [photo.path for photo in (*old.photos, *(ways[index].photos if index in ways else ()))]
+            wanted = [photo.path for photo in old.photos]
+            wanted += [photo.path for photo in ways[index].photos] if index in ways else []
             if Counter(_target(photo.path) for photo in new.photos) != Counter(map(_target, wanted)):
                 return False
             if not set(old.text.split()) <= set(f"{new.title} {new.text}".split()):
@@ -138,4 +139,6 @@ def _steps_of(guides: Sequence[Guide]) -> list[Step]:
 
 def _target(path: Path | None) -> str | None:
     """An asset that is yet to be made is known by its name: the reader cannot tell which root a site means."""
-    return path and (os.path.realpath(path) if os.path.exists(path) else path.name)  # noqa: PTH110 - never raises
+    if path is None:
+        return None
+    return os.path.realpath(path) if os.path.exists(path) else path.name  # noqa: PTH110 - never raises
