@@ -19,10 +19,10 @@ from stepsight.models.base import AffinityModel
 _NEED_A_MODEL = frozenset({"swapped", "misplaced", "foreign"})
 _REPEATED_BY_MISTAKE, _REPEATED_ON_PURPOSE = 0.95, 0.1  # the confidences of a duplicate: set by rule, not measured
 _USES_OF_A_SYMBOL = 4
-_DOES_IT_AGAIN = re.compile(
-    r"\b(?:repeat|again|as before|as in step|(?:other|opposite|second) (?:side|half)|same (?:way|steps?|process))\b",
-    re.I,
-)
+_WORDS_OF_A_REPEATED_STEP = 12
+_DOES_IT_AGAIN = re.compile(r"\b(?:repeat|as before|as in step|do the same|same (?:way|steps?|process))\b", re.I)
+_FOR_REFERENCE = re.compile(r"overview|diagram|schematic|pinout|layout", re.I)
+_PREVIEW = re.compile(r"\bwill (?:\w+ )?look like\b|\bend result\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -109,8 +109,15 @@ def _duplicates(guide: Guide, groups: list[list[Placed]], inventory: Inventory, 
 
 
 def _has_reason(guide: Guide, first: Placed, repeat: Placed) -> bool:
-    """The later step says that it does the same again, or has the same words."""
-    earlier, later = guide.steps[first[0]], guide.steps[repeat[0]]
+    """The later step does the same again, or the photo is one to refer back to. A copied line lands nearby."""
     if first[0] == repeat[0]:
         return False
-    return bool(_DOES_IT_AGAIN.search(f"{later.title} {later.text}") or (later.text and later.text == earlier.text))
+    earlier, later = guide.steps[first[0]], guide.steps[repeat[0]]
+    words = [set(step.text.lower().split()) for step in (earlier, later)]
+    shared = len(words[0] & words[1])
+    if _DOES_IT_AGAIN.search(f"{later.title} {later.text}"):
+        return True
+    if earlier.title == later.title and shared >= max(_WORDS_OF_A_REPEATED_STEP, 0.6 * len(words[0] | words[1])):
+        return True
+    is_reference = _FOR_REFERENCE.search(first[1].name.rpartition("/")[2]) or _PREVIEW.search(earlier.text)
+    return repeat[0] - first[0] > 2 and bool(is_reference)

@@ -29,7 +29,7 @@ class Sentences:
         return self._finding(placed, "unreadable", 1, f"{_name(placed[1])} cannot be opened: {cause}.", repair)
 
     def duplicate(self, placed: Placed, first: Placed, is_exact: bool, confidence: float) -> Finding:
-        original = "the photo" if placed[1].name == first[1].name else _name(first[1])
+        original = "the photo" if _name(placed[1]) == _name(first[1]) else _name(first[1])
         verb = "repeats" if is_exact else "is a resized or re-saved copy of"
         message = f"{_name(placed[1])} {verb} {original} {self._at(first)}."
         repair = "Replace one of the two with the photo that was meant, or remove it."
@@ -84,7 +84,9 @@ class Sentences:
 
     def _step(self, index: int) -> str:
         where = f"line {self.guide.steps[index].line}" if self._has_lines else f"step {index + 1}"
-        return f'"{self._words(index, _QUOTE_CHARACTERS)}" ({where})'
+        title = self.guide.steps[index].title
+        says_enough = title.count(" ") > 1 and len(title) <= _QUOTE_CHARACTERS
+        return f'"{title if says_enough else self._words(index, _QUOTE_CHARACTERS)}" ({where})'
 
     def _words(self, index: int, length: int) -> str:
         step = self.guide.steps[index]

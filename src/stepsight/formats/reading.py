@@ -1,5 +1,6 @@
 """Guides from whatever the user names: guides files, pages, and folders of pages."""
-# ruff: noqa: PTH - os.path neither follows links in `abspath` nor raises on a name that is too long
+# Unlike pathlib, os.path neither follows links in `abspath` nor raises on a name that is too long.
+# ruff: noqa: PTH100, PTH112, PTH113
 
 import os
 from collections.abc import Iterable, Iterator
@@ -44,20 +45,21 @@ class Reader:
         suffix = Path(file).suffix.lower()
         if suffix in page.SUFFIXES or (suffix == ".json" and _is_linked_data(file)):
             try:
-                read = page.read_page(file, on_error, self._found_in.get(file, self._site), self.settings.photos_stand)
+                yield from self._of_page(file, on_error)
             except InputError as error:
                 on_error(error)
-                return
-            if file in self._found_in:
-                yield from read.guides if read.is_guide else ()
-            elif read.guides:
-                yield from read.guides
-            else:
-                on_error(InputError(f"{file}: no steps"))
         elif suffix in guides_file.SUFFIXES or not os.path.isfile(file):
             yield from guides_file.read_guides_file(Path(file), on_error)
         else:
             on_error(InputError(f"{file}: not a page (.md, .mdx, .html, .rst, .jsonld) or a guides file (.jsonl)"))
+
+    def _of_page(self, file: str, on_error: OnError) -> list[Guide]:
+        read = page.read_page(file, on_error, self._found_in.get(file, self._site), self.settings.photos_stand)
+        if file in self._found_in:
+            return read.guides if read.is_guide else []
+        if not read.guides:
+            raise InputError(f"{file}: no steps")
+        return read.guides
 
     def _walk(self, folder: str, on_error: OnError) -> list[str]:
         """Its pages or, if it has none, its guides files."""
@@ -68,7 +70,7 @@ class Reader:
         found = list(walk(folder, page.SUFFIXES | shards, on_error, top, self.settings.excludes))
         pages = [file for file in found if Path(file).suffix.lower() not in shards]
         self._found_in |= dict.fromkeys(pages, site)
-        if not found:
+        if not found and not self.settings.exclude:
             on_error(InputError(f"{folder}: no pages or guides files in this folder"))
         return pages or found
 
@@ -76,6 +78,6 @@ class Reader:
 def _is_linked_data(file: str) -> bool:
     if not os.path.isfile(file) or not os.access(file, os.R_OK):
         return False
-    with open(file, "rb") as stream:
+    with Path(file).open("rb") as stream:
         start = stream.read(4096)
     return b'"@type"' in start or b'"@context"' in start

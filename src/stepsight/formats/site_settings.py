@@ -1,5 +1,6 @@
 """A site's settings: stepsight.toml, or [tool.stepsight] in pyproject.toml."""
-# ruff: noqa: PTH - os.path neither follows links in `abspath` nor raises on a name that is too long
+# Unlike pathlib, os.path neither follows links in `abspath` nor raises on a name that is too long.
+# ruff: noqa: PTH100, PTH113
 
 import os
 import tomllib

@@ -1,5 +1,6 @@
 """The files below a folder, as git sees them."""
-# ruff: noqa: PTH - os.path neither follows links in `abspath` nor raises on a name that is too long
+# Unlike pathlib, os.path neither follows links in `abspath` nor raises on a name that is too long.
+# ruff: noqa: PTH100, PTH112, PTH113, PTH118
 
 import os
 from collections.abc import Callable, Collection, Iterator
@@ -42,7 +43,7 @@ def walk(
         for entry in entries:
             path = entry.name if folder == "." else entry.path
             is_folder = os.path.isdir(path) if entry.is_symlink() else entry.is_dir()
-            if not is_folder and os.path.splitext(entry.name)[1].lower() not in suffixes:
+            if not is_folder and Path(entry.name).suffix.lower() not in suffixes:
                 continue
             absolute = os.path.abspath(path) + "/" * is_folder
             if entry.name.startswith(".") or entry.name in _NEVER_PAGES:
@@ -70,7 +71,7 @@ class _Links:
         except OSError as error:
             problem = f"a link that leads nowhere: {error.strerror}"
         else:
-            if Path(os.path.realpath(os.path.dirname(path))).is_relative_to(target):
+            if Path(os.path.realpath(Path(path).parent)).is_relative_to(target):
                 problem = "a link that loops back to a folder above it; not followed"
             elif not target.is_relative_to(self.boundary):
                 problem = "a link that leaves the site; not followed"

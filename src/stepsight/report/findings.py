@@ -19,7 +19,7 @@ def terminal_text(finding: Finding) -> Text:
     return Text.assemble(
         (one_line(f"{where}: " if is_page else f"{where}: guide {finding.guide}, step {finding.step}: "), "bold"),
         (finding.kind, "bold red" if finding.kind in CERTAIN_KINDS else "bold yellow"),
-        one_line(f" ({finding.confidence:.0%}): {finding.message}"),
+        one_line(f" ({percent(finding)}): {finding.message}"),
         ("\n    " + one_line(finding.repair), "dim"),
     )
 
@@ -28,10 +28,15 @@ def github_annotation(finding: Finding) -> str:
     def escaped(text: object, also: str = "") -> str:
         return one_line(text).translate({ord(character): f"%{ord(character):02X}" for character in f"%{also}"})
 
-    title = f"stepsight: {finding.kind} photo ({finding.confidence:.0%})"
+    title = f"stepsight: {finding.kind} photo ({percent(finding)})"
     fields = {"file": from_working_folder(finding.file or ""), "line": finding.line, "title": title}
     properties = ",".join(f"{name}={escaped(value, ':,')}" for name, value in fields.items() if value)
     return f"::{level(finding)} {properties}::{escaped(finding.message)}%0A{escaped(finding.repair)}"
+
+
+def percent(finding: Finding) -> str:
+    """A judgement is never rounded up to certainty."""
+    return f"{finding.confidence if finding.kind in CERTAIN_KINDS else min(finding.confidence, 0.99):.0%}"
 
 
 def level(finding: Finding) -> str:

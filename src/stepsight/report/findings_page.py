@@ -13,7 +13,7 @@ from stepsight.editing.findings import Counterpart, Finding
 from stepsight.errors import InputError
 from stepsight.formats.assets import web_copy
 from stepsight.formats.remote import Downloads
-from stepsight.report.findings import level
+from stepsight.report.findings import level, percent
 
 _PHOTO_PIXELS = 560
 
@@ -38,6 +38,6 @@ def findings_page(findings: Sequence[Finding], summary: str, errors: Sequence[st
     once = [f for f in findings if not (f.kind == "swapped" and f.other and f.other.step < f.step)]
     guides = [(guide, list(group)) for guide, group in groupby(once, lambda finding: finding.guide)]
     page = environment.from_string(source).render(
-        guides=guides, summary=summary, errors=errors, picture=picture, level=level
+        guides=guides, summary=summary, errors=errors, picture=picture, level=level, percent=percent
     )
     return page.encode("ascii", "xmlcharrefreplace").decode()  # whatever the console that it is piped from

@@ -8,11 +8,23 @@ from stepsight import limits
 from stepsight.formats.pages import wording
 from stepsight.formats.pages.blocks import Block, Document, Item, Kind
 from stepsight.formats.pages.comments import Comments
-from stepsight.formats.pages.elements import HEADINGS, IMPLIED_ENDS, INLINE, VOID, Role, Shown, photos_shown, role_of
-from stepsight.formats.pages.tables import tidy_table
+from stepsight.formats.pages.elements import (
+    HEADINGS,
+    IMPLIED_ENDS,
+    INLINE,
+    VOID,
+    Role,
+    Shown,
+    leads_to_page,
+    photos_shown,
+    role_of,
+)
+from stepsight.formats.pages.tables import tidy_card, tidy_table
 
 _ATTRIBUTE_LIST = re.compile(r"\{[^{}]*\}+")
 _MINOR_HEADING = 7
+_CARDS = ("div", "section", "article", "box", "card")
+_BLOCKS_OF_A_CARD = 6
 
 
 @dataclass(frozen=True)
@@ -28,6 +40,7 @@ class _Open:
     hidden: bool = False
     remark: bool = False
     caption: bool = False
+    teaser: bool = False
     quoted: bool = False
     italic: bool = False
     bold: bool = False
@@ -53,7 +66,7 @@ class Builder:
     def open(self, tag: str, attributes: Mapping[str, str] | None = None) -> None:
         attributes = attributes or {}
         for shown in photos_shown(tag, attributes):
-            self.photo(shown, attributes.get("caption", ""))
+            self.photo(shown, next(filter(None, map(attributes.get, ("caption", "text", "description"))), ""))
         if tag == "br":
             self.text("\n")
         elif tag == "hr":
@@ -99,7 +112,7 @@ class Builder:
 
     def photo(self, shown: Shown, caption: str = "", in_item: bool = True) -> None:
         inside = self._stack[-1]
-        if inside.hidden or wording.is_decoration(shown.source, shown.alt):
+        if inside.hidden or inside.teaser or wording.is_decoration(shown.source, shown.alt):
             return
         self.flush()
         block = self._add(Kind.PHOTO, shown.alt)
@@ -135,7 +148,7 @@ class Builder:
                 return Kind.CAPTION, 0
         elif above and above.kind is Kind.CAPTION and inside.caption:
             return Kind.CAPTION, 0
-        if self._all_bold and not (inside.item or inside.remark) and wording.is_label(text):
+        if not (inside.item or inside.remark) and wording.is_label(text, self._all_bold):
             return Kind.HEADING, _MINOR_HEADING
         return Kind.TEXT, 0
 
@@ -176,6 +189,7 @@ class Builder:
             hidden=around.hidden or role is Role.HIDDEN,
             remark=around.remark or role is Role.REMARK or tag in ("table", "blockquote"),
             caption=around.caption or role is Role.CAPTION,
+            teaser=around.teaser or leads_to_page(tag, attributes),
             quoted=around.quoted or tag == "blockquote",
             italic=around.italic or tag in ("em", "i", "small", "sub", "sup"),
             bold=around.bold or tag in ("strong", "b"),
@@ -186,6 +200,8 @@ class Builder:
             return
         if element.tag == "table":
             self._blocks[element.first_block :] = tidy_table(self._blocks[element.first_block :], self._stack[-1].item)
+        elif element.tag in _CARDS and len(self._blocks) - element.first_block <= _BLOCKS_OF_A_CARD:
+            self._blocks[element.first_block :] = tidy_card(self._blocks[element.first_block :])
         if extend and element.first_block > self._last_step_start and element.tag not in ("li", "tr", "td", "th"):
             self._blocks[-1].end = max(self._blocks[-1].end, self.end)  # a new photo goes below its closing tag
 

@@ -20,8 +20,8 @@ INLINE = frozenset(
 BLOCK = frozenset(
     re.findall(
         r"\w+",
-        "article blockquote center dd div dl dt figure h1 h2 h3 h4 h5 h6 li ol p section summary table tbody td tfoot th "
-        "thead tr ul",
+        "article blockquote center dd div dl dt figure h1 h2 h3 h4 h5 h6 li ol p section summary table tbody td tfoot "
+        "th thead tr ul",
     )
 )
 IMPLIED_ENDS = {
@@ -38,6 +38,7 @@ IMPLIED_ENDS = {
 _NO_PHOTOS = frozenset({"a", "link", "meta", "source", "video", "iframe", "input", "script", "comment"})
 _NO_SOURCES = re.compile(r"data-|style|alt|title|caption|href|link|srcset|icon|poster|on[a-z]|content$")
 _MARKDOWN_IMAGE = re.compile(r"!\[([^\]\n]{0,500})\]\(([^)\n]{1,1000})\)")
+_OTHER_PAGE = re.compile(r"(?!//)[^:?#]+\.(?:mdx?|html?|rst)(?:#|$)", re.I)
 _ICON_CLASS = re.compile(r"emoji|\bicon\b|avatar|\blogo\b")
 _ICON_PIXELS = 48
 
@@ -106,6 +107,11 @@ def photos_shown(tag: str, attributes: Mapping[str, str]) -> list[Shown]:
         elif not shown or re.search(r"\d$", name):  # a second file is mostly the same photo in another size or theme
             shown.append(Shown(value, alt, True))
     return shown
+
+
+def leads_to_page(tag: str, attributes: Mapping[str, str]) -> bool:
+    """A photo inside such a link is a teaser for another page of the site."""
+    return tag == "a" and bool(_OTHER_PAGE.match(attributes.get("href", "")))
 
 
 def _is_icon(attributes: Mapping[str, str]) -> bool:

@@ -29,6 +29,10 @@ _INSTRUCTION = re.compile(
 _ENGLISH = re.compile(r"\b(?:the|and|of|to|is|with|for|our|this)\b", re.I)
 
 
+def gives_order(text: str) -> bool:
+    return bool(_INSTRUCTION.search(text))
+
+
 def is_guide(file: Path, steps: Sequence[Step], marked_up: bool) -> bool:
     """A guide numbers its steps or tells the reader what to do. In other languages than English, only form counts."""
     if _NEVER_GUIDES.fullmatch(file.stem):
@@ -40,5 +44,5 @@ def is_guide(file: Path, steps: Sequence[Step], marked_up: bool) -> bool:
     sample = " ".join(texts)[:5000]
     if len(_ENGLISH.findall(sample)) * 200 < len(sample) and (marked_up or pictured > 2):
         return True
-    orders = sum(bool(_INSTRUCTION.search(text)) for text in texts)
+    orders = sum(gives_order(text) for text in texts)
     return orders > 1 and (marked_up or pictured > 1)

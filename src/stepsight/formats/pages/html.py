@@ -63,12 +63,11 @@ class _Reader(HTMLParser):
         self._last = ("", {})
         self._move("")
         if self._in_content:
+            self._builder.close(tag)
             if tag == "pre":
-                self._builder.close(tag)
                 self._builder.code()
-            else:
-                self._builder.close(tag)
             self._depth -= tag == self._content_tag
+            self._content_tag = self._content_tag if self._depth else ""
 
     def handle_data(self, data: str) -> None:
         (tag, attributes), document = self._last, self._builder.document

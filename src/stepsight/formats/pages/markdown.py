@@ -9,13 +9,14 @@ from markdown_it.token import Token
 from stepsight.formats.pages import wording
 from stepsight.formats.pages.blocks import Document
 from stepsight.formats.pages.builder import Builder
-from stepsight.formats.pages.elements import BLOCK, IMPLIED_ENDS, VOID, Shown, photos_shown, role_of
+from stepsight.formats.pages.elements import BLOCK, IMPLIED_ENDS, INLINE, VOID, Shown, photos_shown, role_of
 from stepsight.formats.pages.front_matter import take_front_matter
 from stepsight.formats.pages.markdown_syntax import parser
 from stepsight.formats.pages.tags import Tag
 
 _IMPORT = re.compile(r"^import\s+(\w+)\s+from\s+['\"]([^'\"\n]+)['\"]", re.M)
 _LINK_COMMENT = re.compile(r"^\[[^\]\n]{0,20}\]:\s*(?:#|<>)\s*[(\"](stepsight.*)[)\"]\s*$", re.M)
+_HTML = BLOCK | INLINE | VOID
 _END_TAG = re.compile(r"(?:</|\{%-?\s*+end|\{[<%]\s*+/)([\w./-]+)")
 _DIRECTIVE_PHOTO = re.compile(r"\{(?:image|figure)\}\s+(.+)")
 
@@ -121,8 +122,10 @@ class _Reader:
                     builder.photo(Shown(source, child.content, child.meta.get("wiki", False)), in_item=not lazy)
                 case "tag":
                     self._tag(child.meta["tag"], in_text=True)
-                case _ if child.tag in ("em", "strong"):
-                    (builder.open if child.nesting > 0 else builder.close)(child.tag)
+                case "em_open" | "strong_open" | "link_open":
+                    builder.open(child.tag, {"href": str(child.attrs.get("href", ""))})
+                case "em_close" | "strong_close" | "link_close":
+                    builder.close(child.tag)
 
     def _tag(self, tag: Tag, in_text: bool = False) -> None:
         builder = self._builder
@@ -135,9 +138,7 @@ class _Reader:
                 builder.code()
             return
         attributes = {name: self._imported(value) for name, value in tag.attributes.items()}
-        means_something = (
-            tag.name in BLOCK | VOID or role_of(tag.name, attributes) or photos_shown(tag.name, attributes)
-        )
+        means_something = tag.name in _HTML or role_of(tag.name, attributes) or photos_shown(tag.name, attributes)
         if tag.opens and (means_something or not in_text):  # a link's or a key's component ends no sentence
             builder.open(tag.name, attributes)
         if tag.closes or tag.name not in self._ended:  # or a placeholder such as <title> would hide the page

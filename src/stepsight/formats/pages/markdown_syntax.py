@@ -2,9 +2,11 @@
 
 import re
 from functools import cache
+from itertools import accumulate
 
 from markdown_it import MarkdownIt, rules_inline
 from markdown_it.rules_block import StateBlock
+from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 
 from stepsight import limits
@@ -33,7 +35,17 @@ def parser() -> MarkdownIt:
     blocks.before("table", "tag_line", _tag_line, {"alt": _INTERRUPTS})
     markdown.inline.ruler.at("image", _image)
     markdown.inline.ruler.after("autolink", "tag", _inline_tag)
+    markdown.core.ruler.before("inline", "bracket_depth", _limit_brackets)
     return markdown
+
+
+def _limit_brackets(state: StateCore) -> None:
+    """Each `[` makes the parser look ahead through all that are still open."""
+    for token in state.tokens:
+        if token.type == "inline" and token.content.count("[") > limits.PAGE_NESTING:
+            changes = (1 if bracket == "[" else -1 for bracket in re.findall(r"[\[\]]", token.content))
+            if max(accumulate(changes, lambda depth, change: max(0, depth + change))) > limits.PAGE_NESTING:
+                raise RecursionError
 
 
 def _start(state: StateBlock, line: int) -> int:
@@ -47,8 +59,6 @@ def _line(state: StateBlock, line: int) -> str:
 def _indented_code(state: StateBlock, first: int, end: int, silent: bool) -> bool:
     """Inside tags, authors indent for looks."""
     if state.sCount[first] - state.blkIndent < 4 or state.env["mdx"] or state.env.get("open_tags"):
-        return False
-    if state.parentType == "list" and _line(state, first).startswith(("![", "<img")):
         return False
     line = first
     while line < end and (state.isEmpty(line) or state.sCount[line] - state.blkIndent >= 4):

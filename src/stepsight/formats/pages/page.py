@@ -3,7 +3,7 @@
 import importlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from stepsight import limits
@@ -33,9 +33,20 @@ _Procedure = tuple[str, list[tuple[Step, ...]]]
 
 @dataclass(frozen=True)
 class Page:
-    guides: list[Guide]
+    name: str
+    procedures: list[_Procedure]
     is_guide: bool
     """Whether it gives instructions, which nearly any text would seem to, if asked for its steps."""
+
+    @cached_property
+    def guides(self) -> list[Guide]:
+        """Made on demand: a long page that is no guide need not keep to a guide's limits."""
+        guides = []
+        for number, (title, ways) in enumerate(self.procedures, 1):
+            identifier = f"{self.name}#{number}" if number > 1 else self.name
+            first, *others = (Guide(identifier, title, s, file=Path(self.name), line=s[0].line) for s in ways)
+            guides.append(replace(first, other_readings=tuple(others)))
+        return guides
 
 
 def read_page(
@@ -44,6 +55,7 @@ def read_page(
     """With `text`, that is read in place of what the file holds. A comment in the page outranks `stand`."""
     file, site = Path(name), site or Site()
     text = read_text(file, limits.PAGE_BYTES) if text is None else text.removeprefix("\ufeff")
+    limits.enforce(name, max(text.count("\n"), text.count("\r")), limits.PAGE_LINES, "lines")
 
     @cache
     def photo_of(block: Block) -> Photo:
@@ -62,12 +74,9 @@ def read_page(
     written, marked_up = _written(document, document.stand or stand, photo_of)
     # Many recipe sites show a photo at each step, and leave those out of their JSON-LD.
     use_described = bool(described) and len(_pictured(written)) <= max(1, len(_pictured(described)))
-    guides: list[Guide] = []
-    for title, ways in described if use_described else written:
-        identifier = f"{name}#{len(guides) + 1}" if guides else name
-        first, *others = (Guide(identifier, title, steps, file=file, line=steps[0].line) for steps in ways)
-        guides.append(replace(first, other_readings=tuple(others)))
-    return Page(guides, bool(described) or is_guide(file, [s for guide in guides for s in guide.steps], marked_up))
+    found = described if use_described else written
+    steps = [step for _, ways in found for step in ways[0]]
+    return Page(name, found, bool(described) or is_guide(file, steps, marked_up))
 
 
 def _parse(text: str, file: Path) -> Document:

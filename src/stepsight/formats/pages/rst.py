@@ -55,7 +55,9 @@ rst.directives.register_directive(_OURS, _AnyDirective)
 
 
 def parse_rst(text: str, file: Path) -> Document:
-    limits.enforce(file, max(map(len, text.split("\n"))), limits.RST_LINE_CHARACTERS, "characters in a line")
+    limits.enforce(
+        file, max(map(len, re.split(r"\n[ \t]*\n", text))), limits.RST_PARAGRAPH_CHARACTERS, "characters in a paragraph"
+    )
     settings = frontend.get_default_settings(rst.Parser)  # unlike a publisher, this reads no docutils.conf
     settings.file_insertion_enabled = settings.raw_enabled = False
     settings.report_level = settings.halt_level = 5

@@ -1,5 +1,6 @@
 """Where the photos that a page names lie on disk."""
-# ruff: noqa: PTH - os.path neither follows links in `abspath` nor raises on a name that is too long
+# Unlike pathlib, os.path neither follows links in `abspath` nor raises on a name that is too long.
+# ruff: noqa: PTH100, PTH113, PTH118, PTH208
 
 import os
 import re
@@ -20,12 +21,14 @@ _CONFIGS = re.compile(
 _PUBLISHED_AS_ROOT = ("", "static", "public", "docs", "src", "assets", "content", "source", ".vuepress/public")
 _REMOTE = re.compile(r"[a-z][a-z0-9+.-]+:|//", re.I)
 _REPOSITORY_URL = re.compile(
-    r"https?://(?:raw\.githubusercontent\.com/(?P<raw>[^/]+/[^/]+)|[^/]+/(?P<name>[^/]+/[^/]+)(?:/-)?/(?:blob|raw))"
-    r"/(?:refs/heads/)?[^/]+/(?P<path>.+)"
+    r"https?://(?:raw\.githubusercontent\.com/[^/]+/[^/]+|[^/]+/[^/]+/[^/]+(?:/-)?/(?:blob|raw))"
+    r"/(?:refs/heads/)?[^/]+/(?P<path>.+)|(?:\.\./)+(?:blob|raw)/(?:main|master)/(?P<relative>.+)"
+    r"|https?://[^/]+\.git(?:hub|lab)\.io/(?P<served>.+)"
 )
 _THIS_COMPUTER = re.compile(r"[a-z]:[\\/]|file:", re.I)
 _QUOTED_PATH = re.compile(r"[\"'`]([^\"'`]+)[\"'`]")
-_SITE_ADDRESS = re.compile(r"^\{\{-?\s*[\w.]*(?:url|base|root|path)\s*-?\}\}", re.I)
+_SITE_ADDRESS = re.compile(r"^\{\{-?\s*(?:site\.)?(?:github\.)?(?:base_?)?(?:url|root|path)\s*-?\}\}", re.I)
+_LIQUID_LINK = re.compile(r"\{%-?\s*link\s+/?([^\s{}]+)\s*-?%\}")
 
 
 @dataclass
@@ -46,9 +49,12 @@ class Site:
         name, line, folder = block.source, block.line, Path(os.path.abspath(page.parent))
         target = _without_templates(name.strip())
         if target is None:
-            return Photo(name, None, line)
+            ending = name.rpartition("}")[2]  # a variable names the folder
+            known = self._anywhere(ending, folder) if PICTURE_FILE.search(ending) else None
+            is_inside = known and self._is_inside(Path(os.path.realpath(known)), folder, real=True)
+            return Photo(name, _shown(known, page) if known and is_inside else None, line)
         name = target if name.startswith("{") and not name.startswith("{{") else name
-        if _REMOTE.match(target) and not _THIS_COMPUTER.match(target):
+        if (_REMOTE.match(target) or _REPOSITORY_URL.match(target)) and not _THIS_COMPUTER.match(target):
             return Photo(name, self._local_copy(target, folder, page, own_url), line)
         if _THIS_COMPUTER.match(target):
             return Photo(name, None, line, "is a path on its author's computer, which the site's readers cannot open")
@@ -65,7 +71,8 @@ class Site:
         for wanted in () if found else candidates():
             if found := self._in_other_case(wanted):
                 if normalize("NFC", str(found)) != normalize("NFC", str(wanted)):
-                    flaw = f"is spelled {_shown(found, page)} on disk, and most servers tell the two apart"
+                    spelled = found.name if found.parent == wanted.parent else _shown(found, page)
+                    flaw = f"is spelled {spelled} on disk, and most servers tell the two apart"
                 break
         path = found or next(self._candidates(spellings[0], folder, page), folder / "missing")
         if not self._is_inside(Path(os.path.realpath(path)), folder, real=True):
@@ -92,9 +99,13 @@ class Site:
         if not target.startswith("/"):
             yield Path(os.path.normpath(folder / target))
             yield Path(os.path.normpath(folder / page.stem / target))  # page.md is served as page/
-        if target.startswith(".."):
-            return
         parts = Path(os.path.normpath(f"/{target.lstrip('/')}")).parts[1:]
+        if target.startswith(".."):  # Hugo and Jekyll serve a page from another folder than it lies in
+            served = (
+                r for r in self._roots(folder) if r.name in ("static", "public") or "_config.yml" in self._listing(r)
+            )
+            yield from (root.joinpath(*parts) for root in served)
+            return
         # A site may be served below a prefix, as in /project/img/a.jpg.
         for dropped in range(min(3, max(1, len(parts) - 1)) if target.startswith("/") else 1):
             for root in self._roots(folder):
@@ -121,7 +132,7 @@ class Site:
     def _local_copy(self, url: str, folder: Path, page: Path, own_url: str) -> Path | None:
         """A URL back into the repository or to the page's own host, if the file is here."""
         if repository := _REPOSITORY_URL.match(url):
-            target = repository["path"]
+            target = repository["path"] or repository["relative"] or repository["served"]
         elif _REMOTE.match(own_url) and url.split("/")[2:3] == own_url.split("/")[2:3]:
             target = "/".join(url.split("/")[3:])
         else:
@@ -175,6 +186,7 @@ def _without_templates(source: str) -> str | None:
     """The path in `{{ site.baseurl }}/a.jpg` or `{require("./a.jpg")}`; None where only running it could tell."""
     if "{" not in source:
         return source
+    source = _LIQUID_LINK.sub(r"/\1", source)
     while (shorter := _SITE_ADDRESS.sub("", source)) != source:
         source = shorter if shorter.startswith(("/", "{")) else f"/{shorter}"
     quoted = [path for path in _QUOTED_PATH.findall(source) if PICTURE_FILE.search(path)]

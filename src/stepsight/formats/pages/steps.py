@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from stepsight.formats.pages import wording
 from stepsight.formats.pages.blocks import Block, Kind, Stand
+from stepsight.formats.pages.genre import gives_order
 from stepsight.formats.pages.outline import Passage, Run, Section
 from stepsight.guide import Photo, Spot, Step
 
@@ -138,6 +139,8 @@ def _worth_keeping(drafts: list[_Draft], marked_up: bool) -> list[_Draft]:
     for draft in drafts:
         only_remarks = bool(draft.texts) and all(block.remark for block in draft.texts)
         if draft.pictures or draft.marked or not (marked_up or draft.section.aside or (only_remarks and kept)):
+            if kept and draft.marked:
+                kept[-1].texts = kept[-1].texts + [block for block in spare if _continues(kept[-1], block)]
             first = draft.texts[0].item if draft.texts else None
             if not draft.marked and not (first and first.row):
                 draft.texts = spare + draft.texts
@@ -151,6 +154,11 @@ def _worth_keeping(drafts: list[_Draft], marked_up: bool) -> list[_Draft]:
         kept[-1].texts = kept[-1].texts + [block for block in spare if not in_list or block.item is last_item]
         kept[0].heading = kept[0].section.heading
     return kept
+
+
+def _continues(draft: _Draft, block: Block) -> bool:
+    """Whether text below a numbered step's photo is still that step's."""
+    return bool(draft.marked and draft.texts) and block.item is draft.texts[0].item
 
 
 def _step(draft: _Draft, stand: Stand, in_preamble: bool, photo_of: Callable[[Block], Photo]) -> Step:
@@ -167,10 +175,16 @@ def _step(draft: _Draft, stand: Stand, in_preamble: bool, photo_of: Callable[[Bl
         line=heading.line if heading and titled else (draft.texts or blocks)[0].line,
         end_line=max(block.end for block in blocks),
         spot=_spot(draft, blocks, stand),
-        aside=in_preamble
-        or section.aside
-        or bool(item and item.row and not item.numbered and len(draft.texts[0].text.split()) < 6),
+        aside=in_preamble or section.aside or _names_a_part(draft),
     )
+
+
+def _names_a_part(draft: _Draft) -> bool:
+    """A table's row of a few words, as in a bill of materials."""
+    item = draft.texts[0].item if draft.texts else None
+    if not item or not item.row or item.numbered:
+        return False
+    return all(len(b.text.split()) < 6 and not (gives_order(b.text) and b.text.count(" ") > 2) for b in draft.texts)
 
 
 def _spot(draft: _Draft, blocks: list[Block], stand: Stand) -> Spot:

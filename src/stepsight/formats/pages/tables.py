@@ -1,6 +1,6 @@
-"""What a table is to a guide: steps in rows, photos with their captions, or mere data."""
+"""What tables and cards are to a guide: steps, photos with their captions, or mere data."""
 
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from stepsight.formats.pages import wording
 from stepsight.formats.pages.blocks import Block, Item, Kind
@@ -20,6 +20,20 @@ def tidy_table(blocks: list[Block], around: Item | None) -> list[Block]:
         block.item, block.cell = around, None
     ordered[-1].end = max(block.end for block in blocks)
     return ordered
+
+
+def tidy_card(blocks: list[Block]) -> list[Block]:
+    """A box with a photo on top and a little text below holds the two together, whatever the page's habit."""
+    photos = list(takewhile(lambda block: block.kind is Kind.PHOTO, blocks))
+    rest = blocks[len(photos) :]
+    headings = rest[:1] if rest and rest[0].kind is Kind.HEADING else []
+    texts = rest[len(headings) :]
+    if not photos or not rest or any(b.item for b in blocks) or any(b.kind is not Kind.TEXT for b in texts):
+        return blocks
+    item = Item(prefix=photos[0].prefix)
+    for block in (*photos, *texts):
+        block.item = item
+    return [*headings, *photos, *texts]
 
 
 def _has_photo(row: list[Block]) -> bool:

@@ -47,11 +47,12 @@ def is_decoration(source: str, alt: str) -> bool:
     )
 
 
-def is_label(text: str) -> bool:
-    """Whether a line in bold serves as a heading."""
-    return (
-        len(text) < 100 and "\n" not in text and bool(STEP_LABEL.match(text) or (len(text) < 50 and text[-1].isalnum()))
-    )
+def is_label(text: str, bold: bool) -> bool:
+    """Whether a line serves as a heading: a short one in bold, or a bare "Step 3"."""
+    label = STEP_LABEL.match(text)
+    if not bold:
+        return label is not None and not text[label.end() :].strip(":.) ")
+    return len(text) < 100 and "\n" not in text and bool(label or (len(text) < 50 and text[-1].isalnum()))
 
 
 def announces(text: str) -> bool:

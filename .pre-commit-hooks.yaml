@@ -1,0 +1,19 @@
+# A changed or deleted photo can break any page, and pre-commit names no deleted files.
+# So the hooks run at every commit and check the whole site; the cache keeps that quick.
+- id: stepsight
+  name: stepsight check
+  description: Finds missing, unreadable, duplicate, swapped, misplaced and foreign photos in guides.
+  entry: stepsight check
+  args: [.]
+  language: python
+  pass_filenames: false
+  always_run: true
+
+- id: stepsight-no-model
+  name: stepsight check --no-model
+  description: Finds missing, unreadable and duplicate photos in guides, with no download.
+  entry: stepsight check --no-model
+  args: [.]
+  language: python
+  pass_filenames: false
+  always_run: true
