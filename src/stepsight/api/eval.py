@@ -2,6 +2,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from stepsight.api.arguments import ModelLike, StrPath, as_model, model_name, model_options, optional_path
+from stepsight.api.explain import run_page
 from stepsight.errors import InputError, OnError, fail
 from stepsight.features.store import Features
 from stepsight.formats.files import write_atomically
@@ -29,6 +30,7 @@ def eval(
     text_only: bool = False,
     per_question: StrPath | None = None,
     official: StrPath | None = None,
+    report: StrPath | None = None,
     exact: bool = False,
     device: str = "auto",
     photo_encoder: str | None = None,
@@ -38,6 +40,7 @@ def eval(
     """Scores a model on a question file. A question that it cannot answer counts as wrong.
 
     `per_question` and `official` are files to write: every outcome as JSON Lines, and RecipeQA's scorer's input.
+    `report` is a page to write, as `explain` does, with the wrong answers first.
     """
     options = model_options(exact, device, photo_encoder, text_encoder)
     scorer, rival = as_model(model, options), None if compare is None else as_model(compare, options)
@@ -51,6 +54,8 @@ def eval(
         write_atomically(Path(per_question), "".join(f"{json_line(outcome)}\n" for outcome in outcomes))
     if official:
         write_official_answers(Path(official), [(outcome.task, outcome.answer) for outcome in outcomes])
+    if report:
+        write_atomically(Path(report), run_page(entries, outcomes, scorer, model_name(model), features))
     return Evaluation(score_tasks(outcomes, model_name(model)), outcomes, comparisons)
 
 

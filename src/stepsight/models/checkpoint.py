@@ -28,8 +28,19 @@ def write_config(folder: Path, model: str, settings: Mapping[str, Any], training
 
 
 def write_weights(folder: Path, weights: Arrays) -> None:
-    with replacing(folder / WEIGHTS_FILE) as draft:
-        draft.write_bytes(safetensors.numpy.save(weights))
+    write_arrays(folder / WEIGHTS_FILE, weights)
+
+
+def write_arrays(file: Path, arrays: Arrays, metadata: dict[str, str] | None = None) -> None:
+    """Straight to the file: a copy in memory of a large model and its optimizer would take gigabytes."""
+    with replacing(file) as draft:
+        draft.touch()
+        mode = draft.stat().st_mode
+        try:
+            safetensors.numpy.save_file(arrays, draft, metadata)
+        except safetensors.SafetensorError as error:
+            raise OSError(str(error)) from error
+        draft.chmod(mode)  # safetensors leaves a file that only its owner can read
 
 
 def read_config(folder: Path) -> Record:

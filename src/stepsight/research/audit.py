@@ -150,7 +150,7 @@ def _name_scores(question: Question) -> Array:
     )
 
     def score(first: str, second: str) -> float:
-        alike = len(os.path.commonprefix([first, second]).rstrip("0123456789"))
+        alike = len(os.path.commonprefix([first, second]).rstrip("0123456789"))  # noqa: RUF071 (names, not paths)
         return alike + 0.5 * (natsort_key(first) < natsort_key(second))
 
     return np.array([sum(score(str(a), str(b)) for a, b in pairwise(sequence)) for sequence in names.sequences], float)

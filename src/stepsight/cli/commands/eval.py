@@ -23,6 +23,9 @@ def eval(
         Path | None, typer.Option(help="Write each question's outcome here, as JSON Lines.")
     ] = None,
     official: Annotated[Path | None, typer.Option(help="Write the input of RecipeQA's official scorer here.")] = None,
+    report: Annotated[
+        Path | None, typer.Option(help="Write an HTML page here that explains the wrong answers.")
+    ] = None,
     output_format: options.FormatOption = Format.TEXT,
     exact: options.ExactOption = False,
     device: options.DeviceOption = "auto",
@@ -42,6 +45,7 @@ def eval(
             text_only=text_only,
             per_question=per_question,
             official=official,
+            report=report,
             exact=exact,
             device=device,
             photo_encoder=photo_encoder,

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 import typer
 
 from stepsight.cli import options
-from stepsight.cli.console import print_jsonl, running, show
+from stepsight.cli.console import note, print_jsonl, running, show
 from stepsight.cli.options import Format
 from stepsight.question import Task
 from stepsight.report.terminal import table
@@ -65,3 +65,4 @@ def questions(
             *([name, *(f"{split.questions.get(name, 0):,}" for split in splits)] for name in made),
         ]
         show(table(["", *(f">{split.split}" for split in splits)], rows, str(output)))
+        note(f"`stepsight audit {output}` says how far these can be answered without understanding")

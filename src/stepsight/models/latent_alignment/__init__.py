@@ -38,9 +38,10 @@ class LatentAlignment(TrainableModel):
         self._words = WordEncoder(config.text_encoder, self.options.runtime, config.text_layers)
         self._photos = Backbone(config.photo_encoder, self.options.runtime)
         words, hidden, context = self._words.width, config.hidden, config.context_hidden
+        crossed = (config.lxmert_width or words) if config.photos == "lxmert" else 0
         self.dropout = nn.Dropout(config.dropout)
         # A step's words have no position, and get zeros there: one LSTM can then read steps and choices.
-        self.step_lstm = nn.LSTM(words + POSITIONS, hidden, batch_first=True)
+        self.step_lstm = nn.LSTM((crossed or words) + POSITIONS, hidden, batch_first=True)
         self.question_lstm = nn.LSTM(words + POSITIONS, context, batch_first=True)
         self.step_mlp = mlp([hidden + context * (1 + self.reads_step_photos), config.mlp_hidden, config.width])
         if not config.siamese:
@@ -48,14 +49,13 @@ class LatentAlignment(TrainableModel):
             self.choice_mlp = mlp([hidden, config.mlp_hidden, config.width])
         if self.reads_step_photos:
             self._photo_width = vector_width(self._photos)
-            self.photo_lstm = nn.LSTM(
-                words if config.photos == "lxmert" else self._photo_width, context, batch_first=True
-            )
-        if config.photos == "lxmert":
-            require(config, f"a divisor of {words}, the width of a word", lambda heads: words % heads == 0, "heads")
-            self.photo_in = nn.Sequential(nn.Linear(self._photo_width, words), nn.LayerNorm(words))
+            self.photo_lstm = nn.LSTM(crossed or self._photo_width, context, batch_first=True)
+        if crossed:
+            require(config, f"a divisor of {crossed}, LXMERT's width", lambda heads: crossed % heads == 0, "heads")
+            self.word_in = nn.Linear(words, crossed) if config.lxmert_width else nn.Identity()
+            self.photo_in = nn.Sequential(nn.Linear(self._photo_width, crossed), nn.LayerNorm(crossed))
             layers = (config.language_layers, config.vision_layers, config.cross_layers)
-            self.lxmert = Lxmert(words, config.heads, config.feedforward, layers, config.dropout)
+            self.lxmert = Lxmert(crossed, config.heads, config.feedforward, layers, config.dropout)
 
     def needs(self, puzzle: Puzzle) -> Iterable[Need]:
         yield from ((self._words, text) for text in (*(step.words for step in puzzle.steps), *puzzle.contents))
@@ -136,7 +136,9 @@ class LatentAlignment(TrainableModel):
         def read(group: Tensor) -> Tensor:
             (words, is_word), (photos, is_photo) = texts.padded(group), albums.padded(group)
             if self.config.photos == "lxmert":
-                words, photos = self.lxmert(words[..., :-POSITIONS], is_word, self.photo_in(photos), is_photo)
+                words, photos = self.lxmert(
+                    self.word_in(words[..., :-POSITIONS]), is_word, self.photo_in(photos), is_photo
+                )
                 words = F.pad(words, (0, POSITIONS))
             return torch.cat(
                 [self._summarize(self.step_lstm, words, is_word), self._summarize(self.photo_lstm, photos, is_photo)], 1

@@ -33,6 +33,8 @@ class LatentAlignmentConfig(TrainingConfig):
     siamese: bool = False
     """Choices go through the steps' LSTM and MLP, so that like words match before any training."""
 
+    lxmert_width: int = 2048
+    """Words are projected to it; 0 keeps their own width."""
     heads: int = 4
     feedforward: int = 3072
     language_layers: int = 3
@@ -44,6 +46,8 @@ class LatentAlignmentConfig(TrainingConfig):
         sizes = ("hidden", "context_hidden", "mlp_hidden", "width", "heads", "feedforward")
         require(self, "at least 1", lambda value: value >= 1, *sizes)
         require(self, "below 1", lambda value: value < 1, "dropout")
+        if self.siamese and self.photos == "lxmert":
+            require(self, "0 where siamese is true", lambda value: value == 0, "lxmert_width")
 
 
 PRESETS = {
@@ -60,6 +64,7 @@ PRESETS = {
         dropout=0.1,
         summary="mean",
         siamese=True,
+        lxmert_width=0,
         feedforward=384,
         language_layers=0,
         vision_layers=0,

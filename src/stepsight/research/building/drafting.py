@@ -69,19 +69,24 @@ class Drafter:
     def _coherence(self) -> _Draft | None:
         if not (shown := self._in_order(SIZE - 1)):
             return None
+        # The place is drawn once: fewer of a guide's own photos can intrude in the middle, so that takes more tries.
         place = self._random.randrange(SIZE)
-        if self._distractors == "same-guide":
-            # Two places or more from where it belongs: one place off, it could as well be its neighbour that is wrong.
-            steps = [self._step_of[item] for item in shown]
-            far = [step for step in self._unshown_steps(shown) if abs(sum(s < step for s in steps) - place) > 1]
-            others = self._one_a_step(far)
-        else:
-            others = self._pool.near(self._random.choice(shown), self._own)
-        if not others:
-            return None
-        intruder = self._random.choice(others)
-        shown.insert(place, intruder)
-        return shown, [(item,) for item in shown], (intruder,)
+        for _ in range(_TRIES**2):
+            if others := self._intruders(shown, place):
+                intruder = self._random.choice(others)
+                shown.insert(place, intruder)
+                return shown, [(item,) for item in shown], (intruder,)
+            shown = self._in_order(SIZE - 1)
+        return None
+
+    def _intruders(self, shown: Sequence[Item], place: int) -> list[Item]:
+        if self._distractors == "nearest":
+            return self._pool.near(self._random.choice(shown), self._own)
+        # Two places or more from where it belongs: one place off, it could as well be its neighbour that is wrong.
+        steps = [self._step_of[item] for item in shown]
+        return self._one_a_step(
+            [step for step in self._unshown_steps(shown) if abs(sum(s < step for s in steps) - place) > 1]
+        )
 
     def _ordering(self) -> _Draft | None:
         if not (shown := self._in_order(SIZE)):

@@ -56,11 +56,11 @@ class Conductor:
         self._results: dict[tuple[str, Trial], Result | str] = {}
         distinct = {(run.name, run.trial): run for row in self._runs.values() for seeds in row for run in seeds}
         self._total = len(distinct)
-        trained = [run for run in distinct.values() if run.plan]
-        done = sum(is_done(run, folder) for run in trained)
+        trained = {run.name for run in distinct.values() if run.plan}
+        to_do = {run.name for run in distinct.values() if run.plan and not is_done(run, folder)}
         log.info(
-            "Training runs: %d, of which %d are done and %d to do. Models tested without training: %d",
-            *(len(trained), done, len(trained) - done, self._total - len(trained)),
+            "Training runs: %d, of which %d are done and %d to do. Results to gather: %d",
+            *(len(trained), len(trained - to_do), len(to_do), self._total),
         )
 
     def tables(self, on_failure: OnError) -> Iterator[StudyTable]:
@@ -100,7 +100,7 @@ class Conductor:
         key = (run.name, run.trial)
         if key not in self._results:
             if not is_done(run, self._folder):
-                log.info("Run %d of %d: %s (%s)", len(self._results) + 1, self._total, label, run.name)
+                log.info("Result %d of %d: %s (%s)", len(self._results) + 1, self._total, label, run.name)
             try:
                 self._results[key] = result_of(run, self._folder, self._runtime, self._on_error)
             except Exception as error:  # such as a GPU's memory running out: the other runs may well fit

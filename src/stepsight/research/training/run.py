@@ -94,7 +94,8 @@ def run_training(
         model.initialize(training, features)
         if accelerator.is_main_process:
             write_config(folder, *description)
-        log.info("Training %s on %d examples, validating on %d", plan.model, len(training), len(validation))
+        spread = f", in {accelerator.num_processes} processes" if accelerator.num_processes > 1 else ""
+        log.info("Training %s on %d examples, validating on %d%s", plan.model, len(training), len(validation), spread)
         Loop(model, training, validation, features, accelerator, folder, plan.seed, state).run(on_epoch)
         accelerator.wait_for_everyone()
         return state

@@ -12,7 +12,7 @@ import safetensors.numpy
 
 from stepsight.errors import StepsightError
 from stepsight.features.encoder import Arrays
-from stepsight.formats.files import replacing, write_atomically
+from stepsight.formats.files import write_atomically
 from stepsight.formats.records import Record
 from stepsight.models import checkpoint
 
@@ -83,8 +83,7 @@ def write_state(folder: Path, progress: Progress, arrays: Arrays) -> None:
     """One file, so that the weights, the optimizer and the counts never disagree."""
     state = json.dumps({_VERSION_KEY: _VERSION, "progress": asdict(progress)})
     write_atomically(folder / METRICS_FILE, "".join(json.dumps(asdict(epoch)) + "\n" for epoch in progress.epochs))
-    with replacing(folder / STATE_FILE) as draft:
-        draft.write_bytes(safetensors.numpy.save(arrays, {"state": state}))
+    checkpoint.write_arrays(folder / STATE_FILE, arrays, {"state": state})
 
 
 def read_arrays(folder: Path) -> Arrays:

@@ -1,0 +1,166 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from mirror import mirror, zipped
+from tiny_graph import tiny_settings
+from toy import (
+    heading_dataset,
+    records,
+    rows,
+    stepsight,
+    tiny_bert,
+    tiny_encoders,
+    tiny_resnet,
+    toy_guides,
+    write_guides,
+    write_records,
+)
+
+from stepsight.models import MODELS, hasty_student
+from stepsight.question import VISUAL_TASKS, Question, Task
+from stepsight.research.studies import catalogue
+from stepsight.research.studies.catalogue import Study, Variant
+from stepsight.research.studies.running import Result
+from stepsight.research.studies.runs import Trial
+from stepsight.research.studies.tables import Measured, tabulate
+
+HEADINGS = frozenset({Task.TEXTUAL_CLOZE})
+BAG = Variant("Bag", "toy:Bag", (50.0,))
+TOY_STUDIES = (
+    Study("first", "First", HEADINGS, (Variant("No | reader", "toy:Indifferent"), BAG)),
+    Study("second", "Second", HEADINGS, (Variant("Dropout", "toy:Bag", (), {"dropout": 0.5}), BAG)),
+    Study("transfer", "Transfer", HEADINGS, (BAG,), transfer=True),
+)
+
+
+@pytest.fixture(autouse=True)
+def in_scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def toy_studies(monkeypatch):
+    monkeypatch.setattr(catalogue, "STUDIES", TOY_STUDIES)
+    heading_dataset(Path("data"))
+
+
+def study(name, *options):
+    return stepsight("study", name, "data", "--set", "epochs=1", "--format", "jsonl", *options)
+
+
+def test_it_counts_its_runs_shares_them_and_resumes(toy_studies):
+    planned = study("all", "--seeds", 2, "--dry-run")
+    assert "Training runs: 4, of which 0 are done" in planned.stderr
+    assert "transfer is left out" in planned.stderr
+    assert not Path("studies").exists()
+    _, bag = rows(study("first", "--seeds", 2))
+    figure = bag["figures"]["textual_cloze"]
+    assert figure["accuracy"] == pytest.approx(np.mean(figure["by_seed"]), abs=0.01)
+    for checkpoint, accuracy in zip(bag["checkpoints"], figure["by_seed"], strict=True):
+        [row] = rows(stepsight("eval", "data/test.json", "--model", f"studies/{checkpoint}", "--format", "jsonl"))
+        assert row["accuracy"] == accuracy
+    second = study("second", "--seeds", 2)
+    assert "Training runs: 4, of which 2 are done and 2 to do" in second.stderr
+    assert second.stderr.count("epoch 1:") == 2
+    assert rows(second)[1]["figures"] == bag["figures"]
+    assert "| No \\| reader |" in Path("studies/first.md").read_text()
+    assert "| 50.0 |" in Path("studies/first.md").read_text()
+
+
+def test_a_failed_run_is_reported_and_the_study_goes_on(toy_studies):
+    Path("studies/runs").mkdir(parents=True)
+    broken = rows(study("second", "-o", "trial"))[0]["checkpoints"][0]
+    Path("studies", broken).write_text("a file, where the run's folder should be")
+    result = study("second")
+    failed, bag = map(json.loads, result.stdout.splitlines())
+    assert (result.exit_code, result.stderr.count("error: second, Dropout:")) == (2, 1)
+    assert failed["problem"] and not failed["figures"] and bag["figures"]
+    assert "Not run: Dropout" in Path("studies/second.md").read_text()
+
+
+def test_a_guide_in_both_training_and_test_is_refused_or_left_out(toy_studies):
+    leaked = records(Path("data/train.json"))[0] | {"recipe_id": "renamed"}
+    write_records(Path("data/test.json"), [*records(Path("data/test.json")), leaked])
+    result = study("first")
+    assert result.exit_code == 2
+    assert (
+        result.stderr == "error: data/test.json: shares guides with the training or validation split of data: renamed\n"
+    )
+    assert study("first", "--skip-bad").exit_code == 0
+    assert json.loads(Path("studies/first.json").read_text())["questions"] == 9
+
+
+def test_transfer_refuses_a_test_that_the_other_data_set_trained_on(toy_studies):
+    shutil.copytree("data", "other")
+    Path("other/train.json").rename("other/swap"), Path("other/test.json").rename("other/train.json")
+    Path("other/swap").rename("other/test.json")
+    assert "other/test.json: shares guides" in study("transfer", "--other", "other").stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["third"], "unknown study 'third'"),
+        (["transfer"], "give --other"),
+        (["first", "--set", "dropuot=0"], "did you mean dropout?"),
+        (["first", "--set", "prn.epochs=1"], "no such model is trained"),
+        (["first", "--set", "epochs=0"], "must be at least 1"),
+        (["first", "--model", "prn"], "no row of this study"),
+    ],
+)
+def test_refusals_come_before_any_run(toy_studies, arguments, message):
+    result = study(*arguments)
+    assert (result.exit_code, message in result.stderr) == (2, True)
+    assert not Path("studies").exists()
+
+
+def test_averages_weigh_tasks_alike_and_differences_are_paired():
+    tasks = [Task.VISUAL_CLOZE] * 300 + [Task.VISUAL_ORDERING] * 100
+    questions = [Question(str(n), str(n), task, (), (), ()) for n, task in enumerate(tasks)]
+    base = np.array([n % 2 == 0 for n in range(300)] + [True] * 100)
+    better, traded = base | (np.arange(400) < 20), np.concatenate([~base[:300], base[300:]])
+    variants = tuple(Variant(label, "", (1, 2, 3, 4)) for label in ("base", "better", "traded"))
+    measured = [Measured([[Result(list(hits), list(hits))]], []) for hits in (base, better, traded)]
+    trial = Trial(Path(), Path(), VISUAL_TASKS, questions, False)
+    first, second, _ = tabulate(Study("", "", VISUAL_TASKS, variants), [trial], measured).rows
+    assert {column: f.accuracy for column, f in first.figures.items()} == {
+        "visual_cloze": 50,
+        "visual_ordering": 100,
+        "average": 75,
+    }
+    assert (first.published["visual_ordering"], first.published["average"]) == (3, 4)
+    assert second.figures["average"].ci95[0] < first.figures["average"].accuracy  # their own intervals overlap
+    assert first.not_separated_from == ["traded"]
+
+
+def toy_dataset(name, seed):
+    file = write_guides(Path(f"{name}-guides/guides.jsonl"), toy_guides(Path(f"{name}-guides"), 6, steps=4, seed=seed))
+    assert stepsight("questions", file, "-o", name, "--per-guide", 1, *tiny_encoders()).exit_code == 0
+    return Path(name)
+
+
+def test_one_command_goes_from_the_download_to_both_papers_tables(monkeypatch):
+    served = toy_dataset("served", 0)
+    photos = {str(file.relative_to(served)): file.read_bytes() for file in served.rglob("*.png")}
+    files = {f"{split}.json": (served / f"{split}.json").read_bytes() for split in ("train", "val", "test")}
+    # The two models that are not trained have no settings to make them small.
+    monkeypatch.setitem(MODELS, "ordered", "fakes:ColourModel")
+    monkeypatch.setattr(hasty_student, "RESNET_50", tiny_resnet())
+    monkeypatch.setattr(hasty_student, "MINILM", tiny_bert())
+    small = tiny_settings("tmeg") | tiny_settings("prn") | {"epochs": 1, "latent-alignment.hidden": 8}
+    options = ["--other", toy_dataset("craft", 1), "--format", "jsonl", *(f"--set={k}={v}" for k, v in small.items())]
+    with mirror(files | {"images.zip": zipped(photos)}, monkeypatch):
+        result = stepsight("study", "all", "recipeqa", "--download", *options)
+    found = rows(result)
+    assert [(row["study"], row["label"]) for row in found] == [
+        (s.name, v.label) for s in catalogue.STUDIES for v in s.variants
+    ]
+    assert all(row["figures"] for row in found)
+    assert "Training runs: 23," in result.stderr
+    assert len(list(Path("studies/runs").iterdir())) == 23
+    for name in (study.name for study in catalogue.STUDIES):
+        assert Path("studies", f"{name}.png").read_bytes().startswith(b"\x89PNG")
+        assert "Published" in Path("studies", f"{name}.md").read_text()
