@@ -99,6 +99,8 @@ def _corrected(words: list[str], tags: list[str]) -> list[str]:
                 is_verb = before in _JOINS and (takes_object or (_conjugates(word) and after_tag in ("RB", "RP")))
             if is_verb:
                 tags[n] = "VB"
+            elif n and words[n - 1] in _ARTICLES and after in _SENTENCE_ENDS - {"-"}:
+                tags[n] = "NN"  # "on the top."
         elif n and words[n - 1] in _ARTICLES and tags[n] in ("VB", "VBP", "VBZ", "RB") and not word.endswith("ly"):
             tags[n] = "NNS" if tags[n] == "VBZ" else "JJ" if tags[n] == "RB" else "NN"  # "the solder", "the back piece"
         if tags[n] != "RB" or word in _SUBJECTS:

@@ -11,6 +11,8 @@ from stepsight.graph.phrases import Phrase, is_english, noun_phrases
 NO_PHRASE = -1
 _MARKS = 2  # [CLS] and [SEP]
 
+Mention = tuple[int, Phrase]
+"""A phrase, with the index of its step."""
 Tokenize = Callable[[str], tuple[Sequence[int], Sequence[tuple[int, int]]]]
 """Gives the ids of a text's tokens, from [CLS] to [SEP], and the characters that each one spans."""
 
@@ -24,11 +26,15 @@ class TextNodes:
     positions: Array
     """Within the step; its [CLS] is at 0."""
     phrase_of: Array
-    """An index into `phrases`, or `NO_PHRASE`."""
-    phrases: tuple[Phrase, ...]
+    """An index into `mentions`, or `NO_PHRASE`."""
+    mentions: tuple[Mention, ...]
     dropped: int
     """How many tokens the shortening left out."""
     english: bool
+
+    @property
+    def phrases(self) -> list[Phrase]:
+        return [phrase for _, phrase in self.mentions]
 
 
 def text_nodes(steps: Sequence[str], tokenize: Tokenize, most_tokens: int, most_per_step: int) -> TextNodes:
@@ -42,7 +48,7 @@ def text_nodes(steps: Sequence[str], tokenize: Tokenize, most_tokens: int, most_
     lengths = np.array([len(ids) - _MARKS for ids, _ in tokenized])
     share = _common_length(lengths, most_tokens - _MARKS * len(steps), most_per_step - _MARKS)
     rows: list[tuple[int, int, int, int]] = []
-    phrases: dict[tuple[int, Phrase], int] = {}
+    phrases: dict[Mention, int] = {}
     for step, (text, (ids, spans)) in enumerate(zip(steps, tokenized, strict=True)):
         found = noun_phrases(text) if english else ()
         owners = _owners(spans, found)
@@ -53,7 +59,7 @@ def text_nodes(steps: Sequence[str], tokenize: Tokenize, most_tokens: int, most_
             rows.append((ids[n], step, position, number))
     tokens, step_of, positions, phrase_of = np.array(rows, dtype=np.int64).T
     dropped = int((lengths - share).clip(0).sum())
-    return TextNodes(tokens, step_of, positions, phrase_of, tuple(phrase for _, phrase in phrases), dropped, english)
+    return TextNodes(tokens, step_of, positions, phrase_of, tuple(phrases), dropped, english)
 
 
 def _common_length(lengths: Array, room: int, longest: int) -> int:

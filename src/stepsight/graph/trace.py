@@ -7,10 +7,7 @@ import numpy as np
 
 from stepsight.features.encoder import Array
 from stepsight.graph.objects import GraphRules, Objects, ground, same_objects
-from stepsight.graph.phrases import Phrase
-
-Mention = tuple[int, Phrase]
-"""A phrase, with the index of its step."""
+from stepsight.graph.text import Mention
 
 
 @dataclass(frozen=True)

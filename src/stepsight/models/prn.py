@@ -52,14 +52,14 @@ class Prn(PlainModel):
         "paper": PrnConfig(),
         "cpu": PrnConfig(
             text_encoder=MINILM,
-            most_tokens=128,
-            whitened_width=128,
+            most_tokens=64,
+            whitened_width=24,
             hidden=32,
-            slots=16,
+            slots=8,
             answer_width=32,
-            dropout=0.1,
-            learning_rate=1e-3,
-            batch_size=32,
+            dropout=0.0,
+            learning_rate=2e-3,
+            batch_size=16,
             epochs=12,
             patience=5,
             cpu_minutes=12,
@@ -99,7 +99,7 @@ class Prn(PlainModel):
         batch["choices"], batch["has_photo"] = padded(
             self.photo_vectors(c, features) for p in puzzles for c in p.choices
         )
-        return batch | {"is_ordering": torch.tensor([puzzle.task is Task.VISUAL_ORDERING for puzzle in puzzles])}
+        return batch | {task.value: torch.tensor([puzzle.task is task for puzzle in puzzles]) for task in self.tasks}
 
     def forward(self, batch: Batch) -> Tensor:
         words, step_words = self._embed(batch["tokens"]), self._embed(batch["step_tokens"])
@@ -115,8 +115,10 @@ class Prn(PlainModel):
         wanted, own = self.wanted(torch.cat(read, 1)), question_of(batch)
         photos = self.choice(batch["choices"])  # [S, A, answer_width]
         orders = (self.order(photos)[0] * batch["has_photo"][..., None]).sum(1)
-        choices = torch.where(batch["is_ordering"][own, None], orders, photos[:, 0])
-        return by_question(F.cosine_similarity(wanted[own], choices), batch)
+        choices = torch.where(batch[Task.VISUAL_ORDERING][own, None], orders, photos[:, 0])
+        cosines = F.cosine_similarity(wanted[own], choices)
+        # The intruder is the photo that fits least. Unsigned, cloze and coherence pull one model opposite ways.
+        return by_question(torch.where(batch[Task.VISUAL_COHERENCE][own], -cosines, cosines), batch)
 
     def loss(self, batch: Batch) -> Tensor:
         return hinge_loss(self(batch), batch, self.config.margin)

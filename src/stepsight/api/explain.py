@@ -1,0 +1,132 @@
+import logging
+from collections.abc import Iterable, Sequence
+from itertools import chain, zip_longest
+from pathlib import Path
+from typing import TypeVar
+
+from stepsight import limits
+from stepsight.api.arguments import (
+    ModelLike,
+    Paths,
+    StrPath,
+    as_model,
+    each_path,
+    model_name,
+    model_options,
+    optional_path,
+)
+from stepsight.api.read import read
+from stepsight.errors import InputError, OnError, StepsightError, fail
+from stepsight.features.detector import FULL_SIZE, OWL_VIT, SMALL_SIZE, Detector
+from stepsight.features.store import Features
+from stepsight.formats.camera_roll import gather_photos, in_capture_order
+from stepsight.formats.files import read_bytes, write_atomically
+from stepsight.formats.recipeqa import BadQuestionError, read_entries
+from stepsight.models import DEFAULT_MODEL
+from stepsight.models.base import AffinityModel, Model
+from stepsight.question import Question, Task
+from stepsight.report.explanation import explanation_page
+from stepsight.research.answering import Answer, answer_questions
+from stepsight.research.evaluation import Outcome, score_tasks
+from stepsight.research.explaining import Explainer
+
+log = logging.getLogger(__name__)
+
+_EXPLAINED_IN_A_RUN = 48
+_Subject = TypeVar("_Subject")
+
+
+def explain(
+    source: StrPath,
+    photos: Paths = (),
+    *,
+    output: StrPath = "explanation.html",
+    id: str | None = None,
+    images: StrPath | None = None,
+    model: ModelLike = DEFAULT_MODEL,
+    in_order: bool = False,
+    graph: bool = True,
+    exact: bool = False,
+    device: str = "auto",
+    on_error: OnError = fail,
+) -> Path:
+    """Writes one HTML page on a question or a guide of `source`, and returns its path.
+
+    `id` is the question's qid or the guide's id; without it the first is taken. `photos` are a guide's loose photos.
+    """
+    file, page, loose = Path(source), Path(output), each_path(photos)
+    if page.exists() and file.exists() and page.samefile(file):
+        raise StepsightError(f"{page}: this is the file to explain; name another with --output")
+    scorer, features = as_model(model, model_options(exact, device)), Features()
+    explainer = Explainer(scorer, Detector(OWL_VIT, scorer.options.runtime, FULL_SIZE) if graph else None, features)
+    if entries := _questions(file, optional_path(images)):
+        if loose:
+            raise StepsightError(f"{file}: holds questions, which take no further photos; did you mean --images?")
+        question = _pick(((entry.qid, entry) for entry in entries), id, file, "question")
+        if isinstance(question, BadQuestionError):
+            raise question
+        [answer] = answer_questions([question], scorer, features)
+        assert answer is not None
+        explanation = explainer.question(question, answer)
+    else:
+        reader = scorer if isinstance(scorer, AffinityModel) else None
+        guide = _pick(((own.id, own) for own in read(source, model=reader, on_error=on_error)), id, file, "guide")
+        rolled = gather_photos(loose, on_error)
+        rolled = [*guide.loose_photos, *(in_capture_order(rolled) if in_order else rolled)]
+        explanation = explainer.guide(guide, rolled, in_order, on_error)
+    for note in explanation.notes:
+        log.warning(note)
+    write_atomically(page, explanation_page([explanation], model_name(model)))
+    return page
+
+
+def _questions(file: Path, images: Path | None) -> list[Question | BadQuestionError]:
+    """Nothing, if the file holds guides."""
+    if file.suffix.lower() != ".json" or b'"choice_list"' not in read_bytes(file, limits.QUESTIONS_BYTES):
+        return []
+    return read_entries(file, images)
+
+
+def _pick(named: Iterable[tuple[str, _Subject]], wanted: str | None, file: Path, kind: str) -> _Subject:
+    names = []
+    for name, subject in named:
+        if wanted is None:
+            log.info("Explaining the first %s, %s; --id names another", kind, name)
+        if wanted is None or name == wanted.strip():
+            return subject
+        names.append(name)
+    known = f" has the id {wanted!r}; the first are {', '.join(names[:3])}" if names else ""
+    raise InputError(f"{file}: no {kind}{known}")
+
+
+def run_page(
+    entries: Sequence[Question | BadQuestionError],
+    outcomes: Sequence[Outcome],
+    model: Model,
+    name: str,
+    features: Features,
+) -> str:
+    """`eval`'s report. It explains the first questions, and lists the rest."""
+    explainer = Explainer(model, Detector(OWL_VIT, model.options.runtime, SMALL_SIZE), features)
+    asked = dict(zip(map(id, outcomes), (entry for entry in entries if entry.task), strict=True))  # qids may repeat
+    ordered = [*_in_turns(o for o in outcomes if not o.correct), *_in_turns(o for o in outcomes if o.correct)]
+    explanations, others = [], []
+    for outcome in ordered:
+        question = asked[id(outcome)]
+        if isinstance(question, Question) and outcome.answer is not None and len(explanations) < _EXPLAINED_IN_A_RUN:
+            explanations.append(explainer.question(question, Answer(outcome.qid, outcome.answer, outcome.scores, ())))
+        else:
+            others.append(outcome)
+    return explanation_page(explanations, name, score_tasks(outcomes, name), others)
+
+
+def _in_turns(outcomes: Iterable[Outcome]) -> list[Outcome]:
+    """Tasks take turns, since their scores do not compare. In each, the answer furthest ahead of the truth leads."""
+
+    def lead(outcome: Outcome) -> float:
+        return (
+            max(outcome.scores) - outcome.scores[outcome.truth] if outcome.scores and outcome.truth is not None else 0
+        )
+
+    ranked = sorted(outcomes, key=lead, reverse=True)
+    return list(filter(None, chain(*zip_longest(*([o for o in ranked if o.task is task] for task in Task)))))

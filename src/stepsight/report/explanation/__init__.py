@@ -1,0 +1,76 @@
+"""Explanations as one HTML file, with the photos inside it, that loads nothing."""
+
+import io
+from base64 import b64encode
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from PIL import Image
+
+from stepsight.formats.assets import web_copy
+from stepsight.guide import Photo
+from stepsight.report.terminal import shorten
+from stepsight.research.evaluation import Outcome, TaskScore
+from stepsight.research.explaining import Explanation, Row
+
+_PIXELS, _PIXELS_IN_A_RUN = 640, 320
+_HUES = (8, 210, 130, 282, 36, 178, 322, 78, 246, 155)  # the entities that lead get the most distinct
+
+
+@dataclass(frozen=True)
+class _Embedded:
+    number: int
+    width: int
+    height: int
+    address: str
+
+
+def explanation_page(
+    explanations: Sequence[Explanation], model: str, scores: Sequence[TaskScore] = (), others: Sequence[Outcome] = ()
+) -> str:
+    """For a run, `scores` head the page, and `others` are the questions that are only listed."""
+    photos: dict[Path, _Embedded] = {}
+
+    def embedded(photo: Photo) -> _Embedded:
+        assert photo.path is not None
+        if photo.path not in photos:
+            data = web_copy(photo.path, longest_side=_PIXELS_IN_A_RUN if scores else _PIXELS)
+            address = f"data:image/jpeg;base64,{b64encode(data).decode()}"
+            photos[photo.path] = _Embedded(len(photos), *Image.open(io.BytesIO(data)).size, address)
+        return photos[photo.path]
+
+    environment = Environment(
+        loader=PackageLoader(__name__, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(embedded=embedded, pieces=_pieces, hues=_hues, place=_place, shorten=shorten)
+    return environment.get_template("page.html").render(
+        explanations=explanations, model=model, scores=scores, others=others, photos=photos
+    )
+
+
+def _pieces(explanation: Explanation) -> Iterator[list[tuple[str, str | None]]]:
+    """Each step's text in runs, with the entity that a run names."""
+    runs: list[list[tuple[str, str | None]]] = [[] for _ in explanation.steps]
+    texts, ends = [step.words for step in explanation.steps], [0] * len(runs)
+    for step, phrase in explanation.trace.mentions if explanation.trace else ():
+        runs[step] += [
+            (texts[step][ends[step] : phrase.start], None),
+            (texts[step][phrase.start : phrase.end], phrase.entity),
+        ]
+        ends[step] = phrase.end
+    return ([*own, (text[end:], None)] for own, text, end in zip(runs, texts, ends, strict=True))
+
+
+def _hues(entities: Sequence[str]) -> dict[str, int]:
+    return {entity: _HUES[rank % len(_HUES)] for rank, entity in enumerate(entities)}
+
+
+def _place(row: Row, explanation: Explanation) -> int | None:
+    """The step at which a photo is drawn. In a question, the model was not told the true one."""
+    return row.aligned if explanation.question or row.stated is None else row.stated

@@ -1,0 +1,158 @@
+"""What a model saw in a question or a guide: its similarity matrix, an alignment, and the entity graph."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from stepsight import limits
+from stepsight.align.arrays import log_normalised
+from stepsight.align.chain import log_marginals
+from stepsight.editing.copies import SKETCH
+from stepsight.editing.place import Placer
+from stepsight.errors import InputError, OnError
+from stepsight.features.detector import Detector
+from stepsight.features.encoder import Array
+from stepsight.features.store import Content, Features, Picture
+from stepsight.graph.objects import GraphRules, Objects
+from stepsight.graph.phrases import is_english, noun_phrases
+from stepsight.graph.trace import Trace, trace
+from stepsight.guide import Guide, Photo
+from stepsight.models.base import AffinityModel, Model
+from stepsight.models.puzzle import Instruction, blind, instructions
+from stepsight.question import Item, Question
+from stepsight.research.answering import Answer
+
+MOST_PHOTOS = 200
+_FOR_PEOPLE = GraphRules(least_object_score=0.02, least_grounding_score=0.06, distance_quantile=0.02)
+_SHARP = 100  # scales log-weights until the sum over alignments is its best one
+_SHARING = -1e5  # items share a step only if there are too few steps
+
+
+@dataclass(frozen=True)
+class Row:
+    """A photo or a heading. Steps are indices from 0."""
+
+    item: Item
+    aligned: int | None = None
+    """Where the alignment puts it."""
+    stated: int | None = None
+    """Where the guide or the question file has it."""
+
+
+@dataclass(frozen=True)
+class Explanation:
+    title: str
+    steps: tuple[Instruction, ...]
+    rows: list[Row]
+    chances: Array | None
+    """[rows, steps + 1]: the model's similarities as a softmax over the steps and "no step", if it has any."""
+    trace: Trace | None
+    """Its boxes name their photo by its index in `rows`."""
+    notes: list[str]
+    question: Question | None = None
+    answer: Answer | None = None
+
+
+@dataclass(frozen=True)
+class Explainer:
+    """Without a detector it draws no graph."""
+
+    model: Model
+    detector: Detector | None
+    features: Features
+
+    def question(self, question: Question, answer: Answer) -> Explanation:
+        puzzle = blind(question, self.features)
+        items = {self._content(item): item for group in (question.items, *question.choices) for item in group if item}
+        chosen = puzzle.sequences[answer.answer]
+        contents = list(dict.fromkeys([*chosen, *puzzle.contents]))
+        fit = self._affinity(puzzle.steps, contents)
+        aligned = {} if fit is None else _best_in_order(fit, contents, chosen)
+        rows = [
+            Row(item, aligned.get(content), question.true_steps.get(item.name) if isinstance(item, Photo) else None)
+            for content in contents
+            for item in [items.get(content, "")]
+        ]
+        traced, notes = self._graph(puzzle.steps, [content for content in contents if isinstance(content, Picture)])
+        return Explanation(question.guide_id, puzzle.steps, rows, _chances(fit), traced, notes, question, answer)
+
+    def guide(self, guide: Guide, loose: Sequence[Photo], in_order: bool, on_error: OnError) -> Explanation:
+        """The guide's own photos are aligned in their published order, and the loose ones around them."""
+        steps, given = instructions(guide.steps), [*guide.placed_photos, *((None, photo) for photo in loose)]
+        limits.enforce(guide.where, len(given), MOST_PHOTOS, "photos to explain")
+        local = [(step, photo) for step, photo in given if photo.path and photo.path.suffix.lower() != ".svg"]
+        shown = [(step, photo, picture) for step, photo in local if (picture := self._open(guide, photo, on_error))]
+        pictures = [picture for *_, picture in shown]
+        fit = self._affinity(steps, pictures)
+        aligned: list[int | None] = [None] * len(shown)
+        if fit is not None and isinstance(self.model, AffinityModel):
+            own = [(step, picture) for step, _, picture in shown if step is not None]
+            placers = (
+                Placer(steps, pictures[: len(own)], self.model, self.features, in_order=True),
+                Placer(steps, pictures[len(own) :], self.model, self.features, in_order=in_order, anchors=own),
+            )
+            aligned = [proposal.step for placer in placers for proposal in placer.solve()]
+        traced, notes = self._graph(steps, pictures)
+        if len(local) < len(given):
+            notes.append(f"Pictures left out as remote, embedded or SVG: {len(given) - len(local)}.")
+        rows = [Row(photo, at, step) for (step, photo, _), at in zip(shown, aligned, strict=True)]
+        return Explanation(guide.title or guide.id, steps, rows, _chances(fit), traced, notes)
+
+    def _content(self, item: Item) -> Content:
+        return item if isinstance(item, str) else self.features.picture(item)
+
+    def _open(self, guide: Guide, photo: Photo, on_error: OnError) -> Picture | None:
+        try:
+            picture = self.features.picture(photo)
+            if failures := self.features.prepare([(SKETCH, picture)]):
+                raise failures[picture]
+        except InputError as error:
+            on_error(type(error)(f"{guide.where}: {error}"))
+            return None
+        return picture
+
+    def _affinity(self, steps: Sequence[Instruction], contents: Sequence[Content]) -> Array | None:
+        if not contents or not isinstance(self.model, AffinityModel):
+            return None
+        self.features.prepare(self.model.affinity_needs(steps, contents))
+        return np.asarray(self.model.affinity(steps, contents, self.features), dtype=float)
+
+    def _graph(self, steps: tuple[Instruction, ...], pictures: Sequence[Picture]) -> tuple[Trace | None, list[str]]:
+        """TMEG's own graph if that is the model, and else one with thresholds that suit a reader."""
+        if self.detector is None:
+            return None, []
+        model: Any = self.model
+        own, notes = bool(pictures) and hasattr(model, "graphs"), []
+        detector, rules = (model.detector, model.config) if own else (self.detector, _FOR_PEOPLE)
+        self.features.prepare((detector, picture) for picture in pictures)
+        english = is_english([step.words for step in steps])
+        if own:
+            sight = model.look(steps, pictures, [], self.features)
+            photos, mentions = sight.photos, sight.text.mentions
+            if sight.text.dropped:
+                notes.append(f"The model left out {sight.text.dropped:,} tokens. Only phrases that it read are marked.")
+        else:
+            photos = [Objects.of(self.features.get(detector, picture), rules) for picture in pictures]
+            mentions = [(n, phrase) for n, step in enumerate(steps) if english for phrase in noun_phrases(step.words)]
+        if not mentions:
+            notes.append(
+                f"The text has no entities: {'it has no noun' if english else 'the tagger knows only English'}."
+            )
+        if empty := sum(not photo for photo in photos):
+            notes.append(f"The detector finds no object in {empty} of {len(photos)} photos.")
+        needs = [(detector.phrases, phrase.words) for _, phrase in mentions if photos]
+        self.features.prepare(needs)
+        return trace(mentions, np.array([self.features.get(*need)["vector"] for need in needs]), photos, rules), notes
+
+
+def _chances(fit: Array | None) -> Array | None:
+    return None if fit is None else np.exp(log_normalised(fit))
+
+
+def _best_in_order(fit: Array, contents: list[Content], sequence: Sequence[Content]) -> dict[Content, int]:
+    sharp = _SHARP * fit[[contents.index(content) for content in sequence]]
+    sharp[:, -1] = 10 * _SHARING
+    steps = log_marginals(sharp, np.tile([_SHARING, 0], (len(sequence) + 1, 1))).argmax(1)
+    return dict(zip(sequence, steps.tolist(), strict=True))

@@ -1,0 +1,125 @@
+"""A tiny OWL-ViT with random weights, and planted features for the models that read tokens and objects."""
+
+import json
+import tempfile
+import zlib
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import torch
+from toy import tiny_bert, tiny_resnet
+
+from stepsight.features.detector import Detector, PhraseEncoder
+from stepsight.features.encoder import unit
+from stepsight.features.store import Picture
+from stepsight.models import model_class
+from stepsight.models.puzzle import Instruction, Puzzle
+from stepsight.models.settings import changed
+from stepsight.models.trainable import Example, vector_width
+from stepsight.question import Task
+
+WIDTH = 16
+_FOLDER = tempfile.TemporaryDirectory()
+
+
+@cache
+def tiny_detector():
+    """It takes photos of up to 768 px, as the real one does."""
+    import transformers
+
+    torch.manual_seed(0)
+    tower = {"hidden_size": WIDTH, "intermediate_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
+    text = tower | {"vocab_size": 64, "bos_token_id": 2, "eos_token_id": 3}
+    config = transformers.OwlViTConfig(text_config=text, vision_config=tower, projection_dim=WIDTH)
+    model = transformers.OwlViTForObjectDetection(config)
+    for weight in (*model.box_head.parameters(), *model.class_head.parameters()):
+        torch.nn.init.normal_(weight, std=0.1)
+    model.save_pretrained(_FOLDER.name)
+    transformers.AutoTokenizer.from_pretrained(tiny_bert()).save_pretrained(_FOLDER.name)
+    pixels = {"size": [768, 768], "image_mean": [0.5] * 3, "image_std": [0.25] * 3}
+    Path(_FOLDER.name, "preprocessor_config.json").write_text(json.dumps(pixels))
+    return _FOLDER.name
+
+
+def tiny_settings(name):
+    """For `--set`."""
+    if name in ("tmeg", "visualbert"):
+        return {"text_encoder": tiny_bert(), "detector": tiny_detector(), "photo_size": 96}
+    return {"text_encoder": tiny_bert(), "photo_encoder": tiny_resnet()}
+
+
+def tiny_model(name, **settings):
+    kind = model_class(name)
+    config = changed(kind.presets["cpu"], tiny_settings(name) | settings)
+    torch.manual_seed(0)
+    return kind(config).eval()
+
+
+def direction(name, width=WIDTH):
+    return unit(np.random.default_rng(zlib.crc32(name.encode())).normal(size=width)).astype(np.float32)
+
+
+def detections(*names, width=WIDTH):
+    """Objects side by side. Each is grounded by the phrase that is its name, and by no other."""
+    lefts = np.arange(len(names)) / max(1, len(names))
+    return {
+        "boxes": np.array([[left, 0, left + 1 / len(names), 1] for left in lefts], np.float32).reshape(-1, 4),
+        "scores": np.ones(len(names), np.float32),
+        "classes": np.array([direction(name, width) for name in names], np.float32).reshape(-1, width),
+        "calibration": np.tile(np.float32([-0.97, 500]), (len(names), 1)),
+    }
+
+
+def photo(*objects, label=""):
+    """A picture that `Planted` finds these objects in."""
+    return Picture("|".join([label, *objects]))
+
+
+class Planted:
+    """Stands for `Features`."""
+
+    def get(self, encoder, content):
+        if isinstance(encoder, PhraseEncoder):
+            return {"vector": direction(content, encoder.pretrained.settings("config.json")["projection_dim"])}
+        if isinstance(encoder, Detector):
+            label, *objects = content.digest.split("|")
+            return detections(*objects, width=encoder.widths[0]) | {"vector": direction(label, encoder.widths[1])}
+        return {"vector": direction(content.digest, vector_width(encoder))}
+
+
+def steps(*texts):
+    return tuple(Instruction("", text) for text in texts)
+
+
+GUIDE = steps("Now cut the board.", "Glue the paper to the board.", "Paint the paper.", "Stir.")
+
+
+def mixed_examples(count=6):
+    """The three tasks in turn, with guides and photos of unlike sizes."""
+    examples = []
+    for n in range(count):
+        shots = [photo(*["board", "paper", "wheel"][: (n + k) % 4], label=f"{n}-{k}") for k in range(7)]
+        own, answer, guide = shots[:4], n % 4, GUIDE + steps("Wash the lid now.") * n
+        puzzle = (
+            Puzzle(Task.VISUAL_CLOZE, guide, (*own[:3], None), tuple((shot,) for shot in shots[3:])),
+            Puzzle(Task.VISUAL_COHERENCE, guide, tuple(own), tuple((shot,) for shot in own)),
+            Puzzle(Task.VISUAL_ORDERING, guide, (), tuple((*own[k:], *own[:k]) for k in range(4))),
+        )[n % 3]
+        examples.append(Example(puzzle, answer, {shot: step for step, shot in enumerate(puzzle.sequences[answer])}))
+    return examples
+
+
+def fit(model, batches):
+    optimizer = torch.optim.Adam(model.train().parameter_groups(), model.config.learning_rate, fused=True)
+    for batch in batches:
+        optimizer.zero_grad()
+        model.loss(batch).backward()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), model.config.clip)
+        optimizer.step()
+    return model.eval()
+
+
+def accuracy(model, examples):
+    scored = model.choice_scores([example.puzzle for example in examples], Planted())
+    return np.mean([scores.argmax() == example.answer for scores, example in zip(scored, examples, strict=True)])
