@@ -1,6 +1,6 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -77,8 +77,8 @@ def downloading(wanted: bool) -> Iterator[Downloads | None]:
     if not wanted:
         yield None
         return
-    with TemporaryDirectory(prefix="stepsight-") as folder:
-        yield Downloads(Path(folder))
+    with TemporaryDirectory(prefix="stepsight-") as folder, closing(Downloads(Path(folder))) as downloads:
+        yield downloads
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """Puts each kind of fault, and its repair, into plain words."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from stepsight.editing.findings import Counterpart, Finding
 from stepsight.editing.inventory import Placed
@@ -61,9 +62,9 @@ class Sentences:
             confidence=round(float(confidence), 4),
             message=message,
             repair=repair,
-            file=self.guide.file and self.guide.file.as_posix(),
+            file=_spelled(self.guide.file),
             line=photo.line,
-            path=photo.path and photo.path.as_posix(),
+            path=_spelled(photo.path),
             instruction=self._words(index, _INSTRUCTION_CHARACTERS),
             other=other,
         )
@@ -72,7 +73,7 @@ class Sentences:
         words = self._words(index, _INSTRUCTION_CHARACTERS)
         if photo is None:
             return Counterpart(index + 1, words, line=self.guide.steps[index].line)
-        return Counterpart(index + 1, words, photo.name, photo.line, photo.path and photo.path.as_posix())
+        return Counterpart(index + 1, words, photo.name, photo.line, _spelled(photo.path))
 
     @property
     def _has_lines(self) -> bool:
@@ -92,6 +93,10 @@ class Sentences:
         step = self.guide.steps[index]
         words = " ".join(": ".join(filter(None, (step.title.rstrip(":."), step.text[: 2 * length]))).split())
         return words if len(words) <= length else f"{words[: length - 1].rstrip()}…"
+
+
+def _spelled(path: Path | None) -> str | None:
+    return path.as_posix() if path else None
 
 
 def _name(photo: Photo) -> str:

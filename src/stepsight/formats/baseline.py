@@ -11,6 +11,7 @@ from stepsight import limits
 from stepsight.errors import InputError
 from stepsight.formats.files import parse_json, read_text, write_atomically
 from stepsight.formats.records import Record
+from stepsight.guide import FINDING_KINDS
 
 VERSION_KEY = "stepsight_baseline"
 VERSION = 1
@@ -38,7 +39,14 @@ def read_baseline(file: Path) -> Counter[Entry]:
         raise InputError(f"{file}: not a baseline; make one with `stepsight check --write-baseline`")
     record.require_version(VERSION_KEY, VERSION)
     rows = (Record(row, f"{file}: finding {n}") for n, row in enumerate(record.items("findings"), 1))
-    return Counter(Entry(*map(row.text, Entry._fields)) for row in rows)
+    return Counter(map(_entry, rows))
+
+
+def _entry(row: Record) -> Entry:
+    entry = Entry(*map(row.text, Entry._fields))
+    if entry.kind not in FINDING_KINDS:
+        raise InputError(f'{row.where}: "kind" is {entry.kind!r}, and must be one of {", ".join(FINDING_KINDS)}')
+    return entry
 
 
 def write_baseline(file: Path, entries: Iterable[Entry]) -> None:

@@ -5,9 +5,13 @@ import logging
 import re
 import time
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from stepsight import limits
 from stepsight.errors import InputError, MissingPhotoError, UnreadablePhotoError
+
+if TYPE_CHECKING:
+    import httpx
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +31,7 @@ class Downloads:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._outcomes: dict[str, Path | InputError | None] = {}
-        self._client: object = None
+        self._client: httpx.Client | None = None
 
     def file_of(self, url: str) -> Path:
         return self._folder / hashlib.sha256(url.encode(errors="replace")).hexdigest()
@@ -43,10 +47,14 @@ class Downloads:
             raise outcome
         return outcome
 
+    def close(self) -> None:
+        if self._client:
+            self._client.close()
+
     def _download(self, url: str) -> Path | None:
         import httpx
 
-        if not isinstance(self._client, httpx.Client):
+        if self._client is None:
             headers = {"User-Agent": "stepsight", "Accept": "image/*", "Accept-Encoding": "identity"}
             self._client = httpx.Client(headers=headers, follow_redirects=True, timeout=_SECONDS_OF_SILENCE)
         file, deadline, size = self.file_of(url), time.monotonic() + _SECONDS_A_PHOTO, 0

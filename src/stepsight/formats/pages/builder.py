@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from unicodedata import normalize
 
 from stepsight import limits
 from stepsight.formats.pages import wording
@@ -124,7 +125,7 @@ class Builder:
 
     def flush(self) -> None:
         """Ends the running text."""
-        lines = _ATTRIBUTE_LIST.sub("", "".join(self._words)).split("\n")
+        lines = _ATTRIBUTE_LIST.sub("", normalize("NFC", "".join(self._words))).split("\n")
         text = "\n".join(filter(None, (" ".join(line.split()) for line in lines)))
         if re.search(r"\w", text) and not wording.BARE_LINK.fullmatch(text):
             kind, level = self._kind_of(text)

@@ -54,7 +54,8 @@ class Role(Enum):
 _ROLES = {
     Role.HIDDEN: r"nav|footer|script|style|template|noscript|svg|button|select|textarea|pre|iframe|video|audio|title"
     r"|highlight|comment|navigation|contentinfo|banner|search|headerlink|hash-link|sr-only|sidebar"
-    r"|([\w-]+-)?(breadcrumbs?|toc|pagination)(-desktop|-mobile)?|navbar|menu|comments|screen-reader-text|share",
+    r"|([\w-]+-)?(breadcrumbs?|toc|pagination)(-desktop|-mobile)?|navbar|menu|comments|screen-reader-text|share"
+    r"|complementary|dialog",
     Role.CAPTION: r"(\w+-)?(fig)?caption(-text)?",
     Role.STEP: r"(\w+[-_]+)?(step|instruction|howtostep)",
     Role.STEPS: r"(\w+[-_]+)?(steps|stepper|instructions)",

@@ -7,9 +7,7 @@ from pathlib import Path
 from stepsight.formats.pages import wording
 from stepsight.guide import Step
 
-_NEVER_GUIDES = re.compile(
-    r"change(?:log|s)|history|licen[cs]e|copying|code.of.conduct|release.notes|authors|404", re.I
-)
+_NEVER_GUIDES = re.compile(r"change(?:log|s)|licen[cs]e|copying|code.of.conduct|release.notes", re.I)
 _VERBS = """add adjust align allow apply arrange assemble attach bake beat begin bend bind blend boil bolt bring brush
 build calibrate carve cast check chill choose chop clamp clean click clip close coat combine connect continue cook cool
 cover crack create crimp cut decorate detach dice dip disconnect divide do drag drain draw drill drizzle drop dry

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from docutils import frontend, nodes, utils
 from docutils.parsers import rst
+from docutils.parsers.rst import directives
 
 from stepsight import limits
 from stepsight.formats.pages import wording
@@ -51,7 +52,7 @@ class _AnyDirective(rst.Directive):
         return [node]
 
 
-rst.directives.register_directive(_OURS, _AnyDirective)
+directives.register_directive(_OURS, _AnyDirective)
 
 
 def parse_rst(text: str, file: Path) -> Document:

@@ -34,7 +34,9 @@ POINTS_UP = re.compile(
     r"\b(?:(?:photo|picture|image|figure|shown|seen|pictured)s? above|above (?:photo|picture|image))", re.I
 )
 _DECORATION = re.compile(
-    r"shields\.io|badgen\.net|/badge\.svg|youtu\.?be|vimeo\.com|\.(?:mp4|webm|mov|mp3|pdf|stl|html?|md)(?:$|[?#])", re.I
+    r"//[^/]{0,100}(?:shields\.io|badgen\.net|youtu\.?be|vimeo\.com)|/badge\.svg"
+    r"|\.(?:mp4|webm|mov|mp3|pdf|stl|html?|md)(?:$|[?#])",
+    re.I,
 )
 
 
