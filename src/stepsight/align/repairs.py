@@ -1,11 +1,15 @@
 """How much better each single repair would make a given assignment. The weights are those of `assignment`."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from stepsight.align.arrays import NEVER, Numbers, library, like
+from stepsight.align.arrays import NEVER, Numbers, joined, library, like, log_sum
 from stepsight.align.assignment import link_field
+
+REPAIR_SHARES = {"swap": 0.12, "move": 0.04, "remove": 0.12}
+"""Assumed before looking: the share of guides that need each kind of repair."""
 
 
 @dataclass(frozen=True)
@@ -39,3 +43,20 @@ def repair_gains(fit: Numbers, cover: Numbers, links: Numbers, at: Numbers) -> G
     emptied = (at * (counts == 1)).sum(-1)[..., None]
     move = moved + cover * (like(1, at) * (counts == 0) - emptied)
     return Gains(xp.where(offsets == 0, NEVER, swap), xp.where(at > 0, NEVER, move), fit[..., -1] - now)
+
+
+def log_chances(fit: Numbers, cover: Numbers, links: Numbers, at: Numbers) -> tuple[Numbers, Gains]:
+    """The log-probability that the assignment is right as it is, and that each repair is the one that it needs."""
+    xp, gains = library(fit), repair_gains(fit, cover, links, at)
+
+    def weighed(gain: Numbers, share: float) -> Numbers:
+        flat = gain.reshape(*at.shape[:-2], -1)
+        return flat + xp.log(like(share, fit) / ((flat > NEVER) * like(1, fit)).sum(-1).clip(1))[..., None]
+
+    parts = [weighed(getattr(gains, kind), share) for kind, share in REPAIR_SHARES.items()]
+    untouched = xp.zeros_like(parts[0][..., :1]) + math.log(1 - sum(REPAIR_SHARES.values()))
+    total = log_sum(joined(untouched, *parts))[..., None]
+    shaped = (
+        (part - total).reshape(getattr(gains, kind).shape) for kind, part in zip(REPAIR_SHARES, parts, strict=True)
+    )
+    return (untouched - total)[..., 0], Gains(*shaped)

@@ -25,6 +25,17 @@ class Pretrained:
     folder: Path
     revision: str
 
+    @property
+    def signature(self) -> bytes:
+        """Recognises the same weights under any name or folder, from samples of their file."""
+        file, digest = min(self.folder.glob("model*.safetensors")), hashlib.sha256()
+        size = file.stat().st_size
+        with file.open("rb") as stream:
+            for start in range(0, size, size // 64 + 1):
+                stream.seek(start)
+                digest.update(stream.read(256))
+        return digest.digest()
+
     def settings(self, file: str) -> dict[str, Any]:
         """One of the model's JSON files, or nothing if it has none of that name."""
         path = self.folder / file

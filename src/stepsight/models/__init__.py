@@ -10,7 +10,7 @@ from stepsight.models.base import Model, ModelOptions
 
 DEFAULT_MODEL = "ordered"
 MODELS = {
-    "ordered": "stepsight.models.ordered:Ordered",
+    "ordered": "stepsight.models.ordered.model:Ordered",
     "latent-alignment": "stepsight.models.latent_alignment:LatentAlignment",
     "tmeg": "stepsight.models.tmeg:Tmeg",
     "hasty-student": "stepsight.models.hasty_student:HastyStudent",

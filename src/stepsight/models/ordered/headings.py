@@ -1,0 +1,117 @@
+"""How headings resemble steps, and each other."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from stepsight.features.encoder import Array, Runtime, unit
+from stepsight.features.hub import Pretrained
+from stepsight.features.sentence import SentenceEncoder
+from stepsight.features.splitting import sentences
+from stepsight.features.store import Content, Features, Need
+from stepsight.features.words import WordEncoder
+from stepsight.models.ordered.sources import Source, Vectors, gram
+from stepsight.models.puzzle import Instruction
+
+_OPENING = 120  # characters
+_WORD = re.compile(r"[^\W\d_]+")
+_ENDING = re.compile(r"(?<=\w{3})(ing|ed|es|e|s)$")
+
+
+class Headings(Source):
+    name = "headings"
+
+    def __init__(self, encoder: str, runtime: Runtime) -> None:
+        self._words, self._sentences = WordEncoder(encoder, runtime), SentenceEncoder(encoder, runtime)
+
+    @property
+    def pretrained(self) -> Pretrained:
+        return self._words.pretrained
+
+    def needs(self, steps: Sequence[Instruction], items: Sequence[Content]) -> list[Need]:
+        headings, texts = _headings(items), [step.words for step in steps]
+        return [
+            *((self._words, text) for text in (*headings, *texts)),
+            *((self._sentences, text) for text in (*headings, *(part for text in texts for part in _sentences(text)))),
+        ]
+
+    def vectors(self, steps: Sequence[Instruction], items: Sequence[Content], features: Features) -> Vectors:
+        whole = unit(np.stack([self._tokens(step.words, features).mean(0) for step in steps]))
+        headings = self._meanings(_headings(items), features)
+        return Vectors(unit(whole - whole.mean(0)), headings, headings)
+
+    def likenesses(
+        self, steps: Sequence[Instruction], items: Sequence[Content], features: Features
+    ) -> tuple[list[Array], list[Array]]:
+        headings, texts = _headings(items), [step.words for step in steps]
+        meanings = self._meanings(headings, features)
+        words = [unit(self._tokens(heading, features)) for heading in headings]
+        starts, all_words = np.cumsum([0, *map(len, words[:-1])]), np.concatenate(words)
+
+        def by_meaning(text: str) -> list[Array]:
+            tokens, each = self._tokens(text, features), meanings @ self._meanings(_sentences(text), features).T
+            matched = (all_words @ unit(tokens).T).max(1)
+            return [
+                meanings @ unit(tokens.mean(0)),
+                each.max(1),
+                each[:, 0],
+                np.add.reduceat(matched, starts) / list(map(len, words)),
+                np.minimum.reduceat(matched, starts),
+            ]
+
+        fits = [
+            *np.stack([by_meaning(text) for text in texts], -1),
+            _overlap(headings, texts, _letter_runs),
+            _overlap(headings, texts, _stems),
+            _overlap(headings, [text[:_OPENING] for text in texts], _letter_runs),
+        ]
+        styles = np.array([_style(heading) for heading in headings]).T
+        lengths = np.log([3 + len(heading) for heading in headings])
+        pairs = [gram(meanings), np.abs(lengths[:, None] - lengths), *(style[:, None] == style for style in styles)]
+        return fits, pairs
+
+    def _tokens(self, text: str, features: Features) -> Array:
+        return features.get(self._words, text)["vectors"].astype(np.float32)
+
+    def _meanings(self, texts: Sequence[str], features: Features) -> Array:
+        return np.stack([features.get(self._sentences, text)["vector"] for text in texts])
+
+
+def _headings(items: Sequence[Content]) -> list[str]:
+    return [str(item).strip() for item in items]
+
+
+def _sentences(text: str) -> list[str]:
+    return sentences(text) or [""]
+
+
+def _stems(text: str) -> set[str]:
+    return {_ENDING.sub("", word) for word in _WORD.findall(text.lower())}
+
+
+def _letter_runs(text: str) -> set[str]:
+    """They match other forms of a word, words run together, and languages without spaces."""
+    return {f" {word} "[n : n + 4] for word in set(_WORD.findall(text.lower())) for n in range(len(word) - 1)}
+
+
+def _overlap(headings: Sequence[str], texts: Sequence[str], terms: Callable[[str], set[str]]) -> Array:
+    """[headings, texts]: the share of a heading's terms that a text has. Those that few texts have count most."""
+    of_texts = [terms(text) for text in texts]
+    counts = Counter(term for own in of_texts for term in own)
+    rarity = {term: math.log(1 + len(texts) / count) / math.log(1 + len(texts)) for term, count in counts.items()}
+    return np.array(
+        [
+            [math.fsum(rarity[term] for term in own & text) / (len(own) + 1) for text in of_texts]
+            for own in map(terms, headings)
+        ]
+    )
+
+
+def _style(heading: str) -> list[str]:
+    """What one author tends to keep the same from heading to heading."""
+    words = _WORD.findall(heading.lower()) or [""]
+    mark = heading[-1:] if not heading[-1:].isalnum() else ""
+    return [mark, words[0], words[-1], *map(str, (words[0].endswith("ing"), heading.isupper(), "the" in words))]

@@ -1,0 +1,83 @@
+"""What photos and headings have in common: each gives a `Table`, with the help of two linear probes."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from stepsight.features.encoder import Array
+from stepsight.features.hub import Pretrained
+from stepsight.features.store import Content, Features, Need
+from stepsight.models.ordered.cues import Table
+from stepsight.models.puzzle import Instruction
+
+
+@dataclass(frozen=True)
+class Probes:
+    """They hold for one encoder's vectors only."""
+
+    adapter: Array
+    """[step width, item width]: from a step's vector to the item that tends to go with it."""
+    places: Array
+    """[look width, 3]: from an item's look to where in a guide it tends to stand."""
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """What the probes work on."""
+
+    steps: Array
+    """With what all steps of the guide share taken out."""
+    items: Array
+    looks: Array
+
+
+class Source(ABC):
+    name: ClassVar[str]
+    """The prefix of its weights."""
+
+    @property
+    @abstractmethod
+    def pretrained(self) -> Pretrained: ...
+
+    @property
+    def signature(self) -> Array:
+        return np.frombuffer(self.pretrained.signature, np.uint8).astype(np.float32)
+
+    @abstractmethod
+    def needs(self, steps: Sequence[Instruction], items: Sequence[Content]) -> list[Need]: ...
+
+    @abstractmethod
+    def vectors(self, steps: Sequence[Instruction], items: Sequence[Content], features: Features) -> Vectors: ...
+
+    @abstractmethod
+    def likenesses(
+        self, steps: Sequence[Instruction], items: Sequence[Content], features: Features
+    ) -> tuple[list[Array], list[Array]]:
+        """Of several kinds: [items, steps] and [items, items]."""
+
+    def table(
+        self, steps: Sequence[Instruction], items: Sequence[Content], features: Features, probes: Probes | None
+    ) -> Table:
+        fits, pairs = self.likenesses(steps, items, features)
+        adapted, places = np.zeros_like(fits[0]), np.zeros((len(items), 3), np.float32)
+        if probes:
+            vectors = self.vectors(steps, items, features)
+            adapted, places = vectors.items @ (vectors.steps @ probes.adapter).T, vectors.looks @ probes.places
+        return Table(
+            np.stack([*fits, adapted], -1, dtype=np.float32),
+            np.stack(pairs, -1, dtype=np.float32),
+            places,
+            np.array([_traits(step.words) for step in steps], np.float32),
+        )
+
+
+def gram(vectors: Array) -> Array:
+    return vectors @ vectors.T
+
+
+def _traits(text: str) -> list[float]:
+    """Its length, and its share of digits, which marks a list of parts or ingredients."""
+    return [np.log(10 + len(text.encode(errors="replace"))), sum(map(str.isdigit, text)) / (len(text) + 50)]

@@ -1,0 +1,110 @@
+"""From guides to lessons: fits the probes in closed form, and finds each item's look-alikes in other guides."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import solve
+
+from stepsight.features.encoder import Array, Encoder, unit
+from stepsight.features.store import Content, Features
+from stepsight.models.ordered.cues import step_places
+from stepsight.models.ordered.lessons import SHOWN, Lesson
+from stepsight.models.ordered.sources import Probes, Source, Vectors
+from stepsight.models.puzzle import Instruction
+
+_FOLDS = 5
+_ADAPTER_RIDGE = {"photos": 8000.0, "headings": 2000.0}  # in examples' worth of "nothing to learn"
+_PLACES_RIDGE = {"photos": 12000.0, "headings": 1000.0}
+_NEAREST = {"photos": 20, "headings": 60}
+_LOOK_ALIKES, _BY_CHANCE = 4, {"photos": 1, "headings": 4}
+_UNRELATED = 12
+_MOST_CANDIDATES = 20_000
+_SAME = 0.97  # a cosine above which two items count as one
+
+
+@dataclass(frozen=True)
+class Material:
+    """A guide as one source reads it."""
+
+    steps: tuple[Instruction, ...]
+    items: tuple[Content, ...]
+    at: Array
+
+
+def materials(source: Source, guides: Sequence[Sequence[Instruction]]) -> list[Material]:
+    found = []
+    for guide in guides:
+        placed: list[tuple[int, Content]]
+        if source.name == "photos":
+            steps = tuple(Instruction(step.title, step.text) for step in guide)
+            placed = [(index, picture) for index, step in enumerate(guide) for picture in step.pictures]
+        else:
+            steps = tuple(Instruction("", step.text) for step in guide)
+            placed = [(index, step.title.strip()) for index, step in enumerate(guide) if step.title.strip()]
+        if len({index for index, _ in placed}) >= (2 if source.name == "photos" else SHOWN):
+            found.append(Material(steps, tuple(item for _, item in placed), np.array([index for index, _ in placed])))
+    return found if len(found) > 1 else []
+
+
+def fit_probes(
+    source: Source, guides: Sequence[Material], features: Features, start: Probes | None
+) -> tuple[Probes, list[Probes]]:
+    """Probes from all guides, and for each guide probes that never saw it or the guides listed beside it.
+
+    The heads learn from the second kind, or they would trust the probes more than new guides deserve.
+    """
+    vectors = [source.vectors(guide.steps, guide.items, features) for guide in guides]
+    folds = np.arange(len(guides)) * _FOLDS // len(guides)
+    rows = [_rows(source, guide, own) for guide, own in zip(guides, vectors, strict=True)]
+    steps, items, looks, places = (np.concatenate(part) for part in zip(*rows, strict=True))
+    row_folds = np.repeat(folds, [len(guide.items) for guide in guides])
+    adapters = _ridge(steps, items, row_folds, _ADAPTER_RIDGE[source.name], start.adapter if start else None)
+    placers = _ridge(looks, places, row_folds, _PLACES_RIDGE[source.name], start.places if start else None)
+    probes = list(map(Probes, adapters, placers))
+    return probes[-1], [probes[fold] for fold in folds]
+
+
+def lessons(
+    source: Source, guides: Sequence[Material], probes: Sequence[Probes], likeness: Encoder, features: Features
+) -> list[Lesson]:
+    """Look-alikes are the nearest by `likeness`, as the distractors of question sets are."""
+    random = np.random.default_rng(0)
+    everything = list(dict.fromkeys(item for guide in guides for item in guide.items))
+    candidates = [everything[index] for index in random.permutation(len(everything))[:_MOST_CANDIDATES]]
+
+    def vectors(items: Sequence[Content]) -> Array:
+        return unit(np.stack([features.get(likeness, item)["vector"] for item in items]))
+
+    made, space = [], vectors(candidates)
+    for guide, own_probes in zip(guides, probes, strict=True):
+        cosines = vectors(guide.items) @ space.T
+        allowed = np.flatnonzero(cosines.max(0) < _SAME)
+        if not len(allowed):
+            continue
+        nearest = allowed[np.argsort(-cosines[:, allowed])[:, : _NEAREST[source.name]]]
+        by_chance = random.choice(allowed, (len(nearest), _BY_CHANCE[source.name]))
+        strangers = np.concatenate([random.permuted(nearest, axis=1)[:, :_LOOK_ALIKES], by_chance], 1)
+        unrelated = random.choice(allowed, _UNRELATED)
+        pool = np.union1d(strangers, unrelated)
+        table = source.table(guide.steps, [*guide.items, *(candidates[index] for index in pool)], features, own_probes)
+        rows = (len(guide.items) + np.searchsorted(pool, part) for part in (strangers, unrelated))
+        made.append(Lesson(source.name, table, guide.at, *rows))
+    return made
+
+
+def _rows(source: Source, guide: Material, vectors: Vectors) -> tuple[Array, Array, Array, Array]:
+    """A heading says where it stands by itself. A photo says so only in how it differs from its guide's others."""
+    looks = vectors.looks - vectors.looks.mean(0) if source.name == "photos" else vectors.looks
+    items = unit(vectors.items - vectors.items.mean(0))
+    return vectors.steps[guide.at], items, looks, step_places(len(guide.steps))[guide.at]
+
+
+def _ridge(inputs: Array, targets: Array, folds: Array, strength: float, start: Array | None) -> list[Array]:
+    """Drawn towards `start`: one solution without each fold, and last one with all."""
+    start = np.zeros((inputs.shape[1], targets.shape[1]), np.float32) if start is None else start
+    inputs = inputs - inputs.mean(0)
+    left = targets - inputs @ start
+    squares, products = inputs.T @ inputs + np.diag(strength * (inputs.var(0) + 1e-7)), inputs.T @ left
+    held_out = [(inputs[folds == fold], left[folds == fold]) for fold in range(_FOLDS + 1)]
+    return [start + solve(squares - x.T @ x, products - x.T @ y, assume_a="pos") for x, y in held_out]

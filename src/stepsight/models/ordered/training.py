@@ -1,0 +1,167 @@
+"""The twin of `ordered` that learns. `Ordered` loads its weights as they are."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from stepsight import progress
+from stepsight.errors import InputError
+from stepsight.features.backbone import RESNET_50, Backbone
+from stepsight.features.encoder import Arrays, Encoder
+from stepsight.features.sentence import MINILM, SentenceEncoder
+from stepsight.features.siglip import SIGLIP_2
+from stepsight.features.store import Features, Need
+from stepsight.models.base import ModelOptions, Reading
+from stepsight.models.ordered import syllabus
+from stepsight.models.ordered.heads import READINGS, RELATIONS, Heads, roll_cues
+from stepsight.models.ordered.lessons import Lesson, exercises
+from stepsight.models.ordered.losses import exercise_loss
+from stepsight.models.ordered.model import ENCODER_WEIGHTS, Ordered, shipped_weights, weights_for
+from stepsight.models.puzzle import Instruction, Puzzle
+from stepsight.models.trainable import Batch, Example, TrainableModel, TrainingConfig
+
+_HIDDEN = 12
+_OUTPUTS = {"fit": 1, "pair": RELATIONS, "foreign": 1}
+
+
+@dataclass(frozen=True, kw_only=True)
+class OrderedConfig(TrainingConfig):
+    start: Literal["shipped", "nothing"] = "shipped"
+    """Adapt the weights that ship, or learn from the data set alone."""
+    photo_encoder: str = SIGLIP_2
+    text_encoder: str = MINILM
+
+
+_ADAPTING = OrderedConfig(epochs=6, patience=0, batch_size=4, learning_rate=2e-3, schedule="linear", clip=2.0)
+
+
+class TrainableOrdered(TrainableModel):
+    presets: ClassVar[Mapping[str, Any]] = {"cpu": _ADAPTING, "paper": _ADAPTING}
+    reads_guides = True
+
+    def __init__(self, config: OrderedConfig, options: ModelOptions | None = None) -> None:
+        super().__init__(config, options)
+        runtime, start = self.options.runtime, shipped_weights() if config.start == "shipped" else {}
+        self._options = ModelOptions(
+            runtime=runtime, photo_encoder=config.photo_encoder, text_encoder=config.text_encoder
+        )
+        self._reader = Ordered(self._options, start)
+        self._likeness: dict[str, Encoder[Any]] = {
+            "photos": Backbone(RESNET_50, runtime),
+            "headings": SentenceEncoder(config.text_encoder, runtime),
+        }
+        self._hold(start)
+
+    def needs(self, puzzle: Puzzle) -> Iterable[Need]:
+        return self._reader.needs(puzzle)
+
+    def training_examples(
+        self, examples: Sequence[Example], guides: Sequence[Sequence[Instruction]], features: Features
+    ) -> list[Lesson]:
+        """It learns from the guides themselves; the data set's questions serve only to validate."""
+        made: list[Lesson] = []
+        for source in (self._reader.photos, self._reader.headings):
+            likeness, materials = self._likeness[source.name], syllabus.materials(source, guides)
+            needs = [need for own in materials for need in source.needs(own.steps, own.items)]
+            for failure in features.prepare(
+                [*needs, *((likeness, i) for own in materials for i in own.items)]
+            ).values():
+                raise failure
+            if materials:
+                start = self._reader.probes(source) if self.config.start == "shipped" else None
+                probes, unseen = syllabus.fit_probes(source, materials, features, start)
+                learned = {"adapter": probes.adapter, "places": probes.places, "encoder": source.signature}
+                self._hold({f"{source.name}_{name}": array for name, array in learned.items()})
+                with progress.task(f"Comparing {source.name}", None):
+                    made += syllabus.lessons(source, materials, unseen, likeness, features)
+        if not made:
+            raise InputError(
+                "`ordered` learns from the guides of a data set that `stepsight questions` wrote; found none"
+            )
+        return made
+
+    def initialize(self, examples: Sequence[Lesson], features: Features) -> None:
+        for source in self._likeness:
+            lessons = [lesson for lesson in examples if lesson.source == source]
+            if self.config.start == "nothing":
+                fresh = _fresh_heads(lessons) if lessons else weights_for(source, shipped_weights())
+                self._hold({f"{source}_{name}": array for name, array in fresh.items()})
+        self._reader = Ordered(self._options, {name: value.cpu().numpy() for name, value in self.state_dict().items()})
+
+    def training_batch(self, examples: Sequence[Lesson], features: Features) -> Batch:
+        random = np.random.default_rng(int(torch.randint(2**62, ())))
+        return {
+            f"{number}.{part} {lesson.source} {reading} {name}": torch.from_numpy(array)
+            for number, lesson in enumerate(examples)
+            for part, (reading, exercise) in enumerate(exercises(lesson, random))
+            for name, array in exercise.items()
+        } | {"count": torch.tensor(len(examples))}
+
+    def loss(self, batch: Batch) -> Tensor:
+        parts = _grouped({name: tensor for name, tensor in batch.items() if name != "count"})
+        losses = [exercise_loss(self._heads(source), Reading(kind), own) for (_, source, kind), own in parts.items()]
+        return torch.stack(losses).sum() / batch["count"]
+
+    def collate(self, puzzles: Sequence[Puzzle], features: Features) -> Batch:
+        return {
+            f"{number} {self._reader.source(puzzle.contents).name} {name}": torch.from_numpy(array)
+            for number, puzzle in enumerate(puzzles)
+            for name, array in self._reader.cues(puzzle, features).items()
+        }
+
+    def forward(self, batch: Batch) -> Tensor:
+        scores = [self._heads(source).choice_scores(cues) for (_, source), cues in _grouped(batch).items()]
+        return nn.utils.rnn.pad_sequence(scores, batch_first=True)
+
+    def _heads(self, source: str) -> Heads:
+        return Heads(weights_for(source, self.state_dict(keep_vars=True)))
+
+    def _hold(self, weights: Arrays) -> None:
+        for name, array in weights.items():
+            tensor = torch.tensor(array, dtype=torch.float32).contiguous()
+            if name.endswith((*ENCODER_WEIGHTS, "mean", "scale")):
+                self.register_buffer(name, tensor)
+            else:
+                self.register_parameter(name, nn.Parameter(tensor))
+
+
+def _grouped(batch: Batch) -> dict[tuple[str, ...], Batch]:
+    """A batch is flat, so its names hold the path to each tensor."""
+    groups: dict[tuple[str, ...], Batch] = defaultdict(dict)
+    for path, tensor in batch.items():
+        *group, name = path.split()
+        groups[tuple(group)][name] = tensor
+    return groups
+
+
+def _fresh_heads(lessons: Sequence[Lesson]) -> Arrays:
+    """They know nothing yet but the mean and spread of each cue."""
+    random, readings = np.random.default_rng(0), len(READINGS)
+    samples = []
+    for lesson in lessons:
+        own = random.permutation(len(lesson.at))[: random.integers(3, 12)]
+        samples.append(roll_cues(lesson.table, np.append(own, lesson.strangers[own[0], 0])))
+    weights: Arrays = {"cover": np.ones(readings), "ends": np.zeros((readings, 2, RELATIONS))}
+    for name, outputs in _OUTPUTS.items():
+        cues = np.concatenate([_plain(name, sample[name]) for sample in samples])
+        width, spread = cues.shape[1], cues.std(0)
+        weights |= {
+            f"{name}_mean": cues.mean(0),
+            f"{name}_scale": (spread > 1e-6) / (spread + 1e-6),
+            f"{name}_hidden": random.normal(0, 0.5 * width**-0.5, (width, _HIDDEN)),
+            f"{name}_shift": random.normal(0, 0.5, _HIDDEN),
+            f"{name}_out": np.zeros((readings + 1, width + _HIDDEN, outputs)),
+            f"{name}_bias": np.zeros((readings, outputs)),
+        }
+    weights["foreign_bias"] += [[-1], [-5], [-5], [-3]]
+    return weights
+
+
+def _plain(name: str, cues: Any) -> Any:
+    """One row an item at a step, an item, or a pair of different items."""
+    return cues[~np.eye(len(cues), dtype=bool)] if name == "pair" else cues.reshape(-1, cues.shape[-1])
