@@ -60,6 +60,7 @@ class Builder:
         self._words: list[str] = []
         self._text_lines = (1, 1)
         self._all_italic = self._all_bold = True
+        self._style_of_last_text: tuple[bool, bool] | None = None
         self._cells = 0
         self._items_in_list: dict[int, int] = {}
         self._last_step_start = -1
@@ -129,6 +130,7 @@ class Builder:
         text = "\n".join(filter(None, (" ".join(line.split()) for line in lines)))
         if re.search(r"\w", text) and not wording.BARE_LINK.fullmatch(text):
             kind, level = self._kind_of(text)
+            self._style_of_last_text = self._style if kind is Kind.TEXT else None
             block = self._add(kind, text)
             block.level, (block.line, block.end) = level, self._text_lines
         self._words, self._all_italic, self._all_bold = [], True, True
@@ -139,13 +141,18 @@ class Builder:
             self._leave(self._stack.pop(), extend=False)
         return self.document
 
+    @property
+    def _style(self) -> tuple[bool, bool]:
+        return self._all_italic, self._stack[-1].quoted
+
     def _kind_of(self, text: str) -> tuple[Kind, int]:
         inside = self._stack[-1]
         if inside.level:
             return Kind.HEADING, inside.level
         above = self._blocks[-1] if self._blocks and self.comments.parted_at != len(self._blocks) else None
         if above and above.kind is Kind.PHOTO and inside.item in (above.item, None):
-            if inside.caption or self._all_italic or inside.quoted or wording.FIGURE_LABEL.match(text):
+            set_apart = any(self._style) and self._style != self._style_of_last_text
+            if inside.caption or set_apart or wording.FIGURE_LABEL.match(text):
                 return Kind.CAPTION, 0
         elif above and above.kind is Kind.CAPTION and inside.caption:
             return Kind.CAPTION, 0

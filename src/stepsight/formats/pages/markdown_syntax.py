@@ -60,6 +60,8 @@ def _indented_code(state: StateBlock, first: int, end: int, silent: bool) -> boo
     """Inside tags, authors indent for looks."""
     if state.sCount[first] - state.blkIndent < 4 or state.env["mdx"] or state.env.get("open_tags"):
         return False
+    if state.blkIndent and _line(state, first).startswith(("![", "[![", "<img")):
+        return False  # dialects differ on how far a list's content may be indented
     line = first
     while line < end and (state.isEmpty(line) or state.sCount[line] - state.blkIndent >= 4):
         line += 1

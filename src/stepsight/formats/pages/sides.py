@@ -23,9 +23,10 @@ class Sides:
 
 
 def judge_sides(sections: list[Section]) -> Sides:
-    votes = {section: list(_votes(section)) for section in sections if not section.aside}
-    total = _USUAL + sum(map(sum, votes.values()))
-    habit = _PAGE_WEIGHT * total / max(_SETTLED, sum(abs(vote) for cast in votes.values() for vote in cast))
+    votes = {section: list(_votes(section)) for section in sections if section.heading or not section.aside}
+    of_steps = [vote for section, cast in votes.items() if not section.aside for vote in cast]
+    total = _USUAL + sum(of_steps)
+    habit = _PAGE_WEIGHT * total / max(_SETTLED, sum(map(abs, of_steps)))
     over_headings = _votes_for_before_heading(sections)
     if over_headings is not None and over_headings > 0:
         return Sides(dict.fromkeys(sections, Stand.BEFORE_HEADING), (Stand.AFTER,))
@@ -48,7 +49,7 @@ def _votes(section: Section) -> Iterator[float]:
         elif below is None:
             yield -1
         elif isinstance(above, Passage) and isinstance(below, Passage):
-            yield _vote_of_words(run, above.text, below.text)
+            yield _vote_of_words(run, above.text, below.text) + _vote_of_spacing(run, above, below)
             if (
                 below.marked
                 and not above.marked
@@ -59,6 +60,13 @@ def _votes(section: Section) -> Iterator[float]:
                     if isinstance(parts[-1], Passage) and index + 2 < len(parts) and isinstance(parts[index + 2], Run)
                     else 0
                 )
+
+
+def _vote_of_spacing(run: Run, above: Passage, below: Passage) -> float:
+    """A photo may share its paragraph with one text, and have an empty line towards the other."""
+    touches_above = run.blocks[0].line - above.blocks[-1].end <= 1
+    touches_below = below.blocks[0].line - run.blocks[-1].line <= 1
+    return 0.5 * (touches_below - touches_above)
 
 
 def _vote_of_words(run: Run, above: str, below: str) -> float:
