@@ -12,6 +12,7 @@ import numpy as np
 
 from stepsight.api.arguments import model_options
 from stepsight.api.jobs import affinity_model
+from stepsight.editing.corrections import Corrections
 from stepsight.editing.roll import SURE, Roll, guide_needs
 from stepsight.features.cache import FeatureCache
 from stepsight.features.store import Features
@@ -21,15 +22,23 @@ TIMED_PHOTOS = 16
 
 
 def play(roll, truth):
-    """The number of corrections, and the seconds that each solving again took."""
-    pins, seconds = {}, []
-    proposals = roll.solve().proposals
+    """The number of corrections, and the CPU seconds that each solving again took."""
+    corrections, seconds = Corrections(), []
+    proposals = corrections.solve(roll).proposals
     while wrong := [photo for photo, said in enumerate(proposals) if said.step != truth[photo]]:
-        pins[wrong[0]] = truth[wrong[0]]
-        start = time.perf_counter()
-        proposals = roll.solve(pins).proposals
-        seconds.append(time.perf_counter() - start)
-    return len(pins), seconds
+        start = time.process_time()
+        corrections = corrections.with_pin(roll, wrong[0], truth[wrong[0]])
+        proposals = corrections.solve(roll).proposals
+        seconds.append(time.process_time() - start)
+    return len(corrections.pins), seconds
+
+
+def play_and_confirm(roll, truth):
+    """The number of corrections if the user also pins each right photo on the way down."""
+    pins, corrections = {}, 0
+    while wrong := [photo for photo, said in enumerate(roll.solve(pins).proposals) if said.step != truth[photo]]:
+        pins, corrections = dict(enumerate(truth[: wrong[0] + 1])), corrections + 1
+    return corrections
 
 
 def seconds_to_encode_a_photo(guides, model):
@@ -39,9 +48,9 @@ def seconds_to_encode_a_photo(guides, model):
         needs = [need for guide in guides[:TIMED_PHOTOS] for need in guide_needs(guide, model, features)]
         first, *others = list(dict.fromkeys(need for need in needs if not isinstance(need[1], str)))[: TIMED_PHOTOS + 1]
         features.prepare([first])
-        start = time.perf_counter()
+        start = time.process_time()
         features.prepare(others)
-        return (time.perf_counter() - start) / len({picture for _, picture in others})
+        return (time.process_time() - start) / len({picture for _, picture in others})
 
 
 def main():
@@ -55,7 +64,7 @@ def main():
 
     for name in ("in-order", "shuffled"):
         guides = list(read_guides_file(arguments.split / f"{name}.jsonl"))
-        counts, seconds, wrong, doubtful = [], [], [], []
+        counts, seconds, wrong, doubtful, confirming = [], [], [], [], 0
         for guide in guides:
             roll = Roll([guide], guide.loose_photos, model, features, in_order=name == "in-order")
             truth = [steps[guide.id, photo.name] for photo in roll.photos]
@@ -65,11 +74,13 @@ def main():
             corrections, times = play(roll, truth)
             counts.append((corrections, len(truth)))
             seconds += times
+            confirming += play_and_confirm(roll, truth)
         resampled = np.random.default_rng(0).choice(counts, (2000, len(counts))).sum(1)
         low, high = np.percentile(100 * resampled[:, 0] / resampled[:, 1], [2.5, 97.5])
         corrections, photos = np.sum(counts, 0)
         print(f"{name}: {len(guides)} guides, {photos} photos, {100 * np.mean(wrong):.1f} in 100 wrong at first")
         print(f"  corrections per 100 photos: {100 * corrections / photos:.1f} (95%: {low:.1f} to {high:.1f})")
+        print(f"  if the right photos are pinned on the way, uncounted: {100 * confirming / photos:.1f}")
         print(f"  marked doubtful: {np.mean(doubtful):.0%} of all, {np.array(doubtful)[wrong].mean():.0%} of the wrong")
         print(
             f"  solving again: mean {1000 * np.mean(seconds):.1f} ms, 99% under {1000 * np.percentile(seconds, 99):.1f}"

@@ -1,4 +1,4 @@
-"""Takes the pictures of `stepsight serve` in docs/images, on the example guide with the real model."""
+"""Takes the picture of `stepsight serve` in docs/images, on the example guide with the real model."""
 
 import re
 import shutil
@@ -12,7 +12,6 @@ from playwright.sync_api import sync_playwright
 from stepsight.api.demo import EXAMPLE, GUIDE
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
-SIZES = {"serve.png": (1280, 800), "serve-phone.png": (390, 800)}
 
 
 def main():
@@ -23,10 +22,9 @@ def main():
             try:
                 url = next(found[1] for line in server.stderr if (found := re.search(r"Serving .* at (\S+)", line)))
                 browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-                for name, (width, height) in SIZES.items():
-                    tab = browser.new_page(viewport={"width": width, "height": height})
-                    tab.goto(url, wait_until="networkidle")
-                    tab.screenshot(path=IMAGES / name)
+                tab = browser.new_page(viewport={"width": 1120, "height": 675})
+                tab.goto(url, wait_until="networkidle")
+                tab.screenshot(path=IMAGES / "serve.png")
             finally:
                 server.terminate()
 

@@ -71,7 +71,7 @@ class Roll:
         bursts: bool = False,
         on_error: OnError = fail,
     ) -> None:
-        self.guides = tuple(guides)
+        self.guides, self.in_order = tuple(guides), in_order
         self.steps = [step for guide in guides for step in guide.steps]
         self.numbers = [(guide.id, number) for guide in guides for number in range(1, len(guide.steps) + 1)]
         limits.enforce(guides[0].where, len(self.steps), limits.STEPS_PER_GUIDE, "steps")

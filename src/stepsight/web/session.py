@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from stepsight.editing.corrections import Corrections
 from stepsight.editing.draft import Draft
 from stepsight.editing.roll import SURE, Pins, Roll, summary
 
@@ -20,7 +21,7 @@ class Session:
     def _begin(self, draft: Draft, pins: Pins) -> None:
         self.draft, self.roll = draft, draft.roll
         self._readings += 1
-        self._history: list[Pins] = [pins]
+        self._history = [Corrections(pins)]
         self._saved: dict[int, int] = dict(self.roll.in_guide)
         shown = [(index, photo) for index, step in enumerate(self.roll.steps) for photo in step.photos]
         self._shown = [(index, photo.name, photo.path) for index, photo in shown if photo.path]
@@ -28,17 +29,17 @@ class Session:
         """All that the page may ask for, by index: the loose photos, then those in the guide."""
 
     def pin(self, photo: int, step: int | None) -> None:
-        self._remember({**self._history[-1], photo: step})
+        self._remember(self._history[-1].with_pin(self.roll, photo, step))
 
     def unpin(self, photo: int) -> None:
-        self._remember({index: step for index, step in self._history[-1].items() if index != photo})
+        self._remember(self._history[-1].without_pin(photo))
 
     def undo(self) -> None:
         if len(self._history) > 1:
             self._history.pop()
 
     def save(self) -> None:
-        solution = self.roll.solve(self._history[-1])
+        solution = self._history[-1].solve(self.roll)
         self.draft.save(solution)
         self._saved = solution.placed
 
@@ -47,16 +48,16 @@ class Session:
         draft = self._open_draft()
         photos = {photo: index for index, photo in enumerate(draft.roll.photos)}
         steps = {None: None, **_same_steps(self.roll, draft.roll)}
-        pins = {self.roll.photos[index]: step for index, step in self._history[-1].items()}
+        pins = {self.roll.photos[index]: step for index, step in self._history[-1].pins.items()}
         self._begin(draft, {photos[p]: steps[step] for p, step in pins.items() if p in photos and step in steps})
 
-    def _remember(self, pins: Pins) -> None:
-        if pins != self._history[-1]:
-            self._history.append(pins)
+    def _remember(self, corrections: Corrections) -> None:
+        if corrections.pins != self._history[-1].pins:
+            self._history.append(corrections)
 
     def state(self) -> dict[str, Any]:
-        roll, pins = self.roll, self._history[-1]
-        solution = roll.solve(pins)
+        roll, pins = self.roll, self._history[-1].pins
+        solution = self._history[-1].solve(roll)
         titles = {guide.id: guide.title for guide in roll.guides}
         return {
             "reading": self._readings,
