@@ -112,6 +112,16 @@ def test_the_model_finds_a_swap_and_a_stranger(site):
     assert found(model=ColourModel()) == [("foreign", 19)]
 
 
+def test_the_model_keeps_quiet_about_a_gif_and_about_a_guide_in_pieces(site):
+    page = colour_page(site, ["red", "green", "black", "yellow", "purple", "orange"])
+    colour_photo(site / "black.gif", "black")
+    write(site / "gif.md", page.read_text().replace("black.png", "black.gif"))
+    assert found("gif.md", model=ColourModel()) == []
+    for colour in ("red", "green", "yellow", "purple"):
+        (site / f"{colour}.png").unlink()
+    assert {kind for kind, _ in found("p.md", model=ColourModel())} == {"missing"}
+
+
 def test_only_what_changed_is_encoded(site, monkeypatch):
     batches, encode = [], MeanColour.encode
     monkeypatch.setattr(MeanColour, "encode", lambda self, batch: batches.append(len(batch)) or encode(self, batch))

@@ -22,6 +22,7 @@ _USES_OF_A_SYMBOL = 4
 _WORDS_OF_A_REPEATED_STEP = 12
 _DOES_IT_AGAIN = re.compile(r"\b(?:repeat|as before|as in step|do the same|same (?:way|steps?|process))\b", re.I)
 _FOR_REFERENCE = re.compile(r"overview|diagram|schematic|pinout|layout", re.I)
+_MOSTLY_A_JOKE_OR_A_FILM = re.compile(r"\.gif(?:$|[?#])", re.I)  # of which only the first frame is seen
 _PREVIEW = re.compile(r"\bwill (?:\w+ )?look like\b|\bend result\b", re.I)
 
 
@@ -64,7 +65,8 @@ class Checker:
     def _faults(
         self, guide: Guide, groups: list[list[Placed]], inventory: Inventory, features: Features, say: Sentences
     ) -> Iterator["_Found"]:
-        if self.model is None:
+        # With most photos broken, what is left is no fair picture of the guide.
+        if self.model is None or len(inventory.broken) > len(inventory.pictures):
             return
         on_top = set(covers(guide))
         at_steps = ([placed for placed in group if placed not in on_top] for group in groups)
@@ -81,7 +83,7 @@ class Checker:
                 yield say.swapped(placed, other, fault.confidence), [placed[1], other[1]]
             elif fault.step is not None:
                 yield say.misplaced(placed, shown.step_indices[fault.step], fault.confidence), [placed[1]]
-            else:
+            elif not _MOSTLY_A_JOKE_OR_A_FILM.search(placed[1].name):
                 yield say.foreign(placed, fault.confidence), [placed[1]]
 
 

@@ -17,7 +17,8 @@ PICTURE_FILE = re.compile(r"\.(?:jpe?g|jfif|png|webp|gif|avif|bmp|tiff?|hei[cf]|
 SUPPLIES = re.compile(
     r"\W*(?:[\d.-]+\s*)?(?:(?:required|optional|needed|necessary|recommended|printed|kit|list of|bill of)\s+)*"
     r"(?:(?:parts?|tools?|materials?|supplies|ingredients|equipment|components|requirements|prerequisites|contents?"
-    r"|bom|list|needed|required|and|&|zutaten|ingrédients|ingredientes|werkzeug|matériel|材料|部品|工具)\W*)+"
+    r"|bom|list|needed|required|and|&|zutaten|ingrédients|ingredientes|werkzeug|matériel"
+    r"|必要な|所需|必备|の確認|清单|内容物|材料|原料|部品|工具)\W*)+"
     r"|\W*(?:what|things) you(?:.ll| will)? need\W*|\W*what.s in the (?:box|kit)\W*|\W*you(?:.ll| will) need\W*",
     re.I,
 )
