@@ -1,0 +1,67 @@
+from .api.answer import answer
+from .api.audit import Audit, audit
+from .api.cache import CacheContents, cache
+from .api.check import check
+from .api.demo import Demo, demo
+from .api.download import download
+from .api.encode import PhotoFeatures, encode
+from .api.eval import Evaluation, eval
+from .api.explain import explain
+from .api.place import place
+from .api.questions import questions
+from .api.read import read
+from .api.study import study
+from .api.train import Training, train
+from .editing.findings import Counterpart, Finding
+from .editing.roll import Placement
+from .errors import InputError, StepsightError
+from .guide import Guide, Photo, Step
+from .models.base import AffinityModel, Model
+from .models.trainable import TrainableModel, TrainingConfig
+from .question import Task
+from .research.answering import Answer
+from .research.building.dataset import SplitStatistics
+from .research.evaluation import TaskScore
+from .research.studies.tables import StudyTable
+from .web.server import serve
+
+__all__ = [
+    "AffinityModel",
+    "Answer",
+    "Audit",
+    "CacheContents",
+    "Counterpart",
+    "Demo",
+    "Evaluation",
+    "Finding",
+    "Guide",
+    "InputError",
+    "Model",
+    "Photo",
+    "PhotoFeatures",
+    "Placement",
+    "SplitStatistics",
+    "Step",
+    "StepsightError",
+    "StudyTable",
+    "Task",
+    "TaskScore",
+    "TrainableModel",
+    "Training",
+    "TrainingConfig",
+    "answer",
+    "audit",
+    "cache",
+    "check",
+    "demo",
+    "download",
+    "encode",
+    "eval",
+    "explain",
+    "place",
+    "questions",
+    "read",
+    "serve",
+    "study",
+    "train",
+]
