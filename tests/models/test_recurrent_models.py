@@ -134,6 +134,16 @@ def test_the_question_and_the_place_of_its_blank_reach_the_scores(examples, feat
     assert not any(np.allclose(scores, other, atol=1e-6) for other in changed_scores)
 
 
+def test_step_positions_prefer_the_step_that_stands_where_the_blank_does(features):
+    steps = tuple(Instruction("", "cut the board") for _ in range(4))
+    puzzles = [
+        Puzzle(Task.TEXTUAL_CLOZE, steps, tuple(None if n == blank else "lid" for n in range(4)), (("cut board",),))
+        for blank in range(4)
+    ]
+    model = build("siamese", hidden=36, mlp_hidden=48, width=48)
+    assert model.similarity(model.collate(puzzles, features))[:, 0].argmax(1).tolist() == [0, 1, 2, 3]
+
+
 def test_heads_that_do_not_fit_the_words_are_refused():
     with pytest.raises(StepsightError, match="heads is 5, and must be a divisor of 12"):
         build("lxmert", heads=5)

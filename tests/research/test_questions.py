@@ -70,6 +70,12 @@ def test_exactly_the_right_choice_leaves_the_guides_own_items_in_order(guides, d
                     assert in_order == (choice == right)
 
 
+def test_mixed_distractors_come_from_the_guide_and_from_others(guides):
+    build(guides, "--distractors", "mixed", "--task", "visual_cloze", "--per-guide", 8)
+    own_choices = Counter(len(record["photo_steps"]) - 4 for record in records(Path("set/train.json")))
+    assert own_choices.keys() == {0, 1, 2, 3}
+
+
 def test_nothing_gives_the_answer_away(guides):
     build(guides)
     for record in records(Path("set/train.json")):

@@ -67,7 +67,7 @@ def test_it_counts_its_runs_shares_them_and_resumes(toy_studies):
     assert second.stderr.count("epoch 1:") == 2
     assert rows(second)[1]["figures"] == bag["figures"]
     assert "| No \\| reader |" in Path("studies/first.md").read_text()
-    assert "| 50.0 |" in Path("studies/first.md").read_text()
+    assert "| 50.00 |" in Path("studies/first.md").read_text()
 
 
 def test_a_failed_run_is_reported_and_the_study_goes_on(toy_studies):

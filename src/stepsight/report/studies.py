@@ -16,7 +16,7 @@ def cells(table: StudyTable) -> tuple[list[str], list[list[str]]]:
     numbers = {row.label: str(number) for number, row in enumerate(table.rows, 1)}
 
     def line(row: StudyRow) -> list[str]:
-        published = " / ".join(f"{row.published[column]:.1f}" for column in table.columns if column in row.published)
+        published = " / ".join(f"{row.published[column]:.2f}" for column in table.columns if column in row.published)
         return [
             numbers[row.label],
             row.label,
@@ -24,7 +24,7 @@ def cells(table: StudyTable) -> tuple[list[str], list[list[str]]]:
             "" if row.p_at_2 is None else f"{row.p_at_2:.1f}",
             ", ".join(numbers[label] for label in row.not_separated_from),
             f"{row.examples:,}" if row.examples else "",
-            published,
+            published + (f" (p@2 {row.published['p_at_2']})" if "p_at_2" in row.published else ""),
         ]
 
     measured = [f">{column_title(column)}" for column in table.columns]

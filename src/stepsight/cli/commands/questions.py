@@ -23,8 +23,8 @@ def questions(
     ] = None,
     min_photos: Annotated[int, typer.Option(help="Leave out guides with fewer, unless all have fewer.")] = 3,
     distractors: Annotated[
-        Literal["nearest", "same-guide"],
-        typer.Option(case_sensitive=False, help="Wrong choices: look-alikes from other guides, or from other steps."),
+        Literal["nearest", "same-guide", "mixed"],
+        typer.Option(case_sensitive=False, help="Wrong choices: look-alikes from other guides, other steps, or both."),
     ] = "nearest",
     neighbours: Annotated[int, typer.Option(help="How many look-alikes the wrong choices are drawn from.")] = 20,
     output_format: options.FormatOption = Format.TEXT,

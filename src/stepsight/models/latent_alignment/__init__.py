@@ -4,6 +4,7 @@ Shapes: B questions, C choices, S steps of a guide, N distinct steps in the batc
 """
 
 from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -24,7 +25,10 @@ from stepsight.models.settings import require
 from stepsight.models.trainable import Batch, TrainableModel, padded, vector_width
 from stepsight.question import Task
 
+T = TypeVar("T")
+
 POSITIONS = 4  # the items of a longer question share the last
+_POSITION_GAIN = 1.5
 
 
 class LatentAlignment(TrainableModel):
@@ -40,11 +44,12 @@ class LatentAlignment(TrainableModel):
         words, hidden, context = self._words.width, config.hidden, config.context_hidden
         crossed = (config.lxmert_width or words) if config.photos == "lxmert" else 0
         self.dropout = nn.Dropout(config.dropout)
-        # A step's words have no position, and get zeros there: one LSTM can then read steps and choices.
         self.step_lstm = nn.LSTM((crossed or words) + POSITIONS, hidden, batch_first=True)
         self.question_lstm = nn.LSTM(words + POSITIONS, context, batch_first=True)
         self.step_mlp = mlp([hidden + context * (1 + self.reads_step_photos), config.mlp_hidden, config.width])
-        if not config.siamese:
+        if config.siamese:
+            self._start_as_cosine()
+        else:
             self.choice_lstm = nn.LSTM(words + POSITIONS, hidden, batch_first=True)
             self.choice_mlp = mlp([hidden, config.mlp_hidden, config.width])
         if self.reads_step_photos:
@@ -72,22 +77,22 @@ class LatentAlignment(TrainableModel):
                 parts.append(np.hstack([vectors, np.tile(one_hot, (len(vectors), 1))]))
             return np.concatenate(parts, dtype=np.float32)
 
-        steps = {step: row for row, step in enumerate(dict.fromkeys(step for p in puzzles for step in p.steps))}
-        placed = [[(p.items.index(None), choice[0]) for choice in p.choices] for p in puzzles]
-        choices = {choice: row for row, choice in enumerate(dict.fromkeys(c for own in placed for c in own))}
+        def quarter(index: int, puzzle: Puzzle) -> int | None:
+            return int(POSITIONS * (index + 0.5) / len(puzzle.steps)) if self.config.step_positions else None
+
+        steps, batch = _distinct("step", [[(quarter(n, p), step) for n, step in enumerate(p.steps)] for p in puzzles])
+        choices, rows = _distinct("choice", [[(p.items.index(None), c[0]) for c in p.choices] for p in puzzles])
+        batch |= rows
         sequences = {
-            "step": [words((None, step.words)) for step in steps],
+            "step": [words((position, step.words)) for position, step in steps],
             "choice": [words(choice) for choice in choices],
             "question": [words(*((n, item) for n, item in enumerate(p.items) if item is not None)) for p in puzzles],
         }
-        batch = {}
         for name, own in sequences.items():
             batch[f"{name}_words"], batch[f"{name}_lengths"] = end_to_end(own, self._words.width + POSITIONS)
         if self.reads_step_photos:
-            vectors = [np.array([features.get(self._photos, p)["vector"] for p in step.pictures]) for step in steps]
+            vectors = [np.array([features.get(self._photos, p)["vector"] for p in step.pictures]) for _, step in steps]
             batch["photos"], batch["photo_counts"] = end_to_end(vectors, self._photo_width)
-        batch["steps"], batch["is_step"] = padded((np.array([steps[s] for s in p.steps]) for p in puzzles), np.int64)
-        batch["choices"], batch["is_choice"] = padded((np.array([choices[c] for c in own]) for own in placed), np.int64)
         return batch
 
     def similarity(self, batch: Batch) -> Tensor:
@@ -117,6 +122,21 @@ class LatentAlignment(TrainableModel):
         rival = batch["is_choice"].scatter(1, answer[:, None], False).float().multinomial(1)[:, 0]
         return pooling.objective_1(similarity, steps, answer, rival).mean()
 
+    @torch.no_grad()
+    def _start_as_cosine(self) -> None:
+        """Near-rotations all the way, so that S starts as the cosines of mean word vectors and training refines it."""
+        hidden, lstm = self.config.hidden, self.step_lstm
+        for weights in lstm.parameters():
+            weights.zero_()
+        lstm.get_parameter("bias_ih_l0")[hidden : 2 * hidden] = -1  # the forget gate
+        cell = nn.init.orthogonal_(lstm.get_parameter("weight_ih_l0")[2 * hidden : 3 * hidden])
+        cell[:, -POSITIONS:] *= _POSITION_GAIN
+        first, last = (layer for layer in self.step_mlp if isinstance(layer, nn.Linear))
+        for layer in (first, last):
+            nn.init.orthogonal_(layer.weight, gain=2)
+            layer.bias.zero_()
+        first.weight[:, hidden:] = 0  # the photos and the question
+
     def _align(self, similarity: Tensor) -> Tensor:
         return (pooling.constrained_steps if self.config.pooling == "constrained" else pooling.row_maxima)(similarity)
 
@@ -136,10 +156,9 @@ class LatentAlignment(TrainableModel):
         def read(group: Tensor) -> Tensor:
             (words, is_word), (photos, is_photo) = texts.padded(group), albums.padded(group)
             if self.config.photos == "lxmert":
-                words, photos = self.lxmert(
-                    self.word_in(words[..., :-POSITIONS]), is_word, self.photo_in(photos), is_photo
-                )
-                words = F.pad(words, (0, POSITIONS))
+                plain, positions = self.word_in(words[..., :-POSITIONS]), words[..., -POSITIONS:]
+                plain, photos = self.lxmert(plain, is_word, self.photo_in(photos), is_photo)
+                words = torch.cat([plain, positions], 2)
             return torch.cat(
                 [self._summarize(self.step_lstm, words, is_word), self._summarize(self.photo_lstm, photos, is_photo)], 1
             )
@@ -148,3 +167,10 @@ class LatentAlignment(TrainableModel):
 
     def _summarize(self, lstm: nn.LSTM, values: Tensor, mask: Tensor) -> Tensor:
         return self.dropout(summarize(lstm, values, mask, self.config.summary))
+
+
+def _distinct(name: str, groups: Sequence[Sequence[T]]) -> tuple[list[T], Batch]:
+    """Each member once, and for each group its members' rows in that list, with a mask."""
+    row = {member: index for index, member in enumerate(dict.fromkeys(m for group in groups for m in group))}
+    rows, mask = padded((np.array([row[member] for member in group]) for group in groups), np.int64)
+    return list(row), {f"{name}s": rows, f"is_{name}": mask}

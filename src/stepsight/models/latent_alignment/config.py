@@ -32,6 +32,8 @@ class LatentAlignmentConfig(TrainingConfig):
     summary: Summary = "last"
     siamese: bool = False
     """Choices go through the steps' LSTM and MLP, so that like words match before any training."""
+    step_positions: bool = False
+    """A step's words get a one-hot position too: the quarter of the guide that it stands in."""
 
     lxmert_width: int = 2048
     """Words are projected to it; 0 keeps their own width."""
@@ -61,15 +63,16 @@ PRESETS = {
         context_hidden=32,
         mlp_hidden=256,
         width=256,
-        dropout=0.1,
+        dropout=0.3,
         summary="mean",
         siamese=True,
+        step_positions=True,
         lxmert_width=0,
         feedforward=384,
         language_layers=0,
         vision_layers=0,
         cross_layers=1,
-        learning_rate=3e-4,
+        learning_rate=6e-4,
         batch_size=32,
         together=8,
         epochs=12,

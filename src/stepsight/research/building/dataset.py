@@ -39,7 +39,7 @@ class Recipe:
         if not (self.val >= 0 and self.test >= 0 and self.val + self.test <= 1):
             raise StepsightError("the shares of val and test must be 0 or more, and 1 at most together")
         if self.distractors not in get_args(Distractors):
-            raise StepsightError(f"unknown distractors {self.distractors!r}: use nearest or same-guide")
+            raise StepsightError(f"unknown distractors {self.distractors!r}: use nearest, same-guide or mixed")
         if self.neighbours < SIZE - 1 or (self.per_guide is not None and self.per_guide < 1):
             raise StepsightError(f"it takes at least {SIZE - 1} neighbours, and 1 question a guide")
 
@@ -69,7 +69,7 @@ def build_splits(
         raise InputError("no guide to make questions from")
     # A small collection needs more questions of each guide to train on.
     per_guide = recipe.per_guide or max(1, min(8, 4000 // len(guides)))
-    if Task.TEXTUAL_CLOZE in recipe.tasks and recipe.distractors == "nearest":
+    if Task.TEXTUAL_CLOZE in recipe.tasks and recipe.distractors != "same-guide":
         features.prepare((headings, step.title) for guide in guides for step in guide.steps if step.title)
 
     def vector(item: Item) -> Array:

@@ -11,7 +11,7 @@ from stepsight.guide import Guide, Photo, Step
 from stepsight.question import Item, Question, Task
 from stepsight.research.building.distractors import Pool, identity
 
-Distractors = Literal["nearest", "same-guide"]
+Distractors = Literal["nearest", "same-guide", "mixed"]
 
 SIZE = 4  # items in a question, and choices
 _TRIES = 4  # a short guide soon has no new question to give
@@ -57,9 +57,11 @@ class Drafter:
         if not (shown := self._in_order(SIZE)):
             return None
         right = self._random.choice(shown)
-        if self._distractors == "same-guide":
-            others = self._one_a_step(self._unshown_steps(shown))
-        else:
+        others = [] if self._distractors == "nearest" else self._one_a_step(self._unshown_steps(shown))
+        if self._distractors == "mixed":  # a coin for each wrong choice, as far as the guide's own items go
+            others = self._some(others, self._random.getrandbits(SIZE - 1).bit_count())
+            others += self._some(self._pool.near(right, self._own), SIZE - 1 - len(others))
+        elif self._distractors == "nearest":
             others = self._pool.near(right, self._own)
         if len(others) < SIZE - 1:
             return None
@@ -80,7 +82,7 @@ class Drafter:
         return None
 
     def _intruders(self, shown: Sequence[Item], place: int) -> list[Item]:
-        if self._distractors == "nearest":
+        if self._distractors == "nearest" or (self._distractors == "mixed" and self._random.getrandbits(1)):
             return self._pool.near(self._random.choice(shown), self._own)
         # Two places or more from where it belongs: one place off, it could as well be its neighbour that is wrong.
         steps = [self._step_of[item] for item in shown]
@@ -97,6 +99,9 @@ class Drafter:
     def _in_order(self, count: int) -> list[Item]:
         """Items of `count` different steps, or nothing if the guide has too few."""
         return self._one_a_step(sorted(self._random.sample(list(self._at), count))) if len(self._at) >= count else []
+
+    def _some(self, items: Sequence[Item], most: int) -> list[Item]:
+        return self._random.sample(items, min(most, len(items)))
 
     def _one_a_step(self, steps: Sequence[int]) -> list[Item]:
         return [self._random.choice(self._at[step]) for step in steps]

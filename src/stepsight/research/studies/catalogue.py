@@ -18,6 +18,7 @@ class Variant:
     """One for each column of the study's table."""
     settings: Mapping[str, Any] = field(default_factory=dict)
     needs_step_photos: bool = False
+    published_p_at_2: float | None = None
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,9 @@ class Study:
     """The setting that the rows step through, where the paper draws a curve."""
 
 
-def _latent(label: str, published: float, **settings: Any) -> Variant:
+def _latent(label: str, published: float, p_at_2: float | None = None, **settings: Any) -> Variant:
     settings = {"objective": 1, "photos": "none", "pooling": "constrained"} | settings
-    return Variant(label, "latent-alignment", (published,), settings, settings["photos"] != "none")
+    return Variant(label, "latent-alignment", (published,), settings, settings["photos"] != "none", p_at_2)
 
 
 _TMEG = Variant("TMEG", "tmeg", (73.27, 70.38, 65.56, 69.73))
@@ -51,11 +52,11 @@ STUDIES = (
             Variant("Hasty Student", "hasty-student", (26.89,)),
             Variant("Impatient Reader", "impatient-reader", (28.03,), {"multimodal": False}),
             Variant("Impatient Reader, multimodal", "impatient-reader", (29.07,), {"multimodal": True}, True),
-            _latent("Objective 1", 46.35),
+            _latent("Objective 1", 46.35, 78.7),
             _latent("Objective 2", 43.36, objective=2),
             _latent("Objective 1, multimodal", 45.41, photos="lstm"),
-            _latent("Objective 1, LXMERT", 47.5, photos="lxmert"),
-            _latent("Objective 1, LXMERT, row maxima", 46.9, photos="lxmert", pooling="max"),
+            _latent("Objective 1, LXMERT", 47.5, 77.5, photos="lxmert"),
+            _latent("Objective 1, LXMERT, row maxima", 46.9, 76.3, photos="lxmert", pooling="max"),
         ),
     ),
     Study(

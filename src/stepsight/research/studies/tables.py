@@ -71,6 +71,8 @@ def tabulate(study: Study, trials: Sequence[Trial], measured: Sequence[Measured 
 
     def row(variant: Variant, own: Measured | str) -> StudyRow:
         published = dict(zip(scorer.paper_columns, variant.published, strict=False))
+        if variant.published_p_at_2:
+            published["p_at_2"] = variant.published_p_at_2
         if isinstance(own, str):
             return StudyRow(variant.label, variant.model, published, problem=own)
         by_seed, mine = np.array([scorer.scores(seed) for seed in hits[variant.label]]), draws[variant.label]

@@ -93,6 +93,8 @@ def run_training(
         torch.manual_seed(plan.seed)  # loading an encoder draws random numbers, and a warm cache loads none
         model.initialize(training, features)
         if accelerator.is_main_process:
+            for draft in folder.glob(".*.part"):  # of a run that was killed while it saved
+                draft.unlink()
             write_config(folder, *description)
         spread = f", in {accelerator.num_processes} processes" if accelerator.num_processes > 1 else ""
         log.info("Training %s on %d examples, validating on %d%s", plan.model, len(training), len(validation), spread)
