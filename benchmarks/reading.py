@@ -1,49 +1,38 @@
-"""How often the reader leaves a photo with its own step's words, on pages for which that is known.
+"""How much a model reads: its accuracy as asked, and with every guide's text replaced by another guide's.
 
-python benchmarks/reading.py DATA/pages
-
-The folder's expected.jsonl has a line a page: {"file", "steps": [{"text", "photos": [file name]}]}.
+python benchmarks/reading.py DATA/corpus/test/questions.json CHECKPOINT
 """
 
 import argparse
-import json
-import re
-from collections import defaultdict
+import random
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
-from stepsight.api.read import read
-
-
-def overlap(first, second):
-    words = [set(re.findall(r"[a-z]+|[^\W\da-z_]", text.lower())) for text in (first, second)]
-    return len(words[0] & words[1]) / max(1, len(words[0] | words[1]))
+from stepsight.features.store import Features
+from stepsight.formats.recipeqa import read_questions
+from stepsight.models import load_model
+from stepsight.research.evaluation import evaluate, interval_95, percent, score_tasks
 
 
-def share_right(folder, page, **options):
-    """A photo is right if no expected step has more words in common with the step that it was read at."""
-    read_at = defaultdict(list)
-    for guide in read(folder / page["file"], **options):
-        for index, photo in guide.placed_photos:
-            step = guide.steps[index]
-            read_at[Path(photo.path or photo.name).name.lower()].append(f"{step.title} {step.text}")
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("questions", type=Path)
+    parser.add_argument("model")
+    arguments = parser.parse_args()
+    asked, model, features = read_questions(arguments.questions), load_model(arguments.model), Features()
+    texts = list(dict.fromkeys(question.steps for question in asked))
+    random.Random(0).shuffle(texts)
+    another = dict(zip(texts, [*texts[1:], texts[0]], strict=True))
+    swapped = [replace(question, steps=another[question.steps]) for question in asked]
 
-    def is_right(words, text):
-        return 0 < overlap(words, text) == max(overlap(words, step["text"]) for step in page["steps"])
-
-    expected = [(photo.lower(), step["text"]) for step in page["steps"] for photo in step["photos"]]
-    return np.mean([any(is_right(words, text) for words in read_at[photo]) for photo, text in expected])
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("folder", type=Path)
-    folder = parser.parse_args().folder
-    pages = [json.loads(line) for line in (folder / "expected.jsonl").read_text(encoding="utf-8").splitlines()]
-    ways = {"default": {}, "--no-model": {"model": None}, "--photos-stand after": {"photos_stand": "after"}}
-    for name, options in ways.items():
-        print(f"{name:22}{100 * np.mean([share_right(folder, page, **options) for page in pages]):.1f}%")
+    guides, hits = [question.guide_id for question in asked], []
+    for name, questions in (("own text", asked), ("another's text", swapped)):
+        outcomes = evaluate(questions, model, features)
+        hits.append([outcome.correct for outcome in outcomes])
+        tasks = "  ".join(f"{score.task} {score.accuracy:.1f}" for score in score_tasks(outcomes, arguments.model))
+        print(f"{name:15} {tasks}  all {percent(hits[-1]):.1f} {interval_95(hits[-1], guides)}")
+    gains = [own - other for own, other in zip(*hits, strict=True)]
+    print(f"gain from reading {percent(gains):+.1f} {interval_95(gains, guides)}")
 
 
 if __name__ == "__main__":

@@ -71,9 +71,9 @@ def detections(*names, width=WIDTH):
     }
 
 
-def photo(*objects, label=""):
-    """A picture that `Planted` finds these objects in."""
-    return Picture("|".join([label, *objects]))
+def photo(*objects, label="", take=1):
+    """A picture that `Planted` finds these objects in. The label decides its scene."""
+    return Picture("|".join([str(take), label, *objects]))
 
 
 class Planted:
@@ -83,7 +83,7 @@ class Planted:
         if isinstance(encoder, PhraseEncoder):
             return {"vector": direction(content, encoder.pretrained.settings("config.json")["projection_dim"])}
         if isinstance(encoder, Detector):
-            label, *objects = content.digest.split("|")
+            _, label, *objects = content.digest.split("|")
             return detections(*objects, width=encoder.widths[0]) | {"vector": direction(label, encoder.widths[1])}
         return {"vector": direction(content.digest, vector_width(encoder))}
 

@@ -1,7 +1,9 @@
 import json
 import math
 import random
+import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -68,28 +70,28 @@ def new_nouns(draw, count):
 def recurring_object(draw):
     """The right photo shows the object of the given one. The text names no object."""
     given, *others = new_nouns(draw, 4)
-    return cloze(steps("Now fold it."), [photo(given)], photo(given), map_photos(others), draw)
+    return cloze(steps("Now fold it."), [photo(given, take=2)], photo(given), list(map(photo, others)), draw)
 
 
 def named_object(draw):
     """The right photo shows what the text names. No object recurs."""
     named, *others = new_nouns(draw, 4)
-    return cloze(steps(f"Now quickly fold the {named}."), [], photo(named), map_photos(others), draw)
-
-
-def map_photos(names):
-    return [photo(name) for name in names]
+    return cloze(steps(f"Now quickly fold the {named}."), [], photo(named), list(map(photo, others)), draw)
 
 
 @pytest.mark.parametrize(
     ("task", "needed", "other"),
     [(recurring_object, "temporal_edges", "modal_edges"), (named_object, "modal_edges", "temporal_edges")],
 )
-def test_a_task_is_learned_with_its_edges_and_not_without(task, needed, other):
+def test_a_task_is_learned_with_its_edges_and_not_without(task, needed, other, tmp_path):
+    encoder = Path(shutil.copytree(tiny_bert(), tmp_path / "bert"))  # a head for each type of edge, as real ones have
+    transformers.AutoConfig.from_pretrained(encoder, num_attention_heads=4).save_pretrained(encoder)
+    settings = {"text_encoder": encoder, "distance_quantile": 0.01, "reasoning_layers": 1, "reasoning_width": 16}
+
     def learned(**ablation):
         draw = random.Random(0)
-        model = tiny_model("tmeg", distance_quantile=0.01, pretrained_rate=3e-3, learning_rate=3e-3, **ablation)
-        fit(model, (model.training_batch([task(draw) for _ in range(8)], Planted()) for _ in range(50)))
+        model = tiny_model("tmeg", pretrained_rate=5e-3, learning_rate=5e-3, **settings, **ablation)
+        fit(model, (model.training_batch([task(draw) for _ in range(8)], Planted()) for _ in range(60)))
         return accuracy(model, [task(draw) for _ in range(100)])
 
     assert learned() > 0.9

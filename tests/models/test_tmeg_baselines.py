@@ -88,6 +88,8 @@ def test_the_paper_preset_takes_a_training_step(name, tmp_path):
         settings["photo_encoder"] = shaped(tmp_path / "photo", hidden_sizes=[2048])
     kind = model_class(name)
     model = kind(changed(kind.presets["paper"], settings))
+    if name in ("prn", "mlmm-trans"):
+        model.word_vectors.normal_()
     right, wrong = (photo(*(f"{label}{n}" for n in range(36)), label=label) for label in "ab")
     example = Example(Puzzle(Task.VISUAL_CLOZE, GUIDE[:2], (None,), ((right,), (wrong,))), 0, {right: 1})
     weight = next(weight for weight in model.parameters() if weight.dim() == 2)

@@ -22,6 +22,7 @@ from stepsight.features.store import Features
 from stepsight.formats.camera_roll import gather_photos, in_capture_order
 from stepsight.formats.files import read_bytes, write_atomically
 from stepsight.formats.recipeqa import BadQuestionError, read_entries
+from stepsight.guide import Guide
 from stepsight.models import DEFAULT_MODEL
 from stepsight.models.base import AffinityModel, Model
 from stepsight.question import Question, Task
@@ -69,8 +70,7 @@ def explain(
         assert answer is not None
         explanation = explainer.question(question, answer)
     else:
-        reader = scorer if isinstance(scorer, AffinityModel) else None
-        guide = _pick(((own.id, own) for own in read(source, model=reader, on_error=on_error)), id, file, "guide")
+        guide = _guide(source, id, scorer, on_error)
         rolled = gather_photos(loose, on_error)
         rolled = [*guide.loose_photos, *(in_capture_order(rolled) if in_order else rolled)]
         explanation = explainer.guide(guide, rolled, in_order, on_error)
@@ -85,6 +85,18 @@ def _questions(file: Path, images: Path | None) -> list[Question | BadQuestionEr
     if file.suffix.lower() != ".json" or b'"choice_list"' not in read_bytes(file, limits.QUESTIONS_BYTES):
         return []
     return read_entries(file, images)
+
+
+def _guide(source: StrPath, wanted: str | None, model: Model, on_error: OnError) -> Guide:
+    problems: list[InputError] = []
+    guides = read(source, model=model if isinstance(model, AffinityModel) else None, on_error=problems.append)
+    try:
+        guide = _pick(((guide.id, guide) for guide in guides), wanted, Path(source), "guide")
+    except InputError as error:
+        raise (problems or [error])[0] from None
+    for problem in problems:
+        on_error(problem)
+    return guide
 
 
 def _pick(named: Iterable[tuple[str, _Subject]], wanted: str | None, file: Path, kind: str) -> _Subject:

@@ -25,7 +25,7 @@ from stepsight.question import Item, Question
 from stepsight.research.answering import Answer
 
 MOST_PHOTOS = 200
-_FOR_PEOPLE = GraphRules(least_object_score=0.02, least_grounding_score=0.06, distance_quantile=0.02)
+_FOR_PEOPLE = GraphRules(least_object_score=0.02, least_grounding_score=0.06, iou_threshold=0.7, distance_quantile=0.02)
 _SHARP = 100  # scales log-weights until the sum over alignments is its best one
 _SHARING = -1e5  # items share a step only if there are too few steps
 
@@ -39,6 +39,10 @@ class Row:
     """Where the alignment puts it."""
     stated: int | None = None
     """Where the guide or the question file has it."""
+
+    @property
+    def step(self) -> int | None:
+        return self.aligned if self.stated is None else self.stated
 
 
 @dataclass(frozen=True)
@@ -94,11 +98,13 @@ class Explainer:
                 Placer(steps, pictures[len(own) :], self.model, self.features, in_order=in_order, anchors=own),
             )
             aligned = [proposal.step for placer in placers for proposal in placer.solve()]
-        traced, notes = self._graph(steps, pictures)
+        rows = [Row(photo, at, step) for (step, photo, _), at in zip(shown, aligned, strict=True)]
+        order = sorted(range(len(rows)), key=lambda n: len(steps) if rows[n].step is None else rows[n].step or 0)
+        traced, notes = self._graph(steps, [pictures[n] for n in order])
         if len(local) < len(given):
             notes.append(f"Pictures left out as remote, embedded or SVG: {len(given) - len(local)}.")
-        rows = [Row(photo, at, step) for (step, photo, _), at in zip(shown, aligned, strict=True)]
-        return Explanation(guide.title or guide.id, steps, rows, _chances(fit), traced, notes)
+        chances = None if fit is None else _chances(fit[order])
+        return Explanation(guide.title or guide.id, steps, [rows[n] for n in order], chances, traced, notes)
 
     def _content(self, item: Item) -> Content:
         return item if isinstance(item, str) else self.features.picture(item)

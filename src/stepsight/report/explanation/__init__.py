@@ -1,6 +1,7 @@
 """Explanations as one HTML file, with the photos inside it, that loads nothing."""
 
 import io
+import re
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from PIL import Image
 
 from stepsight.formats.assets import web_copy
 from stepsight.guide import Photo
+from stepsight.models.puzzle import Instruction
 from stepsight.report.terminal import shorten
 from stepsight.research.evaluation import Outcome, TaskScore
 from stepsight.research.explaining import Explanation, Row
@@ -48,7 +50,9 @@ def explanation_page(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(embedded=embedded, pieces=_pieces, hues=_hues, place=_place, shorten=shorten)
+    environment.globals.update(
+        embedded=embedded, pieces=_pieces, hues=_hues, place=_place, shorten=shorten, numbering=_numbering
+    )
     return environment.get_template("page.html").render(
         explanations=explanations, model=model, scores=scores, others=others, photos=photos
     )
@@ -73,4 +77,9 @@ def _hues(entities: Sequence[str]) -> dict[str, int]:
 
 def _place(row: Row, explanation: Explanation) -> int | None:
     """The step at which a photo is drawn. In a question, the model was not told the true one."""
-    return row.aligned if explanation.question or row.stated is None else row.stated
+    return row.aligned if explanation.question else row.step
+
+
+def _numbering(step: Instruction, number: int) -> str:
+    """Nothing, where the author has numbered the step."""
+    return "" if re.match(rf"(?i)(step\s*)?0*{number}\b", step.title.strip()) else f"{number}. "

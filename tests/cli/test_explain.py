@@ -1,0 +1,148 @@
+import shutil
+from itertools import product
+
+import pytest
+from bs4 import BeautifulSoup
+from fakes import colour_photo
+from playwright.sync_api import sync_playwright
+from tiny_graph import detections, direction, tiny_detector, tiny_model
+from toy import stepsight, write_guides, write_records
+
+from stepsight.api import explain as api
+from stepsight.features.detector import Detector, PhraseEncoder
+
+MODEL = ("--model", "fakes:ColourModel")
+STEPS = ["Take the red bowl.", "Put the green lid on the bowl.", "Wash the blue lid <script>alert(1)</script>."]
+SEEN = {0: ("red bowl", "cat"), 1: ("red bowl", "green lid"), 2: ()}  # by the strongest colour channel
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    def detect(self, batch):
+        return [detections(*SEEN[pixels.mean((1, 2)).argmax()]) | {"vector": direction("")} for pixels in batch]
+
+    monkeypatch.setattr(api, "OWL_VIT", tiny_detector())
+    monkeypatch.setattr(Detector, "encode", detect)
+    monkeypatch.setattr(PhraseEncoder, "encode", lambda self, batch: [{"vector": direction(w)} for w in batch])
+    monkeypatch.chdir(tmp_path)
+    for colour in ("red", "green", "blue", "black"):
+        colour_photo(tmp_path / f"{colour}.png", colour)
+    shown = zip(STEPS, ("red", "green", "blue"), strict=True)
+    (tmp_path / "guide.md").write_text(
+        "".join(f"{n}. {t.replace('<', '&lt;')}\n\n   ![]({c}.png)\n\n" for n, (t, c) in enumerate(shown, 1))
+    )
+    write_records(
+        tmp_path / "questions.json", [question("easy", 1), question("hard", 0), {"qid": "bad", "task": "visual_cloze"}]
+    )
+    return tmp_path
+
+
+def question(qid, answer):
+    asked = {"question": ["red.png", "@placeholder", "blue.png"], "choice_list": ["black.png", "green.png"]}
+    return {
+        "qid": qid,
+        "task": "visual_cloze",
+        "context": [{"body": text} for text in STEPS],
+        "answer": answer,
+        **asked,
+    }
+
+
+def page(folder, name="explanation.html"):
+    return BeautifulSoup((folder / name).read_text(encoding="utf-8"), "lxml")
+
+
+def aligned(soup):
+    """The framed column of each photo in the heat map."""
+    rows = [row for row in soup.select(".heat tr") if row.select(".aligned")]
+    return {row.title.text: row.select("td").index(row.select_one(".aligned")) for row in rows}
+
+
+def test_a_guide_gets_a_heat_map_phrases_and_boxes_in_one_file(folder):
+    assert stepsight("explain", "guide.md", "black.png", *MODEL).exit_code == 0
+    soup = page(folder)
+    assert aligned(soup) == {"red.png": 0, "green.png": 1, "blue.png": 2, "black.png": 3}
+    assert [mark.text for mark in soup.select("mark[data-entity=bowl]")] == ["red bowl", "bowl"]
+    assert [box["data-entities"] for box in soup.select("article:nth-child(2) .box")] == ["bowl", "lid"]
+    assert "no object in 1 of 4 photos" in soup.select_one(".note").text
+    assert STEPS[2] in soup.text
+    assert len(soup.select("script")) == 1
+    links = [node[key] for node, key in product(soup.select("*"), ("href", "src")) if node.has_attr(key)]
+    assert all(link.startswith(("#", "data:")) for link in links)
+    assert sum(link.startswith("data:") for link in links) == 4
+
+
+def test_a_question_shows_the_chosen_answer_and_its_alignment(folder):
+    assert stepsight("explain", "questions.json", "--id", "hard", "--no-graph", *MODEL).exit_code == 0
+    soup = page(folder)
+    assert soup.select_one(".chosen title").text == "green.png"
+    assert soup.select_one("figure:has(.right) title").text == "black.png"
+    assert aligned(soup) == {"red.png": 0, "green.png": 1, "blue.png": 2}
+    assert not soup.select("mark, .box")
+
+
+def test_headings_are_aligned_as_photos_are(folder):
+    textual = {"task": "textual_cloze", "question": ["red", "@placeholder"], "choice_list": ["black", "blue"]}
+    write_records(folder / "text.json", [question("1", 1) | textual])
+    assert stepsight("explain", "text.json", *MODEL).exit_code == 0
+    assert [cell.parent.th.text.strip() for cell in page(folder).select(".aligned")] == ["red", "blue"]
+
+
+def test_tmeg_shows_the_graph_that_it_saw(folder):
+    api.explain("questions.json", model=tiny_model("tmeg", objects_per_photo=1, most_tokens=12))
+    soup = page(folder)
+    assert not soup.select(".heat")
+    assert [mark.text for mark in soup.select("mark")] == ["red bowl", "green lid", "blue lid"]
+    assert [box["data-entities"] for box in soup.select(".box")] == ["bowl"] * 3
+    assert "left out" in soup.select_one(".note").text
+
+
+def test_a_report_puts_wrong_answers_first_and_lists_the_rest(folder):
+    assert stepsight("eval", "questions.json", "--report", "run.html", *MODEL).exit_code == 2
+    soup = page(folder, "run.html")
+    assert [(s.b.text, s.code.text) for s in soup.select("summary")] == [("Wrong", "hard"), ("Right", "easy")]
+    assert [code.text for code in soup.select(".list code")] == ["bad"]
+    assert "33.3" in soup.select_one(".list").text
+
+
+def test_a_broken_photo_is_named_and_the_rest_is_explained(folder):
+    (folder / "green.png").write_text("no photo")
+    result = stepsight("explain", "guide.md", *MODEL)
+    assert (result.exit_code, result.stderr.count("green.png: not a photo")) == (2, 1)
+    assert aligned(page(folder)) == {"red.png": 0, "blue.png": 2}
+
+
+def test_a_guide_in_another_language_and_without_photos_gets_a_page_and_a_warning(folder):
+    write_guides(folder / "guides.jsonl", [{"id": "a", "steps": [{"text": "Den Teig ausrollen"}]}])
+    result = stepsight("explain", "guides.jsonl", *MODEL)
+    assert (result.exit_code, "knows only English" in result.stderr) == (0, True)
+    assert "Den Teig" in page(folder).text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["questions.json", "--id", "none"], "no question has the id 'none'; the first are easy, hard, bad"),
+        (["questions.json", "--id", "bad"], "question bad"),
+        (["questions.json", "red.png"], "did you mean --images?"),
+        (["guide.md", "-o", "guide.md"], "this is the file to explain"),
+        (["gone.md"], "gone.md"),
+        (["gone.json"], "gone.json"),
+    ],
+)
+def test_bad_input_gets_one_line(folder, arguments, message):
+    result = stepsight("explain", *arguments, *MODEL)
+    assert (result.exit_code, message in result.stderr, len(result.stderr.splitlines())) == (2, True, 1)
+    assert not (folder / "explanation.html").exists()
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_a_click_traces_an_entity(folder):
+    stepsight("explain", "guide.md", *MODEL)
+    with sync_playwright() as playwright:
+        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        tab.goto((folder / "explanation.html").as_uri())
+        for entity, counts in {"lid": [2, 1, 1, 1], "bowl": [2, 2, 2, 2]}.items():
+            tab.click(f"mark[data-entity={entity}]")
+            drawn = ("mark.traced", ".box.traced", "path.temporal", ".edges path:not(.temporal)")
+            assert [tab.locator(selector).count() for selector in drawn] == counts
