@@ -101,7 +101,7 @@ def main():
     cases.add_parser("growth").add_argument("--pages", type=int, nargs="+", default=[500, 5000])
     repeated = cases.add_parser("again")
     repeated.add_argument("split", type=Path)
-    repeated.add_argument("--guides", type=int, default=12)
+    repeated.add_argument("--guides", type=int, default=30)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         # An installed package has its bytecode, which a checkout may be set up not to keep.

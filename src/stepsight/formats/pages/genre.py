@@ -19,16 +19,17 @@ roll rotate route rub run sand saute screw scrape seal season secure select sepa
 slice slide slip snap snip soak solder spray spread sprinkle squeeze stack start stick stir stitch strip switch take
 tap tape test thread tie tighten tin top toss trace transfer trim tuck turn twist unclip unplug unscrew use wait wash
 whisk wipe wire wrap"""
-_INSTRUCTION = re.compile(
+_ORDERS = frozenset(_VERBS.split())
+_FIRST_WORD = re.compile(
     r"(?:^|[.!:,] |\b(?:now|then|next|first|please|carefully|gently|(?:you|we) (?:can|will|should|must)|need to) )"
-    rf"(?:{'|'.join(_VERBS.split())})\b",
-    re.I | re.M,
+    r"(?=([a-z]+))",
+    re.M,
 )
 _ENGLISH = re.compile(r"\b(?:the|and|of|to|is|with|for|our|this)\b", re.I)
 
 
 def gives_order(text: str) -> bool:
-    return bool(_INSTRUCTION.search(text))
+    return not _ORDERS.isdisjoint(_FIRST_WORD.findall(text.lower()))
 
 
 def is_guide(file: Path, steps: Sequence[Step], marked_up: bool) -> bool:
