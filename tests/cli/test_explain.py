@@ -6,10 +6,12 @@ from bs4 import BeautifulSoup
 from fakes import colour_photo
 from playwright.sync_api import sync_playwright
 from tiny_graph import detections, direction, tiny_detector, tiny_model
-from toy import stepsight, write_guides, write_records
+from toy import stepsight, tiny_bert, write_guides, write_records
 
 from stepsight.api import explain as api
 from stepsight.features.detector import Detector, PhraseEncoder
+from stepsight.models.latent_alignment import LatentAlignment
+from stepsight.models.settings import changed
 
 MODEL = ("--model", "fakes:ColourModel")
 STEPS = ["Take the red bowl.", "Put the green lid on the bowl.", "Wash the blue lid <script>alert(1)</script>."]
@@ -23,7 +25,11 @@ def folder(tmp_path, monkeypatch):
 
     monkeypatch.setattr(api, "OWL_VIT", tiny_detector())
     monkeypatch.setattr(Detector, "encode", detect)
-    monkeypatch.setattr(PhraseEncoder, "encode", lambda self, batch: [{"vector": direction(w)} for w in batch])
+    monkeypatch.setattr(
+        PhraseEncoder,
+        "encode",
+        lambda self, batch: [{"vector": direction(w.removeprefix("a photo of a "))} for w in batch],
+    )
     monkeypatch.chdir(tmp_path)
     for colour in ("red", "green", "blue", "black"):
         colour_photo(tmp_path / f"{colour}.png", colour)
@@ -86,6 +92,17 @@ def test_headings_are_aligned_as_photos_are(folder):
     write_records(folder / "text.json", [question("1", 1) | textual])
     assert stepsight("explain", "text.json", *MODEL).exit_code == 0
     assert [cell.parent.th.text.strip() for cell in page(folder).select(".aligned")] == ["red", "blue"]
+
+
+def test_latent_alignment_shows_its_cosines_and_the_steps_that_pooling_gave(folder):
+    textual = {"task": "textual_cloze", "question": ["cut", "@placeholder"], "choice_list": ["lid", "bowl"]}
+    write_records(folder / "text.json", [question("1", 1) | textual])
+    model = LatentAlignment(changed(LatentAlignment.presets["cpu"], {"text_encoder": tiny_bert()})).eval()
+    api.explain("text.json", model=model)
+    soup = page(folder)
+    assert len(soup.select(".heat td")) == 2 * len(STEPS)
+    scores = [100 * float(caption.text.split()[2]) for caption in soup.select("figcaption")]
+    assert [float(cell.text) for cell in soup.select(".aligned")] == pytest.approx(scores)
 
 
 def test_tmeg_shows_the_graph_that_it_saw(folder):

@@ -55,7 +55,7 @@ def eval(
     if official:
         write_official_answers(Path(official), [(outcome.task, outcome.answer) for outcome in outcomes])
     if report:
-        write_atomically(Path(report), run_page(entries, outcomes, scorer, model_name(model), features))
+        write_atomically(Path(report), run_page(entries, outcomes, scorer, model_name(model), features, text_only))
     return Evaluation(score_tasks(outcomes, model_name(model)), outcomes, comparisons)
 
 

@@ -117,9 +117,10 @@ def run_page(
     model: Model,
     name: str,
     features: Features,
+    text_only: bool,
 ) -> str:
     """`eval`'s report. It explains the first questions, and lists the rest."""
-    explainer = Explainer(model, Detector(OWL_VIT, model.options.runtime, SMALL_SIZE), features)
+    explainer = Explainer(model, Detector(OWL_VIT, model.options.runtime, SMALL_SIZE), features, text_only)
     asked = dict(zip(map(id, outcomes), (entry for entry in entries if entry.task), strict=True))  # qids may repeat
     ordered = [*_in_turns(o for o in outcomes if not o.correct), *_in_turns(o for o in outcomes if o.correct)]
     explanations, others = [], []

@@ -21,6 +21,7 @@ from stepsight.features.vocabulary import VOCABULARY
 
 OWL_VIT = "google/owlvit-base-patch32"
 SMALL_SIZE, FULL_SIZE = 288, 768
+PROMPT = "a photo of a {}"  # it raises every score about threefold, so thresholds go with it
 MOST_OBJECTS = 36
 _MOST_OVERLAP = 0.6
 
@@ -132,7 +133,7 @@ class Detector(Encoder[Image]):
 
     @cached_property
     def _vocabulary(self) -> Array:
-        return np.stack([found["vector"] for found in self.phrases.encode([f"a photo of a {n}" for n in VOCABULARY])])
+        return np.stack([found["vector"] for found in self.phrases.encode([PROMPT.format(n) for n in VOCABULARY])])
 
 
 def phrase_scores(phrases: Array, classes: Array, calibration: Array) -> Array:

@@ -80,6 +80,8 @@ def _tag(word: str) -> str:
         return "CD" if word.isdigit() else "SYM"
     if word[0].isdigit():
         return "CD"
+    if word in ("anything", "everything", "nothing", "something"):
+        return "PRP"
     if word.endswith(("'ll", "'re", "'ve", "n't", "'d", "'m")):
         return "MD"
     return parser.find_tags([word.removesuffix("'s")])[0][1]

@@ -37,12 +37,16 @@ class Trace:
         return dict(sorted(counts.items(), key=lambda pair: (-min(pair[1]), -sum(pair[1]))))
 
 
-def trace(mentions: Sequence[Mention], phrases: Array, photos: Sequence[Objects], rules: GraphRules) -> Trace:
-    """`phrases` holds a vector for each mention."""
+def trace(
+    mentions: Sequence[Mention], phrases: Array, photos: Sequence[Objects], rules: GraphRules, least_share: float = 0
+) -> Trace:
+    """`phrases` holds a vector for each mention. A grounding must score `least_share` of its photo's best."""
     boxes: list[Box] = []
     alike = same_objects(photos, rules) if photos else np.zeros((0, 0))
     for number, photo in enumerate(photos):
-        for corners, scores in zip(photo.boxes, ground(phrases, photo, rules).T, strict=True):
+        grounded = ground(phrases, photo, rules)
+        grounded[grounded < least_share * grounded.max(initial=0)] = 0
+        for corners, scores in zip(photo.boxes, grounded.T, strict=True):
             named: dict[str, float] = {}
             for mention in np.argsort(-scores)[: np.count_nonzero(scores)]:
                 named.setdefault(mentions[mention][1].entity, float(scores[mention]))

@@ -12,7 +12,7 @@ from stepsight.align.chain import log_marginals
 from stepsight.editing.copies import SKETCH
 from stepsight.editing.place import Placer
 from stepsight.errors import InputError, OnError
-from stepsight.features.detector import Detector
+from stepsight.features.detector import PROMPT, Detector
 from stepsight.features.encoder import Array
 from stepsight.features.store import Content, Features, Picture
 from stepsight.graph.objects import GraphRules, Objects
@@ -25,7 +25,8 @@ from stepsight.question import Item, Question
 from stepsight.research.answering import Answer
 
 MOST_PHOTOS = 200
-_FOR_PEOPLE = GraphRules(least_object_score=0.02, least_grounding_score=0.06, iou_threshold=0.7, distance_quantile=0.02)
+_FOR_PEOPLE = GraphRules(least_object_score=0.02, least_grounding_score=0.08, iou_threshold=0.7, distance_quantile=0.02)
+_LEAST_SHARE = 0.45  # in a clear photo, even wrong names score well
 _SHARP = 100  # scales log-weights until the sum over alignments is its best one
 _SHARING = -1e5  # items share a step only if there are too few steps
 
@@ -50,8 +51,8 @@ class Explanation:
     title: str
     steps: tuple[Instruction, ...]
     rows: list[Row]
-    chances: Array | None
-    """[rows, steps + 1]: the model's similarities as a softmax over the steps and "no step", if it has any."""
+    similarity: Array | None
+    """[rows, steps] of cosines, or [rows, steps + 1] of chances, the last for "no step"."""
     trace: Trace | None
     """Its boxes name their photo by its index in `rows`."""
     notes: list[str]
@@ -66,21 +67,27 @@ class Explainer:
     model: Model
     detector: Detector | None
     features: Features
+    text_only: bool = False
 
     def question(self, question: Question, answer: Answer) -> Explanation:
-        puzzle = blind(question, self.features)
+        puzzle = blind(question, self.features, self.model.reads_step_photos and not self.text_only)
         items = {self._content(item): item for group in (question.items, *question.choices) for item in group if item}
-        chosen = puzzle.sequences[answer.answer]
-        contents = list(dict.fromkeys([*chosen, *puzzle.contents]))
-        fit = self._affinity(puzzle.steps, contents)
-        aligned = {} if fit is None else _best_in_order(fit, contents, chosen)
+        if hasattr(self.model, "choice_alignment"):
+            contents = [choice[0] for choice in puzzle.choices]
+            similarity, steps = self.model.choice_alignment(puzzle, self.features)
+            aligned = dict(zip(contents, steps.tolist(), strict=True))
+        else:
+            chosen = puzzle.sequences[answer.answer]
+            contents = list(dict.fromkeys([*chosen, *puzzle.contents]))
+            fit = self._affinity(puzzle.steps, contents)
+            similarity, aligned = (None, {}) if fit is None else (_chances(fit), _best_in_order(fit, contents, chosen))
         rows = [
             Row(item, aligned.get(content), question.true_steps.get(item.name) if isinstance(item, Photo) else None)
             for content in contents
             for item in [items.get(content, "")]
         ]
         traced, notes = self._graph(puzzle.steps, [content for content in contents if isinstance(content, Picture)])
-        return Explanation(question.guide_id, puzzle.steps, rows, _chances(fit), traced, notes, question, answer)
+        return Explanation(question.guide_id, puzzle.steps, rows, similarity, traced, notes, question, answer)
 
     def guide(self, guide: Guide, loose: Sequence[Photo], in_order: bool, on_error: OnError) -> Explanation:
         """The guide's own photos are aligned in their published order, and the loose ones around them."""
@@ -148,13 +155,16 @@ class Explainer:
             )
         if empty := sum(not photo for photo in photos):
             notes.append(f"The detector finds no object in {empty} of {len(photos)} photos.")
-        needs = [(detector.phrases, phrase.words) for _, phrase in mentions if photos]
+        needs = [
+            (detector.phrases, phrase.words if own else PROMPT.format(phrase.words)) for _, phrase in mentions if photos
+        ]
         self.features.prepare(needs)
-        return trace(mentions, np.array([self.features.get(*need)["vector"] for need in needs]), photos, rules), notes
+        phrases = np.array([self.features.get(*need)["vector"] for need in needs])
+        return trace(mentions, phrases, photos, rules, 0 if own else _LEAST_SHARE), notes
 
 
-def _chances(fit: Array | None) -> Array | None:
-    return None if fit is None else np.exp(log_normalised(fit))
+def _chances(fit: Array) -> Array:
+    return np.exp(log_normalised(fit))
 
 
 def _best_in_order(fit: Array, contents: list[Content], sequence: Sequence[Content]) -> dict[Content, int]:

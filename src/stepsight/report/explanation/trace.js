@@ -26,6 +26,9 @@ for (const graph of document.querySelectorAll(".graph")) {
     const named = all("[data-entity]").filter((node) => node.dataset.entity === entity);
     const boxes = all(".box").filter((box) =>
       entity ? box.dataset.entities.split(" ").includes(entity) : box === picked || same(picked, box));
+    for (const box of all(".box")) {
+      box.querySelector("text").textContent = (boxes.includes(box) && entity) || box.dataset.entities.split(" ")[0];
+    }
     graph.style.setProperty("--traced", picked.style.getPropertyValue("--hue"));
     [...named, ...boxes].forEach((node) => node.classList.add("traced"));
 

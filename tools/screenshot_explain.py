@@ -1,0 +1,21 @@
+"""Retakes docs/images/explain.png from the example guide. Needs Chromium."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+from stepsight.api.demo import EXAMPLE
+from stepsight.api.explain import explain
+
+PICTURE = Path(__file__).resolve().parents[1] / "docs" / "images" / "explain.png"
+
+os.chdir(EXAMPLE)  # so that the page names the photos by short paths
+with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+    page = explain("pancakes.md", "photos", output=Path(folder, "page.html"))
+    tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+    tab.goto(page.as_uri())
+    tab.add_style_tag(content=".graph { margin: 0 -20px; padding: 1px 20px 20px }")
+    tab.locator(".graph").screenshot(path=PICTURE)
