@@ -114,6 +114,12 @@ class LatentAlignment(TrainableModel):
         similarity = self.similarity(batch)
         return pooling.pooled(similarity, self._align(similarity))
 
+    @torch.no_grad()
+    def choice_alignment(self, puzzle: Puzzle, features: Features) -> tuple[Array, Array]:
+        """For `explain`: S [C, S], and the step that pooling gives each choice."""
+        similarity = self.similarity(self.on_device(self.collate([puzzle], features)))
+        return similarity[0].cpu().numpy(), self._align(similarity)[0].cpu().numpy()
+
     def loss(self, batch: Batch) -> Tensor:
         similarity, answer = self.similarity(batch), batch["answer"]
         steps = self._align(similarity)
