@@ -24,7 +24,7 @@ _MICROSOFT = "com.microsoft"
 
 
 def layer_graph(weight: Callable[[str], Array], statistics: Mapping[str, Array], heads: int, epsilon: float) -> bytes:
-    """(tokens [T, D], log_sizes [T]) -> (tokens [T, D], keys [T, D / H]). `log_sizes` weighs merged tokens."""
+    """(tokens [T, D], log_sizes [T]) -> tokens [T, D]. `log_sizes` weighs merged tokens."""
     graph = _Graph()
     width = len(weight("layer_norm1.bias"))
 
@@ -53,8 +53,8 @@ def layer_graph(weight: Callable[[str], Array], statistics: Mapping[str, Array],
     attended = graph.add("Reshape", graph.add("Transpose", attended, perm=[1, 0, 2]), np.array([-1, width]))
     tokens = graph.add("Add", "tokens", plain(attended, "self_attn.out_proj"))
     hidden = graph.add("FastGelu", after_norm(tokens, "layer_norm2", "mlp.fc1", "mlp.fc1"), domain=_MICROSOFT)
-    outputs = [graph.add("Add", tokens, plain(hidden, "mlp.fc2")), graph.add("ReduceMean", keys, axes=[0], keepdims=0)]
-    return graph.serialised({"tokens": ["T", width], "log_sizes": ["T"]}, outputs)
+    output = graph.add("Add", tokens, plain(hidden, "mlp.fc2"))
+    return graph.serialised({"tokens": ["T", width], "log_sizes": ["T"]}, output)
 
 
 class _Graph:
@@ -80,12 +80,12 @@ class _Graph:
         )
         return self.add("Add", self.add("Mul", product, token_scales), bias)
 
-    def serialised(self, inputs: Mapping[str, list[Any]], outputs: list[str]) -> bytes:
+    def serialised(self, inputs: Mapping[str, list[Any]], output: str) -> bytes:
         graph = helper.make_graph(
             self.nodes,
             "layer",
             [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name, shape in inputs.items()],
-            [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
+            [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)],
             self.constants,
         )
         operator_sets = [helper.make_opsetid("", 17), helper.make_opsetid(_MICROSOFT, 1)]

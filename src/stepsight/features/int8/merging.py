@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stepsight.features.encoder import Array, unit
+from stepsight.features.encoder import Array
 
 
 @dataclass(frozen=True)
@@ -23,13 +23,24 @@ class Tokens:
         return self.sizes @ self.states / self.sizes.sum()
 
 
-def merge_similar(tokens: Tokens, keys: Array, count: int) -> Tokens:
-    """Token merging (Bolya et al. 2023): `count` of the even tokens join the odd token most like them."""
-    keys = unit(keys)
-    likeness = keys[::2] @ keys[1::2].T
-    leaving = np.argsort(-likeness.max(1), kind="stable")[:count]
+def merge_similar(tokens: Tokens, count: int) -> Tokens:
+    """Token merging (Bolya et al. 2023), but by Ward's criterion: the `count` merges that move the states least.
+
+    That keeps SigLIP's vectors much nearer to the reference than matching by attention keys does.
+    """
     states, sizes = tokens.states.copy(), tokens.sizes.copy()
-    for source, target in zip(2 * leaving, 2 * likeness[leaving].argmax(1) + 1, strict=True):
+    products = states @ states.T
+    squares = products.diagonal()
+    costs = (squares[:, None] + squares - 2 * products) * sizes[:, None] * sizes / (sizes[:, None] + sizes)
+    np.fill_diagonal(costs, np.inf)
+    merged_into: dict[int, int] = {}
+    for source in np.argsort(costs.min(1), kind="stable"):
+        target = costs[source].argmin()
+        if source in merged_into.values() or target in merged_into:
+            continue
+        merged_into[source] = target
         sizes[target] += sizes[source]
         states[target] += (states[source] - states[target]) * (sizes[source] / sizes[target])
-    return Tokens(np.delete(states, 2 * leaving, 0), np.delete(sizes, 2 * leaving))
+        if len(merged_into) == count:
+            break
+    return Tokens(np.delete(states, list(merged_into), 0), np.delete(sizes, list(merged_into)))

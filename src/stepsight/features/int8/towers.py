@@ -29,7 +29,7 @@ R = TypeVar("R")
 
 # The shape of the one model that is calibrated.
 _LAYERS, _HEADS, _PATCH, _EPSILON = 12, 12, 16, 1e-6
-_MERGED_PER_LAYER = 8
+MERGED_PER_LAYER = 6
 
 
 class _Tower:
@@ -38,9 +38,9 @@ class _Tower:
         self.tensors = {key: weights.tensor(pretrained, f"{name}.{key}") for key in small_tensors}
         self.layers = in_parallel(self._load_layer, range(_LAYERS))
 
-    def run(self, layer: int, tokens: Tokens) -> tuple[Tokens, Array]:
-        states, keys = self.layers[layer].run(None, {"tokens": tokens.states, "log_sizes": np.log(tokens.sizes)})
-        return Tokens(states, tokens.sizes), keys
+    def run(self, layer: int, tokens: Tokens) -> Tokens:
+        [states] = self.layers[layer].run(None, {"tokens": tokens.states, "log_sizes": np.log(tokens.sizes)})
+        return Tokens(states, tokens.sizes)
 
     def linear(self, name: str, values: Array) -> Array:
         return values @ self.tensors[f"{name}.weight"].T + self.tensors[f"{name}.bias"]
@@ -98,10 +98,10 @@ class PhotoTower(_Tower):
         )
         tokens, means = Tokens.unmerged(states), []
         for layer in range(_LAYERS):
-            tokens, keys = self.run(layer, tokens)
+            tokens = self.run(layer, tokens)
             means.append(tokens.mean)
             if layer < _LAYERS - 1:
-                tokens = merge_similar(tokens, keys, _MERGED_PER_LAYER)
+                tokens = merge_similar(tokens, MERGED_PER_LAYER)
         return self._pool(tokens), np.stack(means)
 
     def _pool(self, tokens: Tokens) -> Array:
@@ -138,7 +138,7 @@ class TextTower(_Tower):
             # Nothing is merged here: SigLIP computes in its padding, and the vector suffers without it.
             tokens = Tokens.unmerged(np.stack([table[token] for token in padded]) + positions)
             for layer in range(_LAYERS):
-                tokens, _ = self.run(layer, tokens)
+                tokens = self.run(layer, tokens)
             return self.linear("head", self.norm("final_layer_norm", tokens.states[-1]))
 
         return np.stack(in_parallel(encode, windows))
