@@ -59,3 +59,8 @@ def test_a_bad_line_is_named_and_the_rest_is_read(tmp_path, line, cause):
 def test_damage_gives_a_guide_or_a_message(tmp_path, noise, at):
     guides, errors = read(tmp_path, LINE.encode()[:at] + noise + LINE.encode()[at:])
     assert guides or errors
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_any_line_ends(tmp_path, end):
+    assert read(tmp_path, f"{LINE}{end}{LINE}{end}") == ([GUIDE, GUIDE], [])

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, TextIO
 
 from stepsight import limits
 from stepsight.errors import InputError, OnError, fail
@@ -21,7 +21,8 @@ def read_guides_file(file: Path, on_error: OnError = fail) -> Iterator[Guide]:
     """Streams the guides, so that a file of millions takes the memory of one."""
     found_any = False
     try:
-        with file.open("rb") as stream:
+        # Latin-1 passes each byte through, so that lines may end in any way and a bad one is still named.
+        with file.open(encoding="latin-1") as stream:
             for line, data in enumerate(_lines(stream), 1):
                 try:
                     limits.enforce(f"{file}:{line}", len(data), limits.GUIDE_BYTES, "bytes or more in a line")
@@ -44,11 +45,11 @@ def read_guides_file(file: Path, on_error: OnError = fail) -> Iterator[Guide]:
         on_error(InputError(f"{file}: holds no guide"))
 
 
-def _lines(stream: BinaryIO) -> Iterator[bytes]:
+def _lines(stream: TextIO) -> Iterator[bytes]:
     """Each line, cut just past the limit so that an endless one is never held whole."""
     while line := stream.readline(limits.GUIDE_BYTES + 1):
-        yield line
-        while line and not line.endswith(b"\n"):
+        yield line.encode("latin-1")
+        while line and not line.endswith("\n"):
             line = stream.readline(limits.GUIDE_BYTES)
 
 
