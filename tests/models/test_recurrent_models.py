@@ -43,6 +43,14 @@ def build(variant, **more):
     return kind(changed(kind.presets[preset], settings | encoders | more)).eval()
 
 
+def shaken(variant):
+    """Some layers start at zero, where a flaw in them would not show."""
+    model = build(variant)
+    for weights in model.parameters():
+        weights.data += 0.1 * torch.randn_like(weights)
+    return model
+
+
 @pytest.fixture(scope="module")
 def features(tmp_path_factory):
     from stepsight.features.cache import FeatureCache
@@ -82,7 +90,7 @@ def puzzles_for(model, examples):
 
 @every_variant
 def test_padding_and_batching_change_no_score(variant, examples, features):
-    model = build(variant)
+    model = shaken(variant)
     puzzles = puzzles_for(model, examples)
     for puzzle, scores in zip(puzzles, model.choice_scores(puzzles, features), strict=True):
         assert np.ptp(scores) > 0
@@ -91,7 +99,7 @@ def test_padding_and_batching_change_no_score(variant, examples, features):
 
 @every_variant
 def test_the_order_of_the_choices_changes_no_score(variant, examples, features):
-    model = build(variant)
+    model = shaken(variant)
     puzzles = puzzles_for(model, examples)
     turned = model.choice_scores([replace(puzzle, choices=puzzle.choices[::-1]) for puzzle in puzzles], features)
     for scores, theirs in zip(model.choice_scores(puzzles, features), turned, strict=True):
@@ -120,7 +128,7 @@ def test_it_overfits_a_tiny_set(variant, examples, features):
 
 @every_variant
 def test_only_multimodal_variants_see_the_steps_photos(variant, examples, features):
-    model, puzzle = build(variant), examples[4].puzzle
+    model, puzzle = shaken(variant), examples[4].puzzle
     bare = replace(puzzle, steps=tuple(replace(step, pictures=()) for step in puzzle.steps))
     with_photos, without = model.choice_scores([puzzle], features)[0], model.choice_scores([bare], features)[0]
     assert np.isfinite(without).all()

@@ -12,7 +12,9 @@ class Lxmert(nn.Module):
         super().__init__()
 
         def own_layer() -> nn.Module:
-            return nn.TransformerEncoderLayer(width, heads, feedforward, dropout, "gelu", batch_first=True)
+            return nn.TransformerEncoderLayer(
+                width, heads, feedforward, dropout, "gelu", batch_first=True, norm_first=True
+            )
 
         language, vision, cross = layers
         self.language = nn.ModuleList(own_layer() for _ in range(language))
@@ -20,6 +22,10 @@ class Lxmert(nn.Module):
         self.cross = nn.ModuleList(_CrossAttention(width, heads, dropout) for _ in range(cross))
         self.language_after = nn.ModuleList(own_layer() for _ in range(cross))
         self.vision_after = nn.ModuleList(own_layer() for _ in range(cross))
+        # Every layer starts as the identity. Random ones would drown what the pretrained vectors know.
+        for name, weights in self.named_parameters():
+            if "out_proj" in name or "linear2" in name:
+                nn.init.zeros_(weights)
 
     def forward(self, words: Tensor, is_word: Tensor, photos: Tensor, is_photo: Tensor) -> tuple[Tensor, Tensor]:
         """[N, T, D] and [N, P, D], each updated by the other."""
@@ -45,4 +51,5 @@ class _CrossAttention(nn.Module):
         self.norm = nn.LayerNorm(width)
 
     def forward(self, own: Tensor, other: Tensor, padding: Tensor) -> Tensor:
-        return self.norm(own + self.attention(own, other, other, padding, need_weights=False)[0])
+        other = self.norm(other)
+        return own + self.attention(self.norm(own), other, other, padding, need_weights=False)[0]
