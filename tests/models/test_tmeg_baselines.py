@@ -31,8 +31,8 @@ def started(name, **settings):
 
 @each_model
 def test_it_overfits_a_tiny_set(name):
-    rates = {"pretrained_rate": 3e-3} if name in ("tmeg", "visualbert") else {}
-    model, examples = started(name, learning_rate=3e-3, dropout=0, **rates), mixed_examples()
+    own = {"pretrained_rate": 3e-3, "feature_dropout": 0} if name in ("tmeg", "visualbert") else {}
+    model, examples = started(name, learning_rate=3e-3, dropout=0, **own), mixed_examples()
     assert accuracy(model, examples) < 1
     assert accuracy(fit(model, [model.training_batch(examples, Planted())] * 60), examples) == 1
 

@@ -29,7 +29,7 @@ from stepsight.question import Question, Task
 from stepsight.report.explanation import explanation_page
 from stepsight.research.answering import Answer, answer_questions
 from stepsight.research.evaluation import Outcome, score_tasks
-from stepsight.research.explaining import Explainer
+from stepsight.research.explaining import Explainer, Explanation
 
 log = logging.getLogger(__name__)
 
@@ -123,7 +123,8 @@ def run_page(
     explainer = Explainer(model, Detector(OWL_VIT, model.options.runtime, SMALL_SIZE), features, text_only)
     asked = dict(zip(map(id, outcomes), (entry for entry in entries if entry.task), strict=True))  # qids may repeat
     ordered = [*_in_turns(o for o in outcomes if not o.correct), *_in_turns(o for o in outcomes if o.correct)]
-    explanations, others = [], []
+    explanations: list[Explanation] = []
+    others = []
     for outcome in ordered:
         question = asked[id(outcome)]
         if isinstance(question, Question) and outcome.answer is not None and len(explanations) < _EXPLAINED_IN_A_RUN:

@@ -38,7 +38,7 @@ class PhraseEncoder(Encoder[str]):
         towers = _load(self.pretrained, self.runtime).owlvit
         room = towers.config.text_config.max_position_embeddings
         tokens = self._tokenizer(list(batch), truncation=True, max_length=room)["input_ids"]
-        vectors = {}
+        vectors: dict[int, Array] = {}
         by_length = sorted(range(len(batch)), key=lambda n: len(tokens[n]))
         for _, group in groupby(by_length, key=lambda n: len(tokens[n])):  # padding would be most of the work
             members = list(group)

@@ -75,6 +75,7 @@ CPU_SETTINGS: dict[str, Any] = {
     "distance_quantile": 0.25,
     "projection_width": 64,
     "dropout": 0.0,
+    "feature_dropout": 0.7,  # or it learns a few thousand photos by heart in two epochs
     "learning_rate": 5e-4,
     "pretrained_rate": 0.0,
     "batch_size": 4,
