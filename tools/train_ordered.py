@@ -5,6 +5,7 @@ python -m tools.train_ordered DATA/corpus/train/guides.jsonl DATA/recipeqa/recip
 
 import argparse
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from stepsight.features.encoder import Arrays, Runtime
 from stepsight.features.store import Features
 from stepsight.formats.guides_file import read_guides_file
 from stepsight.guide import Guide
-from stepsight.models.ordered.lessons import Lesson
+from stepsight.models.ordered.cues import Table
 from stepsight.models.ordered.model import SHIPPED_WEIGHTS
 from stepsight.models.ordered.training import OrderedConfig, TrainableOrdered
 from stepsight.models.puzzle import Instruction
@@ -23,25 +24,18 @@ from stepsight.research.training.examples import epoch_order
 from stepsight.research.training.optimizing import Updater, rate_factor, start_accelerator, weights_of
 
 CONFIG = OrderedConfig(
-    start="nothing", epochs=6, batch_size=4, learning_rate=0.012, weight_decay=0.1, schedule="linear", clip=2.0
+    start="nothing", epochs=8, batch_size=4, learning_rate=0.012, weight_decay=0.1, schedule="linear", clip=2.0
 )
 
 
-def source_of(guide: Guide) -> str:
-    return guide.extra.get("source", guide.id)
-
-
-def learn(
-    guides: Sequence[Guide], features: Features, alter: Callable[[Lesson], Lesson] = lambda lesson: lesson
-) -> Arrays:
-    # A source's guides stay together, so that the probes are judged on sources that they never saw.
+def learn(guides: Sequence[Guide], features: Features, alter: Callable[[Table], Table] = lambda same: same) -> Arrays:
     read = [
         [Instruction(step.title, step.text, tuple(map(features.picture, step.photos))) for step in guide.steps]
-        for guide in sorted(guides, key=source_of)
+        for guide in guides
     ]
     torch.manual_seed(0)
     model = TrainableOrdered(CONFIG)
-    lessons = list(map(alter, model.training_examples([], read, features)))
+    lessons = [replace(lesson, table=alter(lesson.table)) for lesson in model.training_examples([], read, features)]
     model.initialize(lessons, features)
     updater = Updater(model, features, start_accelerator(Runtime(device="cpu")))
     order = [index for epoch in range(CONFIG.epochs) for index in epoch_order(lessons, 1, 0, epoch)]
@@ -58,8 +52,11 @@ def main() -> None:
     parser.add_argument("-o", "--output", type=Path, default=SHIPPED_WEIGHTS)
     arguments = parser.parse_args()
     weights = learn([guide for file in arguments.guides for guide in read_guides_file(file)], Features())
-    small = {name: array.astype(np.float16) if name.endswith("adapter") else array for name, array in weights.items()}
-    safetensors.numpy.save_file(small, arguments.output)
+    small = {
+        name: array.astype(np.float16) if name.endswith(("adapter", "commons")) else array
+        for name, array in weights.items()
+    }
+    arguments.output.write_bytes(safetensors.numpy.save(small))
 
 
 if __name__ == "__main__":

@@ -63,7 +63,7 @@ def pair_cues(table: Table, sets: Array) -> Array:
     unusual = unusual * _others(sets.shape[-1])
     unusual /= np.sqrt((unusual**2).mean((-3, -2), keepdims=True)) + 1e-3
     crowding = np.log([np.clip(sets.shape[-1] / table.fits.shape[1], 0.25, 3)], dtype=np.float32)
-    return _stacked(pairs, pairs - overall, unusual, places[..., None, :, :] - places[..., None, :], crowding)
+    return _stacked(pairs - overall, unusual, places[..., None, :, :] - places[..., None, :], crowding)
 
 
 def foreign_cues(table: Table, sets: Array) -> Array:

@@ -13,7 +13,7 @@ from stepsight.features.sentence import SentenceEncoder
 from stepsight.features.splitting import sentences
 from stepsight.features.store import Content, Features, Need
 from stepsight.features.words import WordEncoder
-from stepsight.models.ordered.sources import Source, Vectors, gram
+from stepsight.models.ordered.sources import Source, Vectors
 from stepsight.models.puzzle import Instruction
 
 _OPENING = 120  # characters
@@ -41,7 +41,7 @@ class Headings(Source):
     def vectors(self, steps: Sequence[Instruction], items: Sequence[Content], features: Features) -> Vectors:
         whole = unit(np.stack([self._tokens(step.words, features).mean(0) for step in steps]))
         headings = self._meanings(_headings(items), features)
-        return Vectors(unit(whole - whole.mean(0)), headings, headings)
+        return Vectors(unit(whole - whole.mean(0)), headings, headings, headings[None])
 
     def likenesses(
         self, steps: Sequence[Instruction], items: Sequence[Content], features: Features
@@ -70,7 +70,7 @@ class Headings(Source):
         ]
         styles = np.array([_style(heading) for heading in headings]).T
         lengths = np.log([3 + len(heading) for heading in headings])
-        pairs = [gram(meanings), np.abs(lengths[:, None] - lengths), *(style[:, None] == style for style in styles)]
+        pairs = [np.abs(lengths[:, None] - lengths), *(style[:, None] == style for style in styles)]
         return fits, pairs
 
     def _tokens(self, text: str, features: Features) -> Array:

@@ -14,6 +14,7 @@ from stepsight.models.base import Reading
 from stepsight.models.ordered.heads import Heads
 
 _ALIGNMENT_SHARE = 0.1  # of a question's loss is for putting the right choice's items at their true steps
+_PAGE_WEIGHT = 3  # most pages have no fault, and teach little
 
 
 def exercise_loss(heads: Heads, reading: Reading, exercise: Mapping[str, Tensor]) -> Tensor:
@@ -30,7 +31,7 @@ def exercise_loss(heads: Heads, reading: Reading, exercise: Mapping[str, Tensor]
         chances = [untouched, *(getattr(repairs, kind) for kind in REPAIR_SHARES)]
         right = [exercise[kind] for kind in ("none", *REPAIR_SHARES)]
         flat = [each.masked_fill(~mask, NEVER).reshape(len(at), -1) for each, mask in zip(chances, right, strict=True)]
-        return -(exercise["weight"] * torch.cat(flat, 1).logsumexp(1)).mean()
+        return -_PAGE_WEIGHT * (exercise["weight"] * torch.cat(flat, 1).logsumexp(1)).mean()
     if reading is Reading.IN_ORDER:
         beliefs = log_marginals(evidence.fit, evidence.gaps)
     else:

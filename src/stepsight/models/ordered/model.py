@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
@@ -27,7 +27,7 @@ from stepsight.question import Task
 log = logging.getLogger(__name__)
 
 SHIPPED_WEIGHTS = Path(__file__).with_name("weights.safetensors")
-ENCODER_WEIGHTS = ("adapter", "places", "encoder")
+ENCODER_WEIGHTS = (*(field.name for field in fields(Probes)), "encoder")
 """Those whose shape or meaning depends on the encoder."""
 
 
@@ -93,7 +93,9 @@ class Ordered(AffinityModel):
     def probes(self, source: Source) -> Probes | None:
         """None where the weights were learned with another encoder."""
         own = self._weights[source]
-        return Probes(own["adapter"], own["places"]) if np.array_equal(own["encoder"], source.signature) else None
+        if not np.array_equal(own["encoder"], source.signature):
+            return None
+        return Probes(*(own[field.name] for field in fields(Probes)))
 
     def _heads(self, items: Sequence[Content]) -> Heads:
         return Heads(self._weights[self.source(items)])

@@ -8,7 +8,7 @@ from stepsight.features.encoder import Array, Runtime, unit
 from stepsight.features.hub import Pretrained
 from stepsight.features.siglip import PhotoEncoder, TextEncoder
 from stepsight.features.store import Content, Features, Need
-from stepsight.models.ordered.sources import Source, Vectors, gram
+from stepsight.models.ordered.sources import Source, Vectors, closeness
 from stepsight.models.puzzle import Instruction
 
 _COLOUR_LEVELS = 6
@@ -31,7 +31,8 @@ class Photos(Source):
         _, whole = self._read(steps, features)
         photos = self._look(items, features)
         looks = np.concatenate([photos["vector"], photos["layers"][:, 2]], -1)
-        return Vectors(unit(whole - whole.mean(0)), photos["vector"], looks)
+        views = np.stack([photos["vector"], *photos["layers"].swapaxes(0, 1)[:3]])
+        return Vectors(unit(whole - whole.mean(0)), photos["vector"], looks, views)
 
     def likenesses(
         self, steps: Sequence[Instruction], items: Sequence[Content], features: Features
@@ -45,12 +46,8 @@ class Photos(Source):
             vectors @ unit(whole - whole.mean(0)).T,
         ]
         pixels = thumbnails.reshape(len(items), -1).astype(np.float32)
-        cosines = [
-            *map(gram, (vectors, *photos["layers"].swapaxes(0, 1), _palettes(thumbnails))),
-            gram(unit(pixels - pixels.mean(1, keepdims=True))),
-        ]
-        # The logarithm of a distance spreads out the nearly alike, which is where one guide's photos lie.
-        return fits, [*(-np.log(1.002 - cosine) for cosine in cosines), np.abs(shape[:, None] - shape) < 0.01]
+        looks = (vectors, photos["layers"][:, 0], _palettes(thumbnails), unit(pixels - pixels.mean(1, keepdims=True)))
+        return fits, [*map(closeness, looks), np.abs(shape[:, None] - shape) < 0.01]
 
     def _read(self, steps: Sequence[Instruction], features: Features) -> tuple[list[Array], Array]:
         windows = [features.get(self._steps, step.words)["vectors"] for step in steps]

@@ -1,4 +1,4 @@
-"""What photos and headings have in common: each gives a `Table`, with the help of two linear probes."""
+"""What photos and headings have in common: each gives a `Table`, with the help of linear probes."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from stepsight.features.encoder import Array
+from stepsight.features.encoder import Array, unit
 from stepsight.features.hub import Pretrained
 from stepsight.features.store import Content, Features, Need
 from stepsight.models.ordered.cues import Table
@@ -22,6 +22,10 @@ class Probes:
     """[step width, item width]: from a step's vector to the item that tends to go with it."""
     places: Array
     """[look width, 3]: from an item's look to where in a guide it tends to stand."""
+    centres: Array
+    """[views, width]: the average item."""
+    commons: Array
+    """[views, directions, width]: what varies most among all items, and so says least about two being alike."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,8 @@ class Vectors:
     """With what all steps of the guide share taken out."""
     items: Array
     looks: Array
+    views: Array
+    """[views, items, width]"""
 
 
 class Source(ABC):
@@ -62,20 +68,23 @@ class Source(ABC):
         self, steps: Sequence[Instruction], items: Sequence[Content], features: Features, probes: Probes | None
     ) -> Table:
         fits, pairs = self.likenesses(steps, items, features)
-        adapted, places = np.zeros_like(fits[0]), np.zeros((len(items), 3), np.float32)
+        vectors = self.vectors(steps, items, features)
+        adapted, places, views = np.zeros_like(fits[0]), np.zeros((len(items), 3), np.float32), vectors.views
         if probes:
-            vectors = self.vectors(steps, items, features)
+            views = views - probes.centres[:, None]
+            views = views - views @ probes.commons.swapaxes(1, 2) @ probes.commons
             adapted, places = vectors.items @ (vectors.steps @ probes.adapter).T, vectors.looks @ probes.places
         return Table(
             np.stack([*fits, adapted], -1, dtype=np.float32),
-            np.stack(pairs, -1, dtype=np.float32),
+            np.stack([*pairs, *map(closeness, unit(views))], -1, dtype=np.float32),
             places,
             np.array([_traits(step.words) for step in steps], np.float32),
         )
 
 
-def gram(vectors: Array) -> Array:
-    return vectors @ vectors.T
+def closeness(vectors: Array) -> Array:
+    """The logarithm of a distance spreads out the nearly alike, which is where one guide's photos lie."""
+    return -np.log(1.01 - vectors @ vectors.T)
 
 
 def _traits(text: str) -> list[float]:

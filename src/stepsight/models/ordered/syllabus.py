@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.cluster.vq import kmeans, vq
 from scipy.linalg import solve
 
 from stepsight.features.encoder import Array, Encoder, unit
@@ -14,11 +15,13 @@ from stepsight.models.ordered.sources import Probes, Source, Vectors
 from stepsight.models.puzzle import Instruction
 
 _FOLDS = 5
+_COMMON_DIRECTIONS = 96
 _ADAPTER_RIDGE = {"photos": 8000.0, "headings": 2000.0}  # in examples' worth of "nothing to learn"
 _PLACES_RIDGE = {"photos": 12000.0, "headings": 1000.0}
 _NEAREST = {"photos": 20, "headings": 60}
 _LOOK_ALIKES, _BY_CHANCE = 4, {"photos": 1, "headings": 4}
 _UNRELATED = 12
+_MOST_STEPS = 40  # a longer guide is learned in pieces, since a table grows with the square of its items
 _MOST_CANDIDATES = 20_000
 _SAME = 0.97  # a cosine above which two items count as one
 
@@ -34,7 +37,8 @@ class Material:
 
 def materials(source: Source, guides: Sequence[Sequence[Instruction]]) -> list[Material]:
     found = []
-    for guide in guides:
+    pieces = (guide[n : n + _MOST_STEPS] for guide in guides for n in range(0, len(guide), _MOST_STEPS))
+    for guide in pieces:
         placed: list[tuple[int, Content]]
         if source.name == "photos":
             steps = tuple(Instruction(step.title, step.text) for step in guide)
@@ -50,18 +54,23 @@ def materials(source: Source, guides: Sequence[Sequence[Instruction]]) -> list[M
 def fit_probes(
     source: Source, guides: Sequence[Material], features: Features, start: Probes | None
 ) -> tuple[Probes, list[Probes]]:
-    """Probes from all guides, and for each guide probes that never saw it or the guides listed beside it.
+    """Probes from all guides, and for each guide probes that saw neither it nor the guides most like it.
 
     The heads learn from the second kind, or they would trust the probes more than new guides deserve.
     """
     vectors = [source.vectors(guide.steps, guide.items, features) for guide in guides]
-    folds = np.arange(len(guides)) * _FOLDS // len(guides)
+    typical = np.stack([own.items.mean(0) for own in vectors])
+    folds = vq(typical, kmeans(typical, min(3 * _FOLDS, len(guides)), iter=3, seed=0)[0])[0] % _FOLDS
     rows = [_rows(source, guide, own) for guide, own in zip(guides, vectors, strict=True)]
     steps, items, looks, places = (np.concatenate(part) for part in zip(*rows, strict=True))
     row_folds = np.repeat(folds, [len(guide.items) for guide in guides])
     adapters = _ridge(steps, items, row_folds, _ADAPTER_RIDGE[source.name], start.adapter if start else None)
     placers = _ridge(looks, places, row_folds, _PLACES_RIDGE[source.name], start.places if start else None)
-    probes = list(map(Probes, adapters, placers))
+    views = np.concatenate([own.views for own in vectors], 1)
+    damping = [
+        (start.centres, start.commons) if start else _commons(views[:, row_folds != f]) for f in range(_FOLDS + 1)
+    ]
+    probes = [Probes(adapter, placer, *own) for adapter, placer, own in zip(adapters, placers, damping, strict=True)]
     return probes[-1], [probes[fold] for fold in folds]
 
 
@@ -108,3 +117,14 @@ def _ridge(inputs: Array, targets: Array, folds: Array, strength: float, start: 
     squares, products = inputs.T @ inputs + np.diag(strength * (inputs.var(0) + 1e-7)), inputs.T @ left
     held_out = [(inputs[folds == fold], left[folds == fold]) for fold in range(_FOLDS + 1)]
     return [start + solve(squares - x.T @ x, products - x.T @ y, assume_a="pos") for x, y in held_out]
+
+
+def _commons(views: Array) -> tuple[Array, Array]:
+    """Taking them out whitens the largest principal directions, down to the spread of the first that is left alone."""
+    centres = views.mean(1) if views.shape[1] else views.sum(1)
+    centred = views - centres[:, None]
+    spreads, directions = np.linalg.eigh(centred.swapaxes(1, 2) @ centred)
+    spreads = spreads.clip(0) + spreads.mean(1, keepdims=True) / 2 + 1e-12
+    first = max(spreads.shape[1] - _COMMON_DIRECTIONS, 1)
+    taken = 1 - np.sqrt(spreads[:, first - 1 : first] / spreads[:, first:])
+    return centres, (directions[..., first:] * np.sqrt(taken)[:, None]).swapaxes(1, 2)

@@ -26,6 +26,15 @@ from stepsight.models.puzzle import Instruction, Puzzle
 from stepsight.models.trainable import Batch, Example, TrainableModel, TrainingConfig
 
 _HIDDEN = 12
+# Chosen by leaving sources out. Headings do best with none: each recipe has another author.
+_SHRINKAGE = {
+    "photos_fit_out": 0.2,
+    "photos_fit_hidden": 0.03,
+    "photos_pair_out": 0.5,
+    "photos_pair_hidden": 0.03,
+    "photos_foreign_out": 0.01,
+    "photos_foreign_hidden": 0.01,
+}
 _OUTPUTS = {"fit": 1, "pair": RELATIONS, "foreign": 1}
 
 
@@ -75,7 +84,7 @@ class TrainableOrdered(TrainableModel):
             if materials:
                 start = self._reader.probes(source) if self.config.start == "shipped" else None
                 probes, unseen = syllabus.fit_probes(source, materials, features, start)
-                learned = {"adapter": probes.adapter, "places": probes.places, "encoder": source.signature}
+                learned = vars(probes) | {"encoder": source.signature}
                 self._hold({f"{source.name}_{name}": array for name, array in learned.items()})
                 with progress.task(f"Comparing {source.name}", None):
                     made += syllabus.lessons(source, materials, unseen, likeness, features)
@@ -91,6 +100,7 @@ class TrainableOrdered(TrainableModel):
             if self.config.start == "nothing":
                 fresh = _fresh_heads(lessons) if lessons else weights_for(source, shipped_weights())
                 self._hold({f"{source}_{name}": array for name, array in fresh.items()})
+        self._start = {name: self.get_parameter(name).detach().clone() for name in _SHRINKAGE}
         self._reader = Ordered(self._options, {name: value.cpu().numpy() for name, value in self.state_dict().items()})
 
     def training_batch(self, examples: Sequence[Lesson], features: Features) -> Batch:
@@ -105,7 +115,7 @@ class TrainableOrdered(TrainableModel):
     def loss(self, batch: Batch) -> Tensor:
         parts = _grouped({name: tensor for name, tensor in batch.items() if name != "count"})
         losses = [exercise_loss(self._heads(source), Reading(kind), own) for (_, source, kind), own in parts.items()]
-        return torch.stack(losses).sum() / batch["count"]
+        return torch.stack(losses).sum() / batch["count"] + self._penalty()
 
     def collate(self, puzzles: Sequence[Puzzle], features: Features) -> Batch:
         return {
@@ -117,6 +127,11 @@ class TrainableOrdered(TrainableModel):
     def forward(self, batch: Batch) -> Tensor:
         scores = [self._heads(source).choice_scores(cues) for (_, source), cues in _grouped(batch).items()]
         return nn.utils.rnn.pad_sequence(scores, batch_first=True)
+
+    def _penalty(self) -> Tensor:
+        """Draws the heads towards where they started: guides of one source are alike, and easily learned by heart."""
+        moved = [(self.get_parameter(name), start, _SHRINKAGE[name]) for name, start in self._start.items()]
+        return torch.stack([strength * (now - start.to(now)).square().sum() for now, start, strength in moved]).sum()
 
     def _heads(self, source: str) -> Heads:
         return Heads(weights_for(source, self.state_dict(keep_vars=True)))
@@ -159,6 +174,8 @@ def _fresh_heads(lessons: Sequence[Lesson]) -> Arrays:
             f"{name}_bias": np.zeros((readings, outputs)),
         }
     weights["foreign_bias"] += [[-1], [-5], [-5], [-3]]
+    weights["pair_bias"][READINGS.index(Reading.IN_ORDER), 0] = -1.5
+    weights["cover"] += 0.5
     return weights
 
 
