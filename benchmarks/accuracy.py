@@ -47,7 +47,7 @@ def plot_reliability(outcomes: list[Outcome], file: Path) -> None:
         for x, y, photos in zip(said, true, count, strict=True):
             axes.annotate(f"{photos:.0f}", (x, y), (-4, 6), textcoords="offset points", ha="right", fontsize=8)
         title = f"{name.replace('_', ' ')}: off by {error:.1f} points on average"
-        axes.set(title=title, xlabel="Confidence (beside each point, its photos)", xlim=(0, 1), ylim=(0, 1.05))
+        axes.set(title=title, xlabel="Confidence (beside each point, its photos)", xlim=(0, 1), ylim=(0, 1.08))
     figure.axes[0].set(ylabel="Share at the right step")
     figure.savefig(file, dpi=110)
 

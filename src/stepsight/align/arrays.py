@@ -13,7 +13,7 @@ NEVER = -1e9
 
 
 def library(values: Numbers) -> Any:
-    return np if isinstance(values, np.ndarray | np.generic) else sys.modules["torch"]
+    return np if isinstance(values, (np.ndarray, np.generic)) else sys.modules["torch"]
 
 
 def like(constant: Any, values: Numbers) -> Numbers:
@@ -46,7 +46,11 @@ def joined(*parts: Numbers) -> Numbers:
 
 def shifted(values: Numbers, by: int, fill: float) -> Numbers:
     """Moved along the last axis: to the right, or to the left if `by` is negative."""
-    xp = library(values)
-    if by >= 0:
-        return joined(xp.full_like(values[..., :by], fill), values[..., : max(values.shape[-1] - by, 0)])
-    return joined(values[..., -by:], xp.full_like(values[..., :-by], fill))
+    if not by:
+        return values
+    moved = library(values).full_like(values, fill)
+    if by > 0:
+        moved[..., by:] = values[..., :-by]
+    else:
+        moved[..., :by] = values[..., -by:]
+    return moved
