@@ -13,7 +13,7 @@ from stepsight.features.store import Features, Picture
 from stepsight.models.base import AffinityModel, Evidence, Reading
 from stepsight.models.puzzle import Instruction
 
-DEFAULT_THRESHOLD = 0.4  # left 93% of the training guides without a finding, with their sources held out
+DEFAULT_THRESHOLD = 0.4  # left 92% of the training guides without a finding, with their sources held out
 MOST_REPAIRS = 20  # for one guide; each costs a pass over all pairs of its photos
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stepsight.align.arrays import NEVER
 from stepsight.align.assignment import link_field, log_assignment
 from stepsight.align.chain import log_marginals
 from stepsight.features.encoder import Array
@@ -15,6 +14,7 @@ from stepsight.models.base import AffinityModel, Reading
 from stepsight.models.puzzle import Instruction
 
 _PINNED = -1e4  # rules the other steps out, yet stays far from `NEVER`, which order itself uses
+_STRAY = 0.3
 
 
 @dataclass(frozen=True)
@@ -78,10 +78,11 @@ class Placer:
         ]
 
     def _proposal(self, chances: Array) -> Proposal:
-        # A photo that is more likely to belong than not gets a step, even if no single step is likely.
-        stray = chances[-1] > 0.5
-        best = self._steps if stray else int(chances[:-1].argmax())
-        second = int(np.where(np.arange(len(chances)) == best, NEVER, chances).argmax())
+        # In a long guide, a small chance of being foreign can outweigh each single step.
+        ranked = np.argsort(-chances, kind="stable")[:3].tolist()
+        if ranked[0] == self._steps and chances[-1] < _STRAY:
+            ranked = ranked[1:]
+        best, second = ranked[:2]
         step, runner_up = (None if column == self._steps else column for column in (best, second))
         return Proposal(step, min(float(chances[best]), 1.0), runner_up, float(chances[second]))
 

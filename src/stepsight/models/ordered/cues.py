@@ -38,9 +38,9 @@ def fit_cues(table: Table, sets: Array) -> Array:
     count, steps = fits.shape[-3:-1]
     # Taking out the means keeps an item or a step that resembles everything from winning.
     rows = fits - fits.mean(-2, keepdims=True)
-    both = rows - rows.mean(-3, keepdims=True)
+    both = rows - rows.sum(-3, keepdims=True) / (count + 1)  # few items say little about a step's mean
     contrast = both[..., 0] / (both[..., 0].std((-2, -1), keepdims=True) + 1e-6)
-    around = np.stack([contrast, shifted(contrast, 1, 0), shifted(contrast, -1, 0), rows[..., 0] / count], -1)
+    around = np.stack([contrast, shifted(contrast, 1, 0), shifted(contrast, -1, 0)], -1)
     where = step_places(steps)
     return _stacked(
         rows,

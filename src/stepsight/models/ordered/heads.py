@@ -51,7 +51,7 @@ class Heads:
 
     def alignment(self, cues: Cues) -> tuple[Numbers, Numbers]:
         """`fit` and `gaps` for a question's sequence, in which no item is foreign."""
-        fit = self._network("fit", cues["fit"], Reading.QUESTION)[..., 0]
+        fit = log_normalised(self._network("fit", cues["fit"], Reading.QUESTION)[..., 0])
         gaps = self._gaps(self._network("pair", cues["pair"], Reading.QUESTION), Reading.QUESTION)
         xp = library(fit)
         return joined(fit, xp.full_like(fit[..., :1], NEVER)), joined(
