@@ -83,7 +83,7 @@ def _download(name: str) -> Path:
 
     try:
         files = snapshot_download(name, allow_patterns=_WANTED, ignore_patterns=_UNWANTED, dry_run=True)
-        size = sum(file.file_size for file in files if file.will_download)
+        size = sum(file.file_size or 0 for file in files if file.will_download)
         log.info("Downloading %s from Hugging Face, once: %s MB", name, f"{size / limits.MEGABYTE:,.0f}")
         # Weights come last, so that a snapshot that has them is whole.
         snapshot_download(name, allow_patterns=_WANTED, ignore_patterns=[*_UNWANTED, "*.safetensors"])

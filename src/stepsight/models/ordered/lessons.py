@@ -70,7 +70,7 @@ def _cloze(lesson: Lesson, random: Generator, count: int, own_share: float) -> A
         steps = lesson.at[choices[0]]
         before, after = np.array([-1, *steps, np.inf])[[blank, blank + 2]]
         elsewhere = np.flatnonzero(~np.isin(lesson.at, steps) & ((lesson.at < before) | (lesson.at > after)))
-        own = random.permutation(elsewhere) if random.random() < own_share else []
+        own = random.permutation(elsewhere) if random.random() < own_share else elsewhere[:0]
         choices[1:, blank] = [*own, *random.choice(lesson.strangers[choices[0, blank]], SHOWN - 1)][: SHOWN - 1]
     cues = question_cues(Task.VISUAL_CLOZE, lesson.table, sequences, sequences, np.tile(blanks[:, None], SHOWN))
     return cues | {"at": lesson.at[sequences[:, 0]]}

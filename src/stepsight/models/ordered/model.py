@@ -47,7 +47,7 @@ class Ordered(AffinityModel):
         self.photos = Photos(self.options.photo_encoder or SIGLIP_2, self.options.runtime)
         self.headings = Headings(self.options.text_encoder or MINILM, self.options.runtime)
         weights = shipped_weights() if weights is None else weights
-        self._weights = {source: weights_for(source.name, weights) for source in (self.photos, self.headings)}
+        self._weights = {source.name: weights_for(source.name, weights) for source in (self.photos, self.headings)}
         self._probes: dict[Source, Probes | None] = {}
 
     @classmethod
@@ -55,8 +55,9 @@ class Ordered(AffinityModel):
         for name, shipped in shipped_weights().items():
             if name not in weights or (weights[name].shape != shipped.shape and not name.endswith(ENCODER_WEIGHTS)):
                 raise StepsightError("its weights are not those of the model that config.json describes")
-        encoders = {name: getattr(options, name) or settings.get(name) for name in ("photo_encoder", "text_encoder")}
-        return cls(replace(options, **encoders), weights)
+        photo_encoder = options.photo_encoder or settings.get("photo_encoder")
+        text_encoder = options.text_encoder or settings.get("text_encoder")
+        return cls(replace(options, photo_encoder=photo_encoder, text_encoder=text_encoder), weights)
 
     def needs(self, puzzle: Puzzle) -> Iterable[Need]:
         return self.affinity_needs(puzzle.steps, puzzle.contents)
@@ -92,13 +93,13 @@ class Ordered(AffinityModel):
 
     def probes(self, source: Source) -> Probes | None:
         """None where the weights were learned with another encoder."""
-        own = self._weights[source]
+        own = self._weights[source.name]
         if not np.array_equal(own["encoder"], source.signature):
             return None
         return Probes(*(own[field.name] for field in fields(Probes)))
 
     def _heads(self, items: Sequence[Content]) -> Heads:
-        return Heads(self._weights[self.source(items)])
+        return Heads(self._weights[self.source(items).name])
 
     def _evidence(
         self, steps: Sequence[Instruction], items: Sequence[Content], features: Features, reading: Reading

@@ -16,14 +16,25 @@ from stepsight.models.puzzle import Instruction
 
 _FOLDS = 5
 _COMMON_DIRECTIONS = 96
-_ADAPTER_RIDGE = {"photos": 8000.0, "headings": 2000.0}  # in examples' worth of "nothing to learn"
-_PLACES_RIDGE = {"photos": 12000.0, "headings": 1000.0}
-_NEAREST = {"photos": 20, "headings": 60}
-_LOOK_ALIKES, _BY_CHANCE = 4, {"photos": 1, "headings": 4}
+_LOOK_ALIKES = 4
 _UNRELATED = 12
 _MOST_STEPS = 40  # a longer guide is learned in pieces, since a table grows with the square of its items
 _MOST_CANDIDATES = 20_000
 _SAME = 0.97  # a cosine above which two items count as one
+
+
+@dataclass(frozen=True)
+class _Settings:
+    adapter_ridge: float
+    """Like `places_ridge`, in examples' worth of "there is nothing to learn"."""
+    places_ridge: float
+    nearest: int
+    """Look-alikes are drawn from this many."""
+    by_chance: int
+    """An item's strangers that are no look-alikes."""
+
+
+_SETTINGS = {"photos": _Settings(8000, 12000, 20, 1), "headings": _Settings(2000, 1000, 60, 4)}
 
 
 @dataclass(frozen=True)
@@ -64,8 +75,8 @@ def fit_probes(
     rows = [_rows(source, guide, own) for guide, own in zip(guides, vectors, strict=True)]
     steps, items, looks, places = (np.concatenate(part) for part in zip(*rows, strict=True))
     row_folds = np.repeat(folds, [len(guide.items) for guide in guides])
-    adapters = _ridge(steps, items, row_folds, _ADAPTER_RIDGE[source.name], start.adapter if start else None)
-    placers = _ridge(looks, places, row_folds, _PLACES_RIDGE[source.name], start.places if start else None)
+    adapters = _ridge(steps, items, row_folds, _SETTINGS[source.name].adapter_ridge, start.adapter if start else None)
+    placers = _ridge(looks, places, row_folds, _SETTINGS[source.name].places_ridge, start.places if start else None)
     views = np.concatenate([own.views for own in vectors], 1)
     damping = [
         (start.centres, start.commons) if start else _commons(views[:, row_folds != f]) for f in range(_FOLDS + 1)
@@ -91,8 +102,8 @@ def lessons(
         allowed = np.flatnonzero(cosines.max(0) < _SAME)
         if not len(allowed):
             continue
-        nearest = allowed[np.argsort(-cosines[:, allowed])[:, : _NEAREST[source.name]]]
-        by_chance = random.choice(allowed, (len(nearest), _BY_CHANCE[source.name]))
+        nearest = allowed[np.argsort(-cosines[:, allowed])[:, : _SETTINGS[source.name].nearest]]
+        by_chance = random.choice(allowed, (len(nearest), _SETTINGS[source.name].by_chance))
         strangers = np.concatenate([random.permuted(nearest, axis=1)[:, :_LOOK_ALIKES], by_chance], 1)
         unrelated = random.choice(allowed, _UNRELATED)
         pool = np.union1d(strangers, unrelated)
