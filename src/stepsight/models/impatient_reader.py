@@ -62,8 +62,8 @@ class ImpatientReader(TrainableModel):
         self.w = nn.Linear(hidden, 1, bias=False)
 
     def needs(self, puzzle: Puzzle) -> Iterable[Need]:
-        contents = (*puzzle.contents, *(part for step in puzzle.steps for part in (step.words, *step.pictures)))
-        return map(self._need, contents)
+        pictures = (picture for step in puzzle.steps for picture in step.pictures)
+        return map(self._need, [*puzzle.contents, *(step.words for step in puzzle.steps), *pictures])
 
     def collate(self, puzzles: Sequence[Puzzle], features: Features) -> Batch:
         """Items are rows of one table: the blank, then the batch's headings, then its photos."""

@@ -108,7 +108,7 @@ def _choice_traits(
         for c, v in zip(puzzle.choices, vectors, strict=True)
     ]
     counts = [uses[choice] for choice in puzzle.choices]
-    return np.column_stack([cosines.mean(1), distances.mean(1), np.log1p(sizes), np.log(counts)])
+    return np.column_stack([cosines.mean(1), distances.mean(1), np.log1p(np.array(sizes)), np.log(counts)])
 
 
 def _learned(traits: Sequence[Array], questions: Sequence[Question]) -> list[Array]:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from stepsight.guide import Photo, Step
 from stepsight.question import Question
@@ -16,7 +17,7 @@ def text_digest(steps: Iterable[Step]) -> str | None:
 def shared_guides(seen: Sequence[Question], asked: Sequence[Question]) -> list[str]:
     """The ids of the guides in `asked` that have the text of one in `seen`, or in the same data set its id."""
 
-    def marks(question: Question) -> set[object]:
+    def marks(question: Question) -> set[Any]:
         named = question.guide_id != question.qid  # the reader falls back on the qid
         folder = question.file and question.file.parent
         return {text_digest(question.steps), (folder, question.guide_id) if named else None} - {None}

@@ -23,7 +23,7 @@ class Neighbours:
         self._vector, self._exact = vector, count <= EXACT_UP_TO
         width = len(vector(0))
         if self._exact:
-            self._index = faiss.IndexFlatL2(width)
+            self._index: faiss.Index = faiss.IndexFlatL2(width)
         else:
             lists = math.isqrt(count)
             self._index = faiss.index_factory(width, f"PCA{min(width, _INDEX_WIDTH)},IVF{lists},Flat")
