@@ -5,11 +5,13 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from stepsight.editing.faults import DEFAULT_THRESHOLD, find_faults
+from stepsight.editing.check import Checker
+from stepsight.editing.faults import DEFAULT_THRESHOLD
 from stepsight.editing.place import Placer
 from stepsight.features.store import Features
 from stepsight.formats.guides_file import read_guides_file
 from stepsight.formats.recipeqa import read_questions
+from stepsight.formats.site_settings import SiteSettings
 from stepsight.guide import Guide
 from stepsight.models.base import AffinityModel
 from stepsight.models.puzzle import instructions
@@ -76,10 +78,8 @@ class Tasks:
             yield Outcome("quiet", guide.id, not self._flagged(guide, threshold))
 
     def _flagged(self, guide: Guide, threshold: float) -> set[str]:
-        photos = guide.placed_photos
-        placed = [(step, self.features.picture(photo)) for step, photo in photos]
-        faults = find_faults(instructions(guide.steps), placed, self.model, self.features, threshold)
-        return {photos[fault.photo][1].name for fault in faults}
+        verdict = Checker(self.model, threshold, SiteSettings()).verdict(guide, self.features)
+        return {finding.photo for finding in verdict.findings}
 
     def _guides(self, name: str) -> list[Guide]:
         guides = read_guides_file(self.split / f"{name}.jsonl")
