@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 
 # On Linux, PyPI's torch brings several GB of CUDA libraries. Without a GPU, take PyTorch's own CPU build.
 ifeq ($(shell uname -s)$(shell command -v nvidia-smi),Linux)
-TORCH ?= torch==2.13.0+cpu --extra-index-url https://download.pytorch.org/whl/cpu --retries 2
+TORCH ?= torch==2.13.0+cpu --extra-index-url https://download.pytorch.org/whl/cpu --retries 1
 else
 TORCH ?= torch
 endif
