@@ -4,7 +4,7 @@ import hashlib
 import json
 import logging
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -80,14 +80,20 @@ def _downloaded(name: str) -> Path | None:
 def _download(name: str) -> Path:
     from huggingface_hub import snapshot_download
     from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError
+    from huggingface_hub.utils import tqdm
 
+    class NoBar(tqdm):
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **options | {"disable": True})
+
+    fetch = partial(snapshot_download, name, allow_patterns=_WANTED, ignore_patterns=_UNWANTED)
     try:
-        files = snapshot_download(name, allow_patterns=_WANTED, ignore_patterns=_UNWANTED, dry_run=True)
+        files = fetch(dry_run=True, tqdm_class=NoBar)
         size = sum(file.file_size or 0 for file in files if file.will_download)
         log.info("Downloading %s from Hugging Face, once: %s MB", name, f"{size / limits.MEGABYTE:,.0f}")
         # Weights come last, so that a snapshot that has them is whole.
-        snapshot_download(name, allow_patterns=_WANTED, ignore_patterns=[*_UNWANTED, "*.safetensors"])
-        snapshot = Path(snapshot_download(name, allow_patterns=_WANTED, ignore_patterns=_UNWANTED))
+        fetch(ignore_patterns=[*_UNWANTED, "*.safetensors"], tqdm_class=NoBar)
+        snapshot = Path(fetch())
     except (HFValidationError, RepositoryNotFoundError) as error:
         raise StepsightError(f"{name}: neither a folder nor a model on Hugging Face") from error
     except Exception as error:  # the client lets its transport's and the disk's errors through
