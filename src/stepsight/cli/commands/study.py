@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from rich.text import Text
 
 from stepsight.cli import options, training_options
 from stepsight.cli.console import note, print_jsonl, running, show
@@ -51,5 +52,7 @@ def study(
             if output_format is Format.JSONL:
                 print_jsonl({"study": done.study, **asdict(row)} for row in done.rows)
             else:
-                show(table(*cells(done), done.title), *map(one_line, notes(done)), "")
+                headers, rows = cells(done)
+                stacked = [[Text(one_line(cell).replace(" (", "\n(")) for cell in row] for row in rows]
+                show(table(headers, stacked, done.title), *map(one_line, notes(done)), "")
             note(f"Wrote {output / done.study}.md, .json and .png")
