@@ -40,7 +40,7 @@ def link_field(placed: Numbers, links: Numbers) -> Numbers:
     # Running sums give the share of each item in any range of steps as one difference.
     below = joined(xp.zeros_like(placed[..., :1]), xp.cumsum(placed, -1))
     edges = np.arange(steps) + np.array([-steps, *range(1 - reach, reach + 1), steps])[:, None]
-    at_edges = xp.swapaxes(below[..., edges.clip(0, steps)], -2, -3)
+    at_edges = xp.stack([below[..., edge] for edge in edges.clip(0, steps)], -3)
     return (links @ (at_edges[..., 1:, :, :] - at_edges[..., :-1, :, :])).sum(-3)
 
 

@@ -7,6 +7,8 @@ The first row of `gaps` counts from just before the first step, and the last lea
 A foreign item takes no step and uses no gap. Items take different steps if the weight of gap 0 is `NEVER`.
 """
 
+from functools import reduce
+
 import numpy as np
 
 from stepsight.align.arrays import (
@@ -58,7 +60,7 @@ def _at_positions(fit: Numbers, item: int) -> Numbers:
 def _advance(weights: Numbers, gaps: Numbers) -> Numbers:
     far = gaps.shape[-1] - 1
     ways = [*(shifted(weights, gap, NEVER) for gap in range(far)), shifted(log_running_sum(weights), far, NEVER)]
-    return log_sum(library(weights).stack(ways, -2) + gaps[..., None], -2)
+    return reduce(library(weights).logaddexp, (way + gaps[..., gap, None] for gap, way in enumerate(ways)))
 
 
 def _to_end(fit: Numbers, gaps: Numbers) -> Numbers:

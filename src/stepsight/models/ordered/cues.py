@@ -60,7 +60,7 @@ def pair_cues(table: Table, sets: Array) -> Array:
     usual = _mean_of_others(pairs)
     overall = usual.mean(-2, keepdims=True)[..., None, :]
     unusual = pairs - usual[..., None, :] - usual[..., None, :, :] + overall
-    unusual = unusual * _others(sets.shape[-1])
+    unusual *= _others(sets.shape[-1])
     unusual /= np.sqrt((unusual**2).mean((-3, -2), keepdims=True)) + 1e-3
     crowding = np.log([np.clip(sets.shape[-1] / table.fits.shape[1], 0.25, 3)], dtype=np.float32)
     return _stacked(pairs - overall, unusual, places[..., None, :, :] - places[..., None, :], crowding)
@@ -78,6 +78,8 @@ def foreign_cues(table: Table, sets: Array) -> Array:
 
 
 def _pairs(table: Table, sets: Array) -> Array:
+    if np.array_equal(sets, np.arange(len(table.pairs))):
+        return table.pairs
     return table.pairs[sets[..., None], sets[..., None, :]]
 
 
@@ -87,7 +89,7 @@ def _others(count: int) -> Array:
 
 def _mean_of_others(pairs: Array) -> Array:
     count = pairs.shape[-2]
-    return (pairs * _others(count)).sum(-2) / max(count - 1, 1)
+    return (pairs.sum(-2) - np.einsum("...iik->...ik", pairs)) / max(count - 1, 1)
 
 
 def _stacked(*parts: Array) -> Array:

@@ -74,9 +74,10 @@ class Source(ABC):
             views = views - probes.centres[:, None]
             views = views - views @ probes.commons.swapaxes(1, 2) @ probes.commons
             adapted, places = vectors.items @ (vectors.steps @ probes.adapter).T, vectors.looks @ probes.places
+        # Each kind stays in one piece in memory: NumPy is slow along a short innermost axis.
         return Table(
-            np.stack([*fits, adapted], -1, dtype=np.float32),
-            np.stack([*pairs, *map(closeness, unit(views))], -1, dtype=np.float32),
+            np.moveaxis(np.stack([*fits, adapted], dtype=np.float32), 0, -1),
+            np.moveaxis(np.stack([*pairs, *map(closeness, unit(views))], dtype=np.float32), 0, -1),
             places,
             np.array([_traits(step.words) for step in steps], np.float32),
         )
