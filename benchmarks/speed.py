@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -58,7 +59,9 @@ class Bench:
     def place(self) -> None:
         print("| Case | Run | Seconds | Times as fast | Peak MB | Placed right, % |\n|---|---|--:|--:|--:|--:|")
         few = self.rolls[: self.count]
-        for case, guides in {"corpus photos": few, "12 megapixels": self._enlarged(few)}.items():
+        with ProcessPoolExecutor(1) as apart:  # on Linux a child's peak memory starts from its parent's
+            large = apart.submit(self._enlarged, few).result()
+        for case, guides in {"corpus photos": few, "12 megapixels": large}.items():
             file = self._write(guides)
             baseline = timed(*BASELINE, file)
             self._row(case, "baseline", baseline, baseline)

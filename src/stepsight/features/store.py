@@ -55,6 +55,8 @@ class Features:
         """Keeps the memory of a long stream of guides flat. Earlier pictures can no longer be encoded."""
         self._paths.clear()
         self._pictures.clear()
+        self._memory.clear()
+        self._memory_bytes = 0
 
     def get(self, encoder: Encoder[Any], content: Content) -> Arrays:
         """The arrays are shared: do not write to them."""

@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from typing import TypeVar
 
@@ -36,6 +37,7 @@ class _Tower:
     def __init__(self, pretrained: Pretrained, name: str, *small_tensors: str) -> None:
         self.pretrained, self.name = pretrained, name
         self.tensors = {key: weights.tensor(pretrained, f"{name}.{key}") for key in small_tensors}
+        _share_one_arena()
         self.layers = in_parallel(self._load_layer, range(_LAYERS))
 
     def run(self, layer: int, tokens: Tokens) -> Tokens:
@@ -51,10 +53,7 @@ class _Tower:
         return scaled * self.tensors[f"{name}.weight"] + self.tensors[f"{name}.bias"]
 
     def _load_layer(self, layer: int) -> onnxruntime.InferenceSession:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # one input a core is faster than all cores on one input
-        options.enable_cpu_mem_arena = False
-        options.log_severity_level = 4
+        options = _session_options()
         prefix = f"{self.name}.encoder.layers.{layer}."
         folder = cache_folder() / MODELS_FOLDER / f"{weights.signature(self.pretrained)[:16]}-{weights.VERSION}"
         file = folder / f"{prefix}onnx"
@@ -86,11 +85,8 @@ class PhotoTower(_Tower):
         kernel = self.tensors["embeddings.patch_embedding.weight"]
         self.tensors["embeddings.patch_embedding.weight"] = kernel.reshape(len(kernel), -1)
 
-    def __call__(self, pixels: Sequence[Array]) -> list[tuple[Array, Array]]:
-        """For each photo: its vector, and the mean of its tokens after each layer."""
-        return in_parallel(self._encode, pixels)
-
-    def _encode(self, pixels: Array) -> tuple[Array, Array]:
+    def __call__(self, pixels: Array) -> tuple[Array, Array]:
+        """A photo's vector, and the mean of its tokens after each layer."""
         side = pixels.shape[1] // _PATCH
         patches = pixels.reshape(3, side, _PATCH, side, _PATCH).transpose(1, 3, 0, 2, 4).reshape(side * side, -1)
         states = (
@@ -147,6 +143,25 @@ class TextTower(_Tower):
 def in_parallel(function: Callable[[T], R], inputs: Sequence[T]) -> list[R]:
     with _thread_pools().limit(limits=1, user_api="blas"), ThreadPoolExecutor(thread_count()) as pool:
         return list(pool.map(function, inputs))
+
+
+def _session_options() -> onnxruntime.SessionOptions:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # one input a core is faster than all cores on one input
+    options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+    options.add_session_config_entry("session.use_env_allocators", "1")
+    options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
+    options.log_severity_level = 4
+    return options
+
+
+@cache
+def _share_one_arena() -> None:
+    """An arena for each layer wastes memory, and without any the heap fragments, so that a long run grows."""
+    kind, memory = onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, onnxruntime.OrtMemType.DEFAULT
+    as_requested = onnxruntime.OrtArenaCfg({"arena_extend_strategy": 1})
+    with suppress(RuntimeError):  # the calling program has registered one, which serves as well
+        onnxruntime.create_and_register_allocator(onnxruntime.OrtMemoryInfo("Cpu", kind, 0, memory), as_requested)
 
 
 def _with_biases(*names: str) -> list[str]:
