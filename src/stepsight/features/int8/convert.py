@@ -17,7 +17,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from stepsight.features.encoder import Array
 
-# With weights of 7 bits, a CPU without VNNI cannot overflow its 16-bit sums, so all CPUs give the same result.
+# With weights of 7 bits, a CPU without VNNI cannot overflow its 16-bit sums.
 _WEIGHT_RANGE = 63
 _SMOOTHING = 0.5
 _MICROSOFT = "com.microsoft"
