@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -86,7 +87,7 @@ def _download(name: str) -> Path:
         def __init__(self, *arguments: Any, **options: Any) -> None:
             super().__init__(*arguments, **options | {"disable": True})
 
-    fetch = partial(snapshot_download, name, allow_patterns=_WANTED, ignore_patterns=_UNWANTED)
+    fetch: Callable[..., Any] = partial(snapshot_download, name, allow_patterns=_WANTED, ignore_patterns=_UNWANTED)
     try:
         files = fetch(dry_run=True, tqdm_class=NoBar)
         size = sum(file.file_size or 0 for file in files if file.will_download)
