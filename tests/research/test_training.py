@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from safetensors.numpy import load_file
 from toy import heading_dataset, records, rows, stepsight, tiny_bert, tiny_resnet, write_records
 
@@ -87,7 +88,10 @@ def test_a_killed_run_resumes_to_the_same_result():
     expected = figures(rows(train("whole", "dropout=0.3")))
     saving_often = f"import {loop.__name__} as loop, stepsight.cli as cli; loop.SECONDS_BETWEEN_SAVES = 0; cli.main()"
     arguments = (*TRAIN, "-o", "killed", "--set", "dropout=0.3")
-    killed = python("-c", saving_often, *arguments, BAG_FAILS_AT=str(UPDATES_AN_EPOCH + 3), BAG_KILL="1")
+    same_threads = {"OMP_NUM_THREADS": str(torch.get_num_threads())}  # or sums are split, and rounded, differently
+    killed = python(
+        "-c", saving_often, *arguments, BAG_FAILS_AT=str(UPDATES_AN_EPOCH + 3), BAG_KILL="1", **same_threads
+    )
     assert (killed.returncode, len(killed.stdout.splitlines())) == (-9, 1)
     resumed = stepsight(*arguments)
     assert "Resuming in epoch 2" in resumed.stderr
