@@ -36,19 +36,12 @@ class PixelRecipe:
 
     def apply(self, photo: Image.Image) -> Array:
         """[3, size, size], float32."""
-        return self.normalise(self.resize(photo))
-
-    def resize(self, photo: Image.Image) -> Array:
-        """[size, size, 3], in bytes: a quarter of the memory, for photos that wait their turn."""
         box = None
         if self.short_side:
             half = min(photo.size) * self.size / self.short_side / 2
             box = (photo.width / 2 - half, photo.height / 2 - half, photo.width / 2 + half, photo.height / 2 + half)
-        return np.asarray(photo.resize((self.size, self.size), self.resample, box))
-
-    def normalise(self, resized: Array) -> Array:
-        levels = ((np.arange(256)[:, None] / 255 - self.mean) / self.deviation).astype(np.float32)
-        return np.stack([levels[:, channel][resized[..., channel]] for channel in range(3)])
+        pixels = np.asarray(photo.resize((self.size, self.size), self.resample, box)) / 255
+        return ((pixels - self.mean) / self.deviation).astype(np.float32).transpose(2, 0, 1)
 
 
 def _side(size: int | list[int] | dict[str, int]) -> int:

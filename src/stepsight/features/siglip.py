@@ -45,7 +45,7 @@ class _Tower(Encoder[Input]):
 
 @dataclass(frozen=True)
 class _Pixels:
-    resized: Array
+    values: Array
     thumbnail: Array
     aspect: float
 
@@ -64,7 +64,7 @@ class PhotoEncoder(_Tower[Image.Image]):
 
     def preprocess(self, given: Image.Image) -> _Pixels:
         thumbnail = np.asarray(given.resize((THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.BOX))
-        return _Pixels(self._recipe.resize(given), thumbnail, given.width / given.height)
+        return _Pixels(self._recipe.apply(given), thumbnail, given.width / given.height)
 
     def encode(self, batch: Sequence[_Pixels]) -> list[Arrays]:
         return [
@@ -74,7 +74,7 @@ class PhotoEncoder(_Tower[Image.Image]):
                 "thumbnail": pixels.thumbnail,
                 "aspect": np.array(pixels.aspect, np.float32),
             }
-            for pixels, (vector, means) in zip(batch, self._tower([pixels.resized for pixels in batch]), strict=True)
+            for pixels, (vector, means) in zip(batch, self._tower([pixels.values for pixels in batch]), strict=True)
         ]
 
     @cached_property
@@ -84,17 +84,15 @@ class PhotoEncoder(_Tower[Image.Image]):
     @cached_property
     def _tower(self) -> Callable[[Sequence[Array]], list[tuple[Array, Array]]]:
         if self._tuned:
-            from stepsight.features.int8.towers import PhotoTower, in_parallel
+            from stepsight.features.int8.towers import PhotoTower
 
-            tower = PhotoTower(self.pretrained)
-            return lambda batch: in_parallel(lambda resized: tower(self._recipe.normalise(resized)), batch)
+            return PhotoTower(self.pretrained)
         from stepsight.features.torch_runtime import to_array, to_device
 
         model = self._reference("text_model")
 
-        def encode(batch: Sequence[Array]) -> list[tuple[Array, Array]]:
-            pixels = np.stack([self._recipe.normalise(resized) for resized in batch])
-            output = model.get_image_features(to_device(pixels, self.runtime), output_hidden_states=True)
+        def encode(pixels: Sequence[Array]) -> list[tuple[Array, Array]]:
+            output = model.get_image_features(to_device(np.stack(pixels), self.runtime), output_hidden_states=True)
             means = np.stack([to_array(states.float().mean(1)) for states in output.hidden_states[1:]], axis=1)
             return list(zip(to_array(output.pooler_output), means, strict=True))
 

@@ -85,8 +85,11 @@ class PhotoTower(_Tower):
         kernel = self.tensors["embeddings.patch_embedding.weight"]
         self.tensors["embeddings.patch_embedding.weight"] = kernel.reshape(len(kernel), -1)
 
-    def __call__(self, pixels: Array) -> tuple[Array, Array]:
-        """A photo's vector, and the mean of its tokens after each layer."""
+    def __call__(self, pixels: Sequence[Array]) -> list[tuple[Array, Array]]:
+        """For each photo: its vector, and the mean of its tokens after each layer."""
+        return in_parallel(self._encode, pixels)
+
+    def _encode(self, pixels: Array) -> tuple[Array, Array]:
         side = pixels.shape[1] // _PATCH
         patches = pixels.reshape(3, side, _PATCH, side, _PATCH).transpose(1, 3, 0, 2, 4).reshape(side * side, -1)
         states = (
