@@ -10,15 +10,15 @@ from pathlib import Path
 
 import numpy as np
 
-from stepsight.editing.place import Placer
 from stepsight.features.encoder import Runtime, thread_count
 from stepsight.features.int8.towers import MERGED_PER_LAYER
 from stepsight.features.siglip import SIGLIP_2, PhotoEncoder
 from stepsight.features.store import Features
 from stepsight.formats.guides_file import read_guides_file
-from stepsight.formats.photos import load_photo
+from stepsight.formats.media.photos import load_photo
 from stepsight.models import load_model
 from stepsight.models.puzzle import instructions
+from stepsight.placing.placer import Placer
 
 STEPS, PHOTOS = 200, 600
 WIDTH, PATCHES, LAYERS = 768, 196, 12

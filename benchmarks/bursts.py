@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 from PIL import ImageEnhance, ImageFilter
 
-from stepsight.editing.bursts import AT_ANY_TIME, IN_A_BURST, LOOKS, difference
 from stepsight.formats.guides_file import read_guides_file
-from stepsight.formats.photos import load_photo
+from stepsight.formats.media.photos import load_photo
+from stepsight.placing.bursts import AT_ANY_TIME, IN_A_BURST, LOOKS, difference
 
 
 def shot(photo, chance=None):

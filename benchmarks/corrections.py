@@ -12,11 +12,11 @@ import numpy as np
 
 from stepsight.api.arguments import model_options
 from stepsight.api.jobs import affinity_model
-from stepsight.editing.corrections import Corrections
-from stepsight.editing.roll import SURE, Roll, guide_needs
 from stepsight.features.cache import FeatureCache
 from stepsight.features.store import Features
 from stepsight.formats.guides_file import read_guides_file
+from stepsight.placing.corrections import Corrections
+from stepsight.placing.roll import SURE, Roll, guide_needs
 
 TIMED_PHOTOS = 16
 

@@ -15,9 +15,9 @@ from benchmarks.outcomes import FIGURES, Tasks, percent
 from stepsight.features.store import Features
 from stepsight.formats.guides_file import read_guides_file
 from stepsight.guide import Guide
-from stepsight.models.ordered.cues import Table
-from stepsight.models.ordered.lessons import SHOWN
+from stepsight.models.ordered.head_inputs import Table
 from stepsight.models.ordered.model import Ordered
+from stepsight.models.ordered.sampling import SHOWN
 from stepsight.models.puzzle import Instruction, Puzzle
 from stepsight.question import Task
 from tools.train_ordered import learn
@@ -33,7 +33,7 @@ def only_cosine(table: Table) -> Table:
     return replace(table, fits=table.fits * (np.arange(table.fits.shape[-1]) == 0))
 
 
-# A cue that is zero all through training gets no weight, so it counts for nothing afterwards either.
+# An input that is zero all through training gets no weight, so it counts for nothing afterwards either.
 WITHOUT: dict[str, Callable[[Table], Table]] = {
     "everything kept": lambda table: table,
     "no likeness between items": lambda table: replace(table, pairs=table.pairs * 0),

@@ -5,16 +5,16 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from stepsight.editing.check import Checker
-from stepsight.editing.faults import DEFAULT_THRESHOLD
-from stepsight.editing.place import Placer
+from stepsight.checking.checker import Checker
+from stepsight.checking.faults import DEFAULT_THRESHOLD
 from stepsight.features.store import Features
+from stepsight.formats.datasets.recipeqa import read_questions
 from stepsight.formats.guides_file import read_guides_file
-from stepsight.formats.recipeqa import read_questions
-from stepsight.formats.site_settings import SiteSettings
+from stepsight.formats.sites.settings import SiteSettings
 from stepsight.guide import Guide
 from stepsight.models.base import AffinityModel
 from stepsight.models.puzzle import instructions
+from stepsight.placing.placer import Placer
 from stepsight.research.answering import answer_questions
 
 SURE = 0.9

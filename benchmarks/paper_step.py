@@ -12,7 +12,7 @@ from pathlib import Path
 import torch
 
 from stepsight.features.store import Features
-from stepsight.formats.recipeqa import read_questions
+from stepsight.formats.datasets.recipeqa import read_questions
 from stepsight.models import model_class
 from stepsight.models.puzzle import blind
 from stepsight.models.trainable import Example

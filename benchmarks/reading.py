@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from stepsight.features.store import Features
-from stepsight.formats.recipeqa import read_questions
+from stepsight.formats.datasets.recipeqa import read_questions
 from stepsight.models import load_model
 from stepsight.research.evaluation import evaluate, interval_95, percent, score_tasks
 

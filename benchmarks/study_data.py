@@ -13,8 +13,8 @@ import tempfile
 from pathlib import Path
 
 from stepsight.api.questions import questions
+from stepsight.formats.datasets.recipeqa import archive_folder
 from stepsight.formats.guides_file import guide_to_json, read_guides_file
-from stepsight.formats.recipeqa import archive_folder
 from stepsight.question import VISUAL_TASKS, Task
 
 HEADINGS = [Task.TEXTUAL_CLOZE]

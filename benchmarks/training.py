@@ -18,7 +18,7 @@ from pathlib import Path
 
 from safetensors import safe_open
 
-from stepsight.formats.dataset import split_file
+from stepsight.formats.datasets.folder import split_file
 
 
 def resized(dataset: Path, folder: Path, count: int) -> Path:

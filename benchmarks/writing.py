@@ -8,9 +8,9 @@ import random
 import re
 from pathlib import Path
 
-from stepsight.editing.roll import summary
-from stepsight.formats.markdown_writer import NewPhoto, WritablePage
 from stepsight.formats.pages.page import MARKDOWN_SUFFIXES
+from stepsight.formats.writers.markdown import NewPhoto, WritablePage
+from stepsight.placing.roll import summary
 
 _IMAGE = r"!\[[^\]]*\](?:\((?:[^()]|\([^()]*\))*\)|\[[^\]]*\])(?:\{[^}]*\})?"
 PHOTOS = re.compile(rf"\[{_IMAGE}\]\([^)]*\)|!\[\[.*?\]\]|{_IMAGE}|<img\b[^>]*>".encode(), re.IGNORECASE)

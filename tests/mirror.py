@@ -8,7 +8,7 @@ import zipfile
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
-from stepsight.formats.download import RemoteFile
+from stepsight.formats.datasets.download import RemoteFile
 
 
 def zipped(entries):

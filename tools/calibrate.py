@@ -20,7 +20,7 @@ from stepsight.features.pixels import PixelRecipe
 from stepsight.features.siglip import SIGLIP_2
 from stepsight.features.torch_runtime import load, load_frozen
 from stepsight.formats.guides_file import read_guides_file
-from stepsight.formats.photos import load_photo
+from stepsight.formats.media.photos import load_photo
 
 PRODUCTS = ("self_attn.q_proj", "self_attn.out_proj", "mlp.fc1", "mlp.fc2")  # keys and values share the queries' input
 SAMPLES = 40

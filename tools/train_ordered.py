@@ -16,7 +16,7 @@ from stepsight.features.encoder import Arrays, Runtime
 from stepsight.features.store import Features
 from stepsight.formats.guides_file import read_guides_file
 from stepsight.guide import Guide
-from stepsight.models.ordered.cues import Table
+from stepsight.models.ordered.head_inputs import Table
 from stepsight.models.ordered.model import SHIPPED_WEIGHTS
 from stepsight.models.ordered.training import OrderedConfig, TrainableOrdered
 from stepsight.models.puzzle import Instruction
@@ -35,12 +35,14 @@ def learn(guides: Sequence[Guide], features: Features, alter: Callable[[Table], 
     ]
     torch.manual_seed(0)
     model = TrainableOrdered(CONFIG)
-    lessons = [replace(lesson, table=alter(lesson.table)) for lesson in model.training_examples([], read, features)]
-    model.initialize(lessons, features)
+    training_guides = [
+        replace(guide, table=alter(guide.table)) for guide in model.training_examples([], read, features)
+    ]
+    model.initialize(training_guides, features)
     updater = Updater(model, features, start_accelerator(Runtime(device="cpu")))
-    order = [index for epoch in range(CONFIG.epochs) for index in epoch_order(lessons, 1, 0, epoch)]
+    order = [index for epoch in range(CONFIG.epochs) for index in epoch_order(training_guides, 1, 0, epoch)]
     for first in range(0, len(order), CONFIG.batch_size):
-        batch = [lessons[index] for index in order[first : first + CONFIG.batch_size]]
+        batch = [training_guides[index] for index in order[first : first + CONFIG.batch_size]]
         if not np.isfinite(updater.update(batch, rate_factor(CONFIG, first, len(order)))):
             raise SystemExit("the loss is not finite")
     return weights_of(model)

@@ -12,12 +12,12 @@ from .api.questions import questions
 from .api.read import read
 from .api.study import study
 from .api.train import Training, train
-from .editing.findings import Counterpart, Finding
-from .editing.roll import Placement
+from .checking.findings import Counterpart, Finding
 from .errors import InputError, StepsightError
 from .guide import Guide, Photo, Step
 from .models.base import AffinityModel, Model
 from .models.trainable import TrainableModel, TrainingConfig
+from .placing.roll import Placement
 from .question import Task
 from .research.answering import Answer
 from .research.building.dataset import SplitStatistics

@@ -12,6 +12,22 @@ FINDING_KINDS = ("missing", "unreadable", "duplicate", "swapped", "misplaced", "
 
 
 @dataclass(frozen=True)
+class PhotoBytes:
+    """A photo that is no file of its own: a `data:` URL, a notebook's attachment, a video's frame."""
+
+    label: str
+    """How a message names it."""
+    data: bytes = field(repr=False)
+    """In any format that a photo's file may have."""
+
+    def __str__(self) -> str:
+        return self.label
+
+
+PhotoSource = Path | PhotoBytes
+
+
+@dataclass(frozen=True)
 class Photo:
     """A reference to a photo: `name` as the user or the file gave it, and where that leads."""
 
@@ -23,6 +39,20 @@ class Photo:
     """Why the reference is broken on the published site, where the page's reader can tell."""
     silenced: frozenset[str] = frozenset()
     """The kinds of finding that a comment in the page silences for this photo."""
+    data: bytes | None = field(default=None, repr=False)
+    """The photo itself, where it is no file of its own."""
+    place: str = ""
+    """Where it stands in a file that people do not read by lines, such as "cell 4" or "paragraph 12"."""
+
+    @property
+    def label(self) -> str:
+        """How a message names it. A `data:` URL is the whole photo, so only its start is shown."""
+        return f"{self.name[:40]}…" if self.name[:5].lower() == "data:" else self.name
+
+    @property
+    def source(self) -> PhotoSource | None:
+        """What the photo loader opens. None where it is not at hand, as with a remote one."""
+        return self.path if self.data is None else PhotoBytes(self.label, self.data)
 
 
 @dataclass(frozen=True)
@@ -49,6 +79,8 @@ class Step:
     spot: Spot | None = None
     aside: bool = False
     """No instruction, but a part of a page that has pictures: its introduction, or a list of parts."""
+    place: str = ""
+    """As a photo's."""
 
 
 @dataclass(frozen=True)

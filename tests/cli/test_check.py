@@ -100,7 +100,7 @@ def test_a_repeat_on_purpose_shows_only_when_keen(site, page):
     assert {kind for kind, _ in found(threshold=0.05)} == {"duplicate"}
 
 
-def test_the_model_finds_a_swap_and_a_stranger(site):
+def test_the_model_finds_a_swap_and_a_foreign_photo(site):
     colour_page(site, COLOURS)
     assert found(model=ColourModel()) == []
     colour_page(site, ["red", "purple", "blue", "yellow", "green", "orange"])

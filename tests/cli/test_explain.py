@@ -10,7 +10,7 @@ from toy import stepsight, tiny_bert, write_guides, write_records
 
 from stepsight.api import explain as api
 from stepsight.features.detector import Detector, PhraseEncoder
-from stepsight.models.latent_alignment import LatentAlignment
+from stepsight.models.latent_alignment.model import LatentAlignment
 from stepsight.models.settings import changed
 
 MODEL = ("--model", "fakes:ColourModel")

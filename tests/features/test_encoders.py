@@ -18,7 +18,7 @@ from stepsight.features.hub import locate
 from stepsight.features.sentence import MINILM, SentenceEncoder
 from stepsight.features.siglip import SIGLIP_2, PhotoEncoder, TextEncoder
 from stepsight.features.splitting import token_windows
-from stepsight.formats.photos import load_photo
+from stepsight.formats.media.photos import load_photo
 
 TEXTS = ["Melt the butter in a pan.", "Tighten the four M3 screws. Do not bend the cable!", "把鸡蛋打散"]
 PHOTOS = sorted((EXAMPLE / "photos").iterdir())[:3]

@@ -6,8 +6,8 @@ from fakes import colour_photo
 from PIL import ExifTags, Image
 
 from stepsight.errors import InputError
-from stepsight.formats.assets import asset_name, mark_in, web_copy
-from stepsight.formats.camera_roll import gather_photos, in_capture_order
+from stepsight.formats.media.assets import asset_name, mark_in, web_copy
+from stepsight.formats.media.camera_roll import gather_photos, in_capture_order
 
 
 def order(folder):

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from stepsight.errors import InputError
-from stepsight.formats.markdown_writer import NewPhoto, WritablePage
 from stepsight.formats.pages.page import read_page
+from stepsight.formats.writers.markdown import NewPhoto, WritablePage
 
 LAYOUTS = {
     "headings": "## Step {n}: {words}\n\nTake your time.\n\n",

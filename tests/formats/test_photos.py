@@ -7,7 +7,7 @@ from PIL import ExifTags, Image
 
 from stepsight import limits
 from stepsight.errors import MissingPhotoError, UnreadablePhotoError
-from stepsight.formats.photos import capture_time, load_photo
+from stepsight.formats.media.photos import capture_time, load_photo
 
 
 def centre(photo):

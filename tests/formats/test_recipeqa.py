@@ -3,7 +3,7 @@ import json
 import pytest
 
 from stepsight.errors import InputError
-from stepsight.formats.recipeqa import read_questions, write_questions
+from stepsight.formats.datasets.recipeqa import read_questions, write_questions
 from stepsight.question import Task
 
 CLOZE = {

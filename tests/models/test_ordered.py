@@ -12,7 +12,7 @@ from toy import records, write_records
 
 import stepsight
 from stepsight.api.demo import EXAMPLE
-from stepsight.editing.faults import find_faults
+from stepsight.checking.faults import find_faults
 from stepsight.features.store import Features
 from stepsight.guide import Photo
 from stepsight.models import load_model

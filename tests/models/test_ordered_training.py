@@ -12,9 +12,9 @@ import stepsight
 from stepsight.features.encoder import unit
 from stepsight.features.siglip import PhotoEncoder, TextEncoder
 from stepsight.features.store import Features
-from stepsight.formats.recipeqa import read_questions
+from stepsight.formats.datasets.recipeqa import read_questions
 from stepsight.models import load_model
-from stepsight.models.ordered import syllabus, training
+from stepsight.models.ordered import training, training_data
 from stepsight.models.puzzle import blind
 
 WORDS = ["cut", "fold", "glue", "paint", "sand", "drill"]
@@ -43,7 +43,7 @@ def encoders(monkeypatch):
         TextEncoder, "encode", lambda _, batch: [{"vectors": unit(SPACE[[WORDS.index(t)]])} for t in batch]
     )
     monkeypatch.setattr(training, "RESNET_50", str(tiny_resnet()))
-    monkeypatch.setattr(syllabus, "_SAME", 2)  # to a random ResNet, all photos look the same
+    monkeypatch.setattr(training_data, "_SAME", 2)  # to a random ResNet, all photos look the same
     return {"photo_encoder": str(tiny_resnet()), "text_encoder": str(tiny_bert())}
 
 

@@ -12,7 +12,7 @@ from stepsight.errors import StepsightError
 from stepsight.features.store import Features
 from stepsight.guide import Photo
 from stepsight.models.impatient_reader import ImpatientReader
-from stepsight.models.latent_alignment import LatentAlignment
+from stepsight.models.latent_alignment.model import LatentAlignment
 from stepsight.models.puzzle import Instruction, Puzzle
 from stepsight.models.settings import changed
 from stepsight.models.trainable import Example

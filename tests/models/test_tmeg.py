@@ -13,9 +13,9 @@ from tiny_graph import Planted, accuracy, fit, mixed_examples, photo, steps, tin
 from toy import records, rows, stepsight, tiny_bert, toy_guides, write_guides, write_records
 
 from stepsight.errors import StepsightError
-from stepsight.models.fusion import model as fusion
 from stepsight.models.puzzle import Puzzle
-from stepsight.models.tmeg import coherence_loss
+from stepsight.models.tmeg.fusion import model as fusion
+from stepsight.models.tmeg.model import coherence_loss
 from stepsight.models.trainable import Example
 from stepsight.question import Task
 

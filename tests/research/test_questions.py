@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from toy import records, rows, stepsight, tiny_encoders, toy_guides, write_guides
 
+from stepsight.formats.datasets.recipeqa import read_questions
 from stepsight.formats.guides_file import read_guides_file
-from stepsight.formats.recipeqa import read_questions
 from stepsight.guide import Guide, Photo, Step
 from stepsight.question import Task
 from stepsight.research.building import neighbours

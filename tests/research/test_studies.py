@@ -23,7 +23,7 @@ from stepsight.models import MODELS, hasty_student
 from stepsight.question import VISUAL_TASKS, Question, Task
 from stepsight.research.studies import catalogue
 from stepsight.research.studies.catalogue import Study, Variant
-from stepsight.research.studies.running import Result
+from stepsight.research.studies.results import Result
 from stepsight.research.studies.runs import Trial
 from stepsight.research.studies.tables import Measured, tabulate
 

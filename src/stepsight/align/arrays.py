@@ -21,19 +21,19 @@ def like(constant: Any, values: Numbers) -> Numbers:
     return library(values).asarray(constant, dtype=values.dtype, device=values.device)
 
 
-def log_sum(values: Numbers, axis: int = -1) -> Numbers:
+def logsumexp(values: Numbers, axis: int = -1) -> Numbers:
     if library(values) is not np:
         return values.logsumexp(axis)
     peak = values.max(axis, keepdims=True)
     return np.log(np.exp(values - peak).sum(axis)) + peak.squeeze(axis)
 
 
-def log_running_sum(values: Numbers) -> Numbers:
+def logcumsumexp(values: Numbers) -> Numbers:
     return np.logaddexp.accumulate(values, -1) if library(values) is np else values.logcumsumexp(-1)
 
 
 def log_normalised(values: Numbers) -> Numbers:
-    return values - log_sum(values)[..., None]
+    return values - logsumexp(values)[..., None]
 
 
 def softplus(values: Numbers) -> Numbers:

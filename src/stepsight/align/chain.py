@@ -18,8 +18,8 @@ from stepsight.align.arrays import (
     library,
     like,
     log_normalised,
-    log_running_sum,
-    log_sum,
+    logcumsumexp,
+    logsumexp,
     shifted,
 )
 
@@ -27,7 +27,7 @@ from stepsight.align.arrays import (
 def log_partition(fit: Numbers, gaps: Numbers) -> Numbers:
     """The log of the summed weight of all alignments."""
     before, _ = _forward(fit, gaps)
-    return log_sum(before[-1] + _to_end(fit, gaps))
+    return logsumexp(before[-1] + _to_end(fit, gaps))
 
 
 def log_marginals(fit: Numbers, gaps: Numbers) -> Numbers:
@@ -37,7 +37,7 @@ def log_marginals(fit: Numbers, gaps: Numbers) -> Numbers:
     after, rows = _to_end(fit, gaps), []
     for item in reversed(range(fit.shape[-2])):
         foreign = after + fit[..., item, -1:]
-        rows.append(joined((arrivals[item] + after)[..., 1:], log_sum(before[item] + foreign)[..., None]))
+        rows.append(joined((arrivals[item] + after)[..., 1:], logsumexp(before[item] + foreign)[..., None]))
         ahead = xp.flip(after + _at_positions(fit, item), (-1,))
         after = xp.logaddexp(xp.flip(_advance(ahead, gaps[..., item, :]), (-1,)), foreign)
     return log_normalised(xp.stack(rows[::-1], -2))
@@ -59,7 +59,7 @@ def _at_positions(fit: Numbers, item: int) -> Numbers:
 
 def _advance(weights: Numbers, gaps: Numbers) -> Numbers:
     far = gaps.shape[-1] - 1
-    ways = [*(shifted(weights, gap, NEVER) for gap in range(far)), shifted(log_running_sum(weights), far, NEVER)]
+    ways = [*(shifted(weights, gap, NEVER) for gap in range(far)), shifted(logcumsumexp(weights), far, NEVER)]
     return reduce(library(weights).logaddexp, (way + gaps[..., gap, None] for gap, way in enumerate(ways)))
 
 

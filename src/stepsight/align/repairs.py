@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stepsight.align.arrays import NEVER, Numbers, joined, library, like, log_sum
+from stepsight.align.arrays import NEVER, Numbers, joined, library, like, logsumexp
 from stepsight.align.assignment import link_field
 
 REPAIR_SHARES = {"swap": 0.12, "move": 0.04, "remove": 0.12}
@@ -55,7 +55,7 @@ def log_chances(fit: Numbers, cover: Numbers, links: Numbers, at: Numbers) -> tu
 
     parts = [weighed(getattr(gains, kind), share) for kind, share in REPAIR_SHARES.items()]
     untouched = xp.zeros_like(parts[0][..., :1]) + math.log(1 - sum(REPAIR_SHARES.values()))
-    total = log_sum(joined(untouched, *parts))[..., None]
+    total = logsumexp(joined(untouched, *parts))[..., None]
     shaped = (
         (part - total).reshape(getattr(gains, kind).shape) for kind, part in zip(REPAIR_SHARES, parts, strict=True)
     )

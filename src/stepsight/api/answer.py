@@ -3,7 +3,7 @@ from pathlib import Path
 from stepsight.api.arguments import ModelLike, StrPath, as_model, model_options, optional_path
 from stepsight.errors import OnError, fail
 from stepsight.features.store import Features
-from stepsight.formats.recipeqa import read_questions
+from stepsight.formats.datasets.recipeqa import read_questions
 from stepsight.models import DEFAULT_MODEL
 from stepsight.research.answering import Answer, answer_questions
 

@@ -4,8 +4,8 @@ from pathlib import Path
 from stepsight.api.arguments import StrPath, model_options, optional_path
 from stepsight.errors import InputError, OnError, fail
 from stepsight.features.store import Features
-from stepsight.formats.dataset import SPLITS, find_split
-from stepsight.formats.recipeqa import read_questions
+from stepsight.formats.datasets.folder import SPLITS, find_split
+from stepsight.formats.datasets.recipeqa import read_questions
 from stepsight.models.hasty_student import HastyStudent
 from stepsight.research.audit import Overlap, Shortcut, find_overlaps, find_shortcuts
 

@@ -16,18 +16,18 @@ from stepsight.api.arguments import (
 )
 from stepsight.api.jobs import affinity_model
 from stepsight.api.sites import by_settings
-from stepsight.editing.check import Checker
-from stepsight.editing.faults import DEFAULT_THRESHOLD
-from stepsight.editing.findings import Finding, Tally, Verdict
+from stepsight.checking.checker import Checker
+from stepsight.checking.faults import DEFAULT_THRESHOLD
+from stepsight.checking.findings import Finding, Tally, Verdict
 from stepsight.engines import run_job
 from stepsight.engines.job import Job
 from stepsight.errors import OnError, StepsightError, fail
 from stepsight.features.store import Features, Need
-from stepsight.formats import baseline as baselines
 from stepsight.formats.pages import page
 from stepsight.formats.reading import Reader
-from stepsight.formats.remote import Downloads
-from stepsight.formats.site_settings import SiteSettings
+from stepsight.formats.sites import baseline as baselines
+from stepsight.formats.sites.remote import Downloads
+from stepsight.formats.sites.settings import SiteSettings
 from stepsight.guide import Guide
 from stepsight.models import DEFAULT_MODEL
 from stepsight.models.base import AffinityModel

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from stepsight.api.arguments import ModelLike, StrPath, as_model, model_options
 from stepsight.api.place import place
-from stepsight.editing.roll import Placement
 from stepsight.errors import StepsightError
 from stepsight.features.store import Features
-from stepsight.formats.recipeqa import read_questions
+from stepsight.formats.datasets.recipeqa import read_questions
 from stepsight.models import DEFAULT_MODEL
+from stepsight.placing.roll import Placement
 from stepsight.question import Question
 from stepsight.research.answering import Answer, answer_questions
 

@@ -4,7 +4,7 @@ from filelock import FileLock, Timeout
 
 from stepsight.api.arguments import StrPath
 from stepsight.errors import StepsightError
-from stepsight.formats.download import RemoteFile, fetch, unpack
+from stepsight.formats.datasets.download import RemoteFile, fetch, unpack
 
 RECIPEQA_ADDRESS = "https://vision.cs.hacettepe.edu.tr/files/recipeqa/"
 RECIPEQA_FILES = (

@@ -4,12 +4,12 @@ from typing import Any
 
 from stepsight.api.arguments import ModelLike, Paths, StrPath, each_path, model_name, model_options, optional_path
 from stepsight.api.jobs import ModelJob, affinity_model, naming, shard_files
-from stepsight.editing.roll import guide_needs, pictures_of
 from stepsight.engines import run_job
 from stepsight.errors import InputError, OnError, fail
 from stepsight.features.store import Features, Need
 from stepsight.guide import Guide
 from stepsight.models import DEFAULT_MODEL
+from stepsight.placing.roll import guide_needs, pictures_of
 
 
 @dataclass(frozen=True)

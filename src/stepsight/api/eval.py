@@ -5,8 +5,8 @@ from stepsight.api.arguments import ModelLike, StrPath, as_model, model_name, mo
 from stepsight.api.explain import run_page
 from stepsight.errors import InputError, OnError, fail
 from stepsight.features.store import Features
+from stepsight.formats.datasets.recipeqa import read_entries, write_official_answers
 from stepsight.formats.files import write_atomically
-from stepsight.formats.recipeqa import read_entries, write_official_answers
 from stepsight.models import DEFAULT_MODEL
 from stepsight.report.jsonl import json_line
 from stepsight.research.comparison import Comparison, compare_outcomes

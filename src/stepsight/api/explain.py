@@ -19,9 +19,9 @@ from stepsight.api.read import read
 from stepsight.errors import InputError, OnError, StepsightError, fail
 from stepsight.features.detector import FULL_SIZE, OWL_VIT, SMALL_SIZE, Detector
 from stepsight.features.store import Features
-from stepsight.formats.camera_roll import gather_photos, in_capture_order
+from stepsight.formats.datasets.recipeqa import BadQuestionError, read_entries
 from stepsight.formats.files import read_bytes, write_atomically
-from stepsight.formats.recipeqa import BadQuestionError, read_entries
+from stepsight.formats.media.camera_roll import gather_photos, in_capture_order
 from stepsight.guide import Guide
 from stepsight.models import DEFAULT_MODEL
 from stepsight.models.base import AffinityModel, Model

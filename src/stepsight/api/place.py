@@ -6,16 +6,16 @@ from typing import Any
 
 from stepsight.api.arguments import ModelLike, Paths, StrPath, each_path, model_name, model_options, optional_path
 from stepsight.api.jobs import ModelJob, affinity_model, naming, shard_files
-from stepsight.editing.draft import Draft
-from stepsight.editing.roll import Placement, Roll, guide_needs
 from stepsight.engines import run_job
 from stepsight.errors import InputError, OnError, StepsightError, fail
 from stepsight.features.store import Features, Need
 from stepsight.formats import guides_file
-from stepsight.formats.camera_roll import gather_photos, in_capture_order
+from stepsight.formats.media.camera_roll import gather_photos, in_capture_order
 from stepsight.formats.reading import read_guides
 from stepsight.guide import Guide
 from stepsight.models import DEFAULT_MODEL
+from stepsight.placing.draft import Draft
+from stepsight.placing.roll import Placement, Roll, guide_needs
 
 
 def place(

@@ -8,9 +8,9 @@ from stepsight.features.backbone import RESNET_50, Backbone
 from stepsight.features.encoder import Runtime
 from stepsight.features.sentence import MINILM, SentenceEncoder
 from stepsight.features.store import Features
-from stepsight.formats.dataset import require_room, write_dataset
+from stepsight.formats.datasets.folder import require_room, write_dataset
+from stepsight.formats.datasets.recipeqa import tasks_named
 from stepsight.formats.reading import read_guides
-from stepsight.formats.recipeqa import tasks_named
 from stepsight.research.building.dataset import Recipe, SplitStatistics, build_splits, statistics
 from stepsight.research.building.drafting import Distractors
 

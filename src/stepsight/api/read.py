@@ -5,8 +5,8 @@ from functools import cache
 from stepsight.api.arguments import ModelLike, Paths, StrPath, model_options
 from stepsight.api.jobs import affinity_model
 from stepsight.api.sites import by_settings
-from stepsight.editing.inventory import Inventory
-from stepsight.editing.readings import best_reading
+from stepsight.checking.inventory import Inventory
+from stepsight.checking.readings import best_reading
 from stepsight.errors import OnError, fail
 from stepsight.features.store import Features
 from stepsight.formats.reading import Reader

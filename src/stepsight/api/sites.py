@@ -8,7 +8,7 @@ from pathlib import Path
 from stepsight.api.arguments import Paths, StrPath, each_path
 from stepsight.errors import StepsightError
 from stepsight.formats.pages.blocks import Stand
-from stepsight.formats.site_settings import SiteSettings, read_settings, settings_near
+from stepsight.formats.sites.settings import SiteSettings, read_settings, settings_near
 
 
 def by_settings(

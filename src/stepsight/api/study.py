@@ -12,7 +12,7 @@ from stepsight.formats.files import write_atomically
 from stepsight.report.plots import study_png
 from stepsight.report.studies import markdown
 from stepsight.research.studies.catalogue import studies_named
-from stepsight.research.studies.conducting import Conditions, Conductor, narrowed
+from stepsight.research.studies.study import Conditions, StudyRunner, narrowed
 from stepsight.research.studies.tables import StudyTable
 
 _VERSION = {"stepsight_study": 1}
@@ -48,12 +48,12 @@ def study(
     studies = narrowed(studies_named(name), chosen, conditions)
     if download:
         download_dataset("recipeqa", dataset)
-    conductor = Conductor(studies, conditions, folder, runtime, on_error)
+    runner = StudyRunner(studies, conditions, folder, runtime, on_error)
     if dry_run:
         return []
     folder.mkdir(parents=True, exist_ok=True)
     tables = []
-    for table in conductor.tables(on_failure):
+    for table in runner.tables(on_failure):
         record = _VERSION | asdict(conditions) | asdict(table)
         write_atomically(folder / f"{table.study}.json", json.dumps(record, indent=1, default=str) + "\n")
         write_atomically(folder / f"{table.study}.md", markdown(table, asdict(conditions)))

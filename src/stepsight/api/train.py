@@ -6,8 +6,8 @@ from typing import Any
 from stepsight.api.arguments import StrPath
 from stepsight.errors import OnError, fail
 from stepsight.features.encoder import Runtime
+from stepsight.formats.datasets.recipeqa import tasks_named
 from stepsight.formats.files import write_atomically
-from stepsight.formats.recipeqa import tasks_named
 from stepsight.report.plots import curves_png
 from stepsight.research.training.run import Plan, is_first_process, run_training
 from stepsight.research.training.state import CURVES_FILE, Epoch

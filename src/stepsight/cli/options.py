@@ -1,10 +1,14 @@
 """Arguments and options that several commands share."""
 
+import logging
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from stepsight.errors import InputError, OnError, StepsightError, fail
+from stepsight.formats.pages.blocks import Stand
 
 
 class Format(StrEnum):
@@ -32,3 +36,94 @@ PhotoEncoderOption = Annotated[
 TextEncoderOption = Annotated[
     str | None, typer.Option("--text-encoder", help="The same, for headings.", rich_help_panel=_ENCODERS)
 ]
+
+
+# Commands that read whole sites
+
+_PAGES = "Reading pages"
+
+PathsArgument = Annotated[list[str], typer.Argument(help="Pages, folders of pages, or guides files.")]
+StandOption = Annotated[
+    Stand | None,
+    typer.Option(
+        "--photos-stand",
+        case_sensitive=False,
+        help="Whether photos stand after or before their text; else judged page by page.",
+        rich_help_panel=_PAGES,
+    ),
+]
+RootOption = Annotated[
+    Path | None,
+    typer.Option("--site-root", help="The folder that holds the site and all its photos.", rich_help_panel=_PAGES),
+]
+ConfigOption = Annotated[
+    Path | None,
+    typer.Option("--config", help="Settings, in place of the nearest stepsight.toml.", rich_help_panel=_PAGES),
+]
+
+
+# `place` and `serve`
+
+InOrderOption = Annotated[
+    bool, typer.Option("--in-order", help="The photos were taken in step order: by capture time, else by name.")
+]
+AssetsOption = Annotated[
+    Path | None,
+    typer.Option("--assets", help="Link to copies made in this folder: upright, resized, without GPS or other data."),
+]
+
+
+# Commands that can run on a cluster
+
+
+class Engine(StrEnum):
+    LOCAL = "local"
+    RAY = "ray"
+
+
+_MANY = "Many guides"
+
+EngineOption = Annotated[
+    Engine,
+    typer.Option("--engine", case_sensitive=False, help="In this process, or on Ray.", rich_help_panel=_MANY),
+]
+AddressOption = Annotated[
+    str | None,
+    typer.Option("--address", help="HOST:PORT of a Ray cluster; else one is started here.", rich_help_panel=_MANY),
+]
+ShardsOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--shard-output",
+        help="Keep each input file's results in this folder; a re-run does only what is missing.",
+        rich_help_panel=_MANY,
+    ),
+]
+
+
+# `train` and `study`
+
+PresetOption = Annotated[str, typer.Option("--preset", help="cpu: small and quick; paper: the published sizes.")]
+SetOption = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one setting; may be repeated.")
+]
+SkipBadOption = Annotated[
+    bool, typer.Option("--skip-bad", help="Warn of a bad question or photo and leave it out, instead of stopping.")
+]
+
+
+def settings_of(assignments: list[str] | None) -> dict[str, str]:
+    settings = {}
+    for assignment in assignments or ():
+        key, equals, value = assignment.partition("=")
+        if not equals:
+            raise StepsightError(f"--set {assignment}: expected KEY=VALUE")
+        settings[key] = value
+    return settings
+
+
+def on_bad_input(skip_bad: bool) -> OnError:
+    def warn(error: InputError) -> None:
+        logging.getLogger("stepsight").warning("%s", error)
+
+    return warn if skip_bad else fail

@@ -9,7 +9,7 @@ from typing import Generic
 
 from stepsight.engines.job import Job, Outcome, Result
 from stepsight.errors import InputError, StepsightError
-from stepsight.formats.shard_output import ShardOutput
+from stepsight.formats.writers.shard_output import ShardOutput
 
 
 class Shard(Generic[Result]):

@@ -10,13 +10,14 @@ from typing import Any
 
 import numpy as np
 import safetensors.numpy
+from PIL.Image import Image
 
 from stepsight import progress
 from stepsight.errors import InputError, MissingPhotoError, StepsightError
 from stepsight.features.cache import FeatureCache
 from stepsight.features.encoder import Arrays, Encoder, thread_count
-from stepsight.formats.photos import content_digest, load_photo
-from stepsight.guide import Photo
+from stepsight.formats.media.photos import content_digest, load_photo
+from stepsight.guide import Photo, PhotoSource
 
 _MEMORY_BYTES = 64_000_000
 _DECODERS = 8  # more would hold more full-size photos in memory than they save time
@@ -38,22 +39,28 @@ class Features:
         self.cache = cache or FeatureCache()
         self.encoded = 0
         """How many inputs were not in the cache."""
-        self._paths: dict[Picture, Path] = {}
-        self._pictures: dict[Path, Picture] = {}
+        self._sources: dict[Picture, PhotoSource] = {}
+        self._pictures: dict[PhotoSource, Picture] = {}
         self._memory: OrderedDict[tuple[str, str], Arrays] = OrderedDict()
         self._memory_bytes = 0
 
     def picture(self, photo: Photo) -> Picture:
-        if photo.path is None:
+        if (source := photo.source) is None:
             raise MissingPhotoError(f"{photo.name[:200]}: not a local file")
-        if photo.path not in self._pictures:
-            picture = self._pictures[photo.path] = Picture(content_digest(photo.path))
-            self._paths[picture] = photo.path
-        return self._pictures[photo.path]
+        if source not in self._pictures:
+            picture = self._pictures[source] = Picture(content_digest(source))
+            self._sources[picture] = source
+        return self._pictures[source]
+
+    def pixels(self, picture: Picture, at_least: int | None = None) -> Image:
+        """The photo itself, upright and in RGB, with no metadata. A large JPEG may shrink to `at_least` pixels."""
+        photo = load_photo(self._sources[picture], at_least)
+        photo.info = {}
+        return photo
 
     def forget_photos(self) -> None:
         """Keeps the memory of a long stream of guides flat. Earlier pictures can no longer be encoded."""
-        self._paths.clear()
+        self._sources.clear()
         self._pictures.clear()
         self._memory.clear()
         self._memory_bytes = 0
@@ -116,7 +123,7 @@ class Features:
                 advance(len(current))
 
     def _preprocess(self, encoder: Encoder[Any], content: Content) -> Any:
-        given = content if isinstance(content, str) else load_photo(self._paths[content], encoder.decode_at_least)
+        given = content if isinstance(content, str) else self.pixels(content, encoder.decode_at_least)
         return encoder.preprocess(given)
 
     def _encode(self, encoder: Encoder[Any], batch: dict[Content, Any]) -> None:

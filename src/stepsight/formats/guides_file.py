@@ -8,7 +8,7 @@ from typing import Any, TextIO
 from stepsight import limits
 from stepsight.errors import InputError, OnError, fail
 from stepsight.formats.files import decode, parse_json
-from stepsight.formats.photos import photo_in
+from stepsight.formats.media.photos import photo_in
 from stepsight.formats.records import Record
 from stepsight.guide import Guide, Photo, Step
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from stepsight.errors import InputError, OnError, fail
 from stepsight.formats import guides_file
 from stepsight.formats.pages import page
-from stepsight.formats.pages.site import Site
-from stepsight.formats.site_settings import SiteSettings
+from stepsight.formats.sites.settings import SiteSettings
+from stepsight.formats.sites.site import Site
 from stepsight.guide import Guide
 
 
@@ -63,7 +63,7 @@ class Reader:
 
     def _walk(self, folder: str, on_error: OnError) -> list[str]:
         """Its pages or, if it has none, its guides files."""
-        from stepsight.formats.walking import walk
+        from stepsight.formats.sites.walking import walk
 
         site, shards = Site(self.settings.site_root, Path(folder)), guides_file.SUFFIXES - {".json"}
         top = site.top(Path(os.path.abspath(folder)))

@@ -11,8 +11,8 @@ from stepsight.models.base import Model, ModelOptions
 DEFAULT_MODEL = "ordered"
 MODELS = {
     "ordered": "stepsight.models.ordered.model:Ordered",
-    "latent-alignment": "stepsight.models.latent_alignment:LatentAlignment",
-    "tmeg": "stepsight.models.tmeg:Tmeg",
+    "latent-alignment": "stepsight.models.latent_alignment.model:LatentAlignment",
+    "tmeg": "stepsight.models.tmeg.model:Tmeg",
     "hasty-student": "stepsight.models.hasty_student:HastyStudent",
     "impatient-reader": "stepsight.models.impatient_reader:ImpatientReader",
     "prn": "stepsight.models.prn:Prn",

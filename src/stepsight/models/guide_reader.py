@@ -7,8 +7,8 @@ from typing import Any
 
 from stepsight.errors import StepsightError
 from stepsight.features.hub import locate
-from stepsight.graph.text import TextNodes, text_nodes
 from stepsight.models.puzzle import Instruction
+from stepsight.models.tmeg.graph.text import TextNodes, text_nodes
 
 log = logging.getLogger(__name__)
 

@@ -16,13 +16,13 @@ from torch.nn import functional as F
 from stepsight.features.encoder import Array
 from stepsight.features.sentence import MINILM
 from stepsight.features.store import Features
-from stepsight.graph.text import TextNodes
 from stepsight.models.base import ModelOptions
 from stepsight.models.choices import by_question, question_of
 from stepsight.models.plain_inputs import PlainConfig, PlainModel
 from stepsight.models.puzzle import Puzzle
 from stepsight.models.recurrent import mlp
 from stepsight.models.settings import require
+from stepsight.models.tmeg.graph.text import TextNodes
 from stepsight.models.trainable import Batch, Example, hinge_loss, padded
 from stepsight.question import Task
 

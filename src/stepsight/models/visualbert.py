@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from stepsight.models.base import ModelOptions
 from stepsight.models.choices import by_question
-from stepsight.models.fusion.model import CPU_SETTINGS, FusionConfig, FusionModel
+from stepsight.models.tmeg.fusion.model import CPU_SETTINGS, FusionConfig, FusionModel
 from stepsight.models.trainable import Batch
 
 

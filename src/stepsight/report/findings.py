@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rich.text import Text
 
-from stepsight.editing.findings import Finding, Tally
+from stepsight.checking.findings import Finding, Tally
 from stepsight.report.terminal import one_line
 
 CERTAIN_KINDS = ("missing", "unreadable")

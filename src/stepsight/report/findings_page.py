@@ -9,10 +9,10 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
-from stepsight.editing.findings import Counterpart, Finding
+from stepsight.checking.findings import Counterpart, Finding
 from stepsight.errors import InputError
-from stepsight.formats.assets import web_copy
-from stepsight.formats.remote import Downloads
+from stepsight.formats.media.assets import web_copy
+from stepsight.formats.sites.remote import Downloads
 from stepsight.report.findings import level, percent
 
 _PHOTO_PIXELS = 560

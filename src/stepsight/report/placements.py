@@ -6,7 +6,7 @@ from itertools import groupby
 from rich.table import Table
 from rich.text import Text
 
-from stepsight.editing.roll import SURE, Placement
+from stepsight.placing.roll import SURE, Placement
 from stepsight.report.terminal import one_line, shorten, table
 
 _HEADERS = ("Photo", ">Step", "", ">Confidence", "Runner-up", "Note")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from stepsight.editing.findings import Finding
+from stepsight.checking.findings import Finding
 from stepsight.report.findings import from_working_folder, level
 from stepsight.report.terminal import one_line
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from stepsight.formats.recipeqa import BadQuestionError
+from stepsight.formats.datasets.recipeqa import BadQuestionError
 from stepsight.question import Question, Task
 from stepsight.research.evaluation import Outcome, interval_95, percent
 

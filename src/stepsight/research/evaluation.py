@@ -7,7 +7,7 @@ import numpy as np
 
 from stepsight.errors import InputError, OnError, fail
 from stepsight.features.store import Features
-from stepsight.formats.recipeqa import BadQuestionError
+from stepsight.formats.datasets.recipeqa import BadQuestionError
 from stepsight.models.base import Model
 from stepsight.question import Question, Task
 from stepsight.research.answering import Answer, answer_questions

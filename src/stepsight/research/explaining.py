@@ -9,18 +9,19 @@ import numpy as np
 from stepsight import limits
 from stepsight.align.arrays import log_normalised
 from stepsight.align.chain import log_marginals
-from stepsight.editing.copies import SKETCH
-from stepsight.editing.place import Placer
+from stepsight.checking.duplicates import SKETCH
 from stepsight.errors import InputError, OnError
 from stepsight.features.detector import PROMPT, Detector
 from stepsight.features.encoder import Array
 from stepsight.features.store import Content, Features, Picture
-from stepsight.graph.objects import GraphRules, Objects
-from stepsight.graph.phrases import is_english, noun_phrases
-from stepsight.graph.trace import Trace, trace
+from stepsight.formats.media.photos import is_drawing
 from stepsight.guide import Guide, Photo
 from stepsight.models.base import AffinityModel, Model
 from stepsight.models.puzzle import Instruction, blind, instructions
+from stepsight.models.tmeg.graph.objects import GraphRules, Objects
+from stepsight.models.tmeg.graph.phrases import is_english, noun_phrases
+from stepsight.models.tmeg.graph.trace import Trace, trace
+from stepsight.placing.placer import Placer
 from stepsight.question import Item, Question
 from stepsight.research.answering import Answer
 
@@ -93,7 +94,7 @@ class Explainer:
         """The guide's own photos are aligned in their published order, and the loose ones around them."""
         steps, given = instructions(guide.steps), [*guide.placed_photos, *((None, photo) for photo in loose)]
         limits.enforce(guide.where, len(given), MOST_PHOTOS, "photos to explain")
-        local = [(step, photo) for step, photo in given if photo.path and photo.path.suffix.lower() != ".svg"]
+        local = [(step, photo) for step, photo in given if photo.source and not is_drawing(photo)]
         shown = [(step, photo, picture) for step, photo in local if (picture := self._open(guide, photo, on_error))]
         pictures = [picture for *_, picture in shown]
         fit = self._affinity(steps, pictures)
@@ -109,7 +110,7 @@ class Explainer:
         order = sorted(range(len(rows)), key=lambda n: len(steps) if rows[n].step is None else rows[n].step or 0)
         traced, notes = self._graph(steps, [pictures[n] for n in order])
         if len(local) < len(given):
-            notes.append(f"Pictures left out as remote, embedded or SVG: {len(given) - len(local)}.")
+            notes.append(f"Pictures left out as remote, computed or SVG: {len(given) - len(local)}.")
         chances = None if fit is None else _chances(fit[order])
         return Explanation(guide.title or guide.id, steps, [rows[n] for n in order], chances, traced, notes)
 

@@ -10,9 +10,9 @@ from fastapi import Body, FastAPI, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
-from stepsight.editing.draft import PageChangedError
 from stepsight.errors import StepsightError
-from stepsight.formats.assets import LONGEST_SIDE, web_copy
+from stepsight.formats.media.assets import LONGEST_SIDE, web_copy
+from stepsight.placing.draft import PageChangedError
 from stepsight.report.jsonl import json_line
 from stepsight.web.session import Session
 

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from stepsight.editing.corrections import Corrections
-from stepsight.editing.draft import Draft
-from stepsight.editing.roll import SURE, Pins, Roll, summary
+from stepsight.placing.corrections import Corrections
+from stepsight.placing.draft import Draft
+from stepsight.placing.roll import SURE, Pins, Roll, summary
 
 
 class Session:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from stepsight.cli import engine_options, options, page_options
+from stepsight.cli import options
 from stepsight.cli.console import note, running
 from stepsight.errors import InputError
 
@@ -22,7 +22,7 @@ class Report(StrEnum):
 
 
 def check(
-    paths: page_options.PathsArgument,
+    paths: options.PathsArgument,
     model: options.ModelOption = "ordered",
     no_model: Annotated[
         bool, typer.Option("--no-model", help="Only missing, unreadable and duplicate photos: quick, no download.")
@@ -42,12 +42,12 @@ def check(
         Path | None,
         typer.Option("--write-baseline", help="Record today's findings in this file.", rich_help_panel=_ADOPTING),
     ] = None,
-    photos_stand: page_options.StandOption = None,
-    site_root: page_options.RootOption = None,
-    config: page_options.ConfigOption = None,
-    engine: engine_options.EngineOption = engine_options.Engine.LOCAL,
-    address: engine_options.AddressOption = None,
-    shard_output: engine_options.ShardsOption = None,
+    photos_stand: options.StandOption = None,
+    site_root: options.RootOption = None,
+    config: options.ConfigOption = None,
+    engine: options.EngineOption = options.Engine.LOCAL,
+    address: options.AddressOption = None,
+    shard_output: options.ShardsOption = None,
     exact: options.ExactOption = False,
     device: options.DeviceOption = "auto",
     photo_encoder: options.PhotoEncoderOption = None,

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from stepsight.cli import engine_options, options
+from stepsight.cli import options
 from stepsight.cli.console import print_jsonl, running
 from stepsight.cli.options import Format
 
@@ -11,9 +11,9 @@ def encode(
     guides: Annotated[list[str], typer.Argument(help="Guides files, folders of them, or pages.")],
     model: options.ModelOption = "ordered",
     output_format: options.FormatOption = Format.TEXT,
-    engine: engine_options.EngineOption = engine_options.Engine.LOCAL,
-    address: engine_options.AddressOption = None,
-    shard_output: engine_options.ShardsOption = None,
+    engine: options.EngineOption = options.Engine.LOCAL,
+    address: options.AddressOption = None,
+    shard_output: options.ShardsOption = None,
     exact: options.ExactOption = False,
     device: options.DeviceOption = "auto",
     photo_encoder: options.PhotoEncoderOption = None,

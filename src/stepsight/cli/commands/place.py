@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from stepsight.cli import engine_options, options, roll_options
+from stepsight.cli import options
 from stepsight.cli.console import print_jsonl, running, show
 from stepsight.cli.options import Format
 from stepsight.errors import StepsightError
@@ -12,15 +12,15 @@ from stepsight.errors import StepsightError
 def place(
     guide: Annotated[str, typer.Argument(help="A page; or a guides file, or a folder of them, that lists photos.")],
     photos: Annotated[list[str] | None, typer.Argument(help="Photos, or folders of them.", show_default=False)] = None,
-    in_order: roll_options.InOrderOption = False,
+    in_order: options.InOrderOption = False,
     model: options.ModelOption = "ordered",
     write: Annotated[bool, typer.Option("--write", help="Put the photos into the Markdown page.")] = False,
     diff: Annotated[bool, typer.Option("--diff", help="Print what --write changes; alone, write nothing.")] = False,
-    assets: roll_options.AssetsOption = None,
+    assets: options.AssetsOption = None,
     output_format: options.FormatOption = Format.TEXT,
-    engine: engine_options.EngineOption = engine_options.Engine.LOCAL,
-    address: engine_options.AddressOption = None,
-    shard_output: engine_options.ShardsOption = None,
+    engine: options.EngineOption = options.Engine.LOCAL,
+    address: options.AddressOption = None,
+    shard_output: options.ShardsOption = None,
     exact: options.ExactOption = False,
     device: options.DeviceOption = "auto",
     photo_encoder: options.PhotoEncoderOption = None,

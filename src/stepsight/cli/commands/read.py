@@ -2,22 +2,22 @@ from typing import Annotated
 
 import typer
 
-from stepsight.cli import options, page_options
+from stepsight.cli import options
 from stepsight.cli.console import print_jsonl, running, show
 from stepsight.cli.options import Format
 from stepsight.report.terminal import shorten, table
 
 
 def read(
-    paths: page_options.PathsArgument,
+    paths: options.PathsArgument,
     output_format: options.FormatOption = Format.TEXT,
     model: options.ModelOption = "ordered",
     no_model: Annotated[
         bool, typer.Option("--no-model", help="Go by the markup alone, even where it leaves a photo's step open.")
     ] = False,
-    photos_stand: page_options.StandOption = None,
-    site_root: page_options.RootOption = None,
-    config: page_options.ConfigOption = None,
+    photos_stand: options.StandOption = None,
+    site_root: options.RootOption = None,
+    config: options.ConfigOption = None,
 ) -> None:
     """Show the steps and photos of guides, as stepsight understands them."""
     from stepsight.api.read import read

@@ -2,16 +2,16 @@ from typing import Annotated
 
 import typer
 
-from stepsight.cli import options, roll_options
+from stepsight.cli import options
 from stepsight.cli.console import running
 
 
 def serve(
     guide: Annotated[str, typer.Argument(help="A Markdown page.")],
     photos: Annotated[list[str], typer.Argument(help="Photos, or folders of them.")],
-    in_order: roll_options.InOrderOption = False,
+    in_order: options.InOrderOption = False,
     model: options.ModelOption = "ordered",
-    assets: roll_options.AssetsOption = None,
+    assets: options.AssetsOption = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 0,
     browser: Annotated[bool, typer.Option(help="Open the page in the browser.")] = True,
     exact: options.ExactOption = False,

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from rich.text import Text
 
-from stepsight.cli import options, training_options
+from stepsight.cli import options
 from stepsight.cli.console import note, print_jsonl, running, show
 from stepsight.cli.options import Format
 from stepsight.report.terminal import one_line, table
@@ -18,13 +18,13 @@ def study(
         Path, typer.Option("--output", "-o", help="For tables, plots and runs. Studies in one folder share runs.")
     ] = Path("studies"),
     other: Annotated[Path | None, typer.Option(help="The second data set, for transfer.")] = None,
-    preset: training_options.PresetOption = "cpu",
-    assignments: training_options.SetOption = None,
+    preset: options.PresetOption = "cpu",
+    assignments: options.SetOption = None,
     seeds: Annotated[int, typer.Option(min=1, help="How many times each row is trained, with seeds from 0.")] = 1,
     model: Annotated[list[str] | None, typer.Option(help="Only the rows of this model; may be repeated.")] = None,
     download: Annotated[bool, typer.Option("--download", help="First download RecipeQA into DATASET.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check the data and count the runs; do none.")] = False,
-    skip_bad: training_options.SkipBadOption = False,
+    skip_bad: options.SkipBadOption = False,
     output_format: options.FormatOption = Format.TEXT,
     device: options.DeviceOption = "auto",
 ) -> None:
@@ -39,13 +39,13 @@ def study(
             output,
             other=other,
             preset=preset,
-            settings=training_options.settings_of(assignments),
+            settings=options.settings_of(assignments),
             seeds=seeds,
             models=model or (),
             download=download,
             dry_run=dry_run,
             device=device,
-            on_error=training_options.on_bad_input(skip_bad),
+            on_error=options.on_bad_input(skip_bad),
             on_failure=run.on_error,
         )
         for done in tables:

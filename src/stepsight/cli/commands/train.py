@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stepsight.cli import options, training_options
+from stepsight.cli import options
 from stepsight.cli.console import note, print_jsonl, running
 from stepsight.cli.options import Format
 
@@ -16,11 +16,11 @@ def train(
     model: Annotated[str, typer.Argument(help="A model's name, or module:Class.")],
     dataset: Annotated[Path, typer.Argument(help="A folder with train.json and val.json.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The checkpoint's folder.")],
-    preset: training_options.PresetOption = "cpu",
-    assignments: training_options.SetOption = None,
+    preset: options.PresetOption = "cpu",
+    assignments: options.SetOption = None,
     task: Annotated[list[str] | None, typer.Option(help="Train on this task only; may be repeated.")] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32, help="Of the first weights, the order and dropout.")] = 0,
-    skip_bad: training_options.SkipBadOption = False,
+    skip_bad: options.SkipBadOption = False,
     output_format: options.FormatOption = Format.TEXT,
     device: options.DeviceOption = "auto",
 ) -> None:
@@ -44,12 +44,12 @@ def train(
             dataset,
             output,
             preset=preset,
-            settings=training_options.settings_of(assignments),
+            settings=options.settings_of(assignments),
             tasks=task or (),
             seed=seed,
             device=device,
             on_epoch=report,
-            on_error=training_options.on_bad_input(skip_bad),
+            on_error=options.on_bad_input(skip_bad),
         )
         if is_first_process():
             note(f"{output} holds epoch {done.best.epoch}, at {done.best.val_accuracy:.1f}% in validation")

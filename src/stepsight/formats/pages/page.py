@@ -10,12 +10,12 @@ from stepsight import limits
 from stepsight.errors import InputError, OnError, fail
 from stepsight.formats.files import read_text
 from stepsight.formats.pages.blocks import Block, Document, Kind, Stand
-from stepsight.formats.pages.genre import is_guide
+from stepsight.formats.pages.is_a_guide import is_guide
 from stepsight.formats.pages.linked_data import described_guides
 from stepsight.formats.pages.outline import Section, outline
-from stepsight.formats.pages.sides import judge_sides
-from stepsight.formats.pages.site import Site
+from stepsight.formats.pages.picture_position import judge_positions
 from stepsight.formats.pages.steps import find_steps, is_marked_up, procedures
+from stepsight.formats.sites.site import Site
 from stepsight.guide import Guide, Photo, Step
 
 MARKDOWN_SUFFIXES = frozenset({".md", ".markdown", ".mdx", ".mdown", ".mkd"})
@@ -112,5 +112,5 @@ def _readings(sections: list[Section], stand: Stand | None) -> list[dict[Section
     """The likeliest first."""
     if stand:
         return [dict.fromkeys(sections, stand)]
-    sides = judge_sides(sections)
-    return [sides.by_section, *(dict.fromkeys(sections, other) for other in sides.others)]
+    positions = judge_positions(sections)
+    return [positions.by_section, *(dict.fromkeys(sections, other) for other in positions.others)]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from stepsight.formats.pages import wording
 from stepsight.formats.pages.blocks import Block, Kind, Stand
-from stepsight.formats.pages.genre import gives_order
+from stepsight.formats.pages.is_a_guide import gives_order
 from stepsight.formats.pages.outline import Passage, Run, Section
 from stepsight.guide import Photo, Spot, Step
 

@@ -1,1 +1,1 @@
-"""The default model: frozen encoders, cues, small learned heads, and an alignment. Using it needs no PyTorch."""
+"""The default model: frozen encoders, small learned heads, and an alignment. Using it needs no PyTorch."""

@@ -1,4 +1,4 @@
-"""The learned part: three small networks that weigh the cues. It runs on NumPy, and on PyTorch in training."""
+"""The learned part: three small networks that weigh the inputs. It runs on NumPy, and on PyTorch in training."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,70 +9,72 @@ from stepsight.align.arrays import NEVER, Numbers, joined, library, like, log_no
 from stepsight.align.chain import log_partition
 from stepsight.features.encoder import Array
 from stepsight.models.base import Evidence, Reading
-from stepsight.models.ordered.cues import Table, fit_cues, foreign_cues, pair_cues
+from stepsight.models.ordered.head_inputs import Table, fit_inputs, foreign_inputs, pair_inputs
 from stepsight.question import Task
 
 READINGS = list(Reading)
 RELATIONS = 4
 """Two items stand 0, 1, 2 or more steps apart."""
 _SAME_STEP = -8.0  # a question's items share a step only if the guide has too few
-_CUE_RANGE = 6  # standard deviations: what lies beyond was never trained on
+_INPUT_RANGE = 6  # standard deviations: what lies beyond was never trained on
 
-Cues = Mapping[str, Numbers]
-
-
-def roll_cues(table: Table, sets: Array) -> dict[str, Array]:
-    return {"fit": fit_cues(table, sets), "pair": pair_cues(table, sets), "foreign": foreign_cues(table, sets)}
+HeadInputs = Mapping[str, Numbers]
 
 
-def question_cues(task: Task, table: Table, sequences: Array, shown: Array, subjects: Array) -> dict[str, Array]:
+def roll_inputs(table: Table, sets: Array) -> dict[str, Array]:
+    return {"fit": fit_inputs(table, sets), "pair": pair_inputs(table, sets), "foreign": foreign_inputs(table, sets)}
+
+
+def question_inputs(task: Task, table: Table, sequences: Array, shown: Array, subjects: Array) -> dict[str, Array]:
     """For each choice: the items in step order if it is right, and the item that it is about among those `shown`."""
-    cues = {"fit": fit_cues(table, sequences), "pair": pair_cues(table, sequences)}
+    inputs = {"fit": fit_inputs(table, sequences), "pair": pair_inputs(table, sequences)}
     if task is not Task.VISUAL_ORDERING:
-        about = np.take_along_axis(foreign_cues(table, shown), subjects[..., None, None], -2)
-        cues["intruder" if task is Task.VISUAL_COHERENCE else "candidate"] = about[..., 0, :]
-    return cues
+        about = np.take_along_axis(foreign_inputs(table, shown), subjects[..., None, None], -2)
+        inputs["intruder" if task is Task.VISUAL_COHERENCE else "candidate"] = about[..., 0, :]
+    return inputs
 
 
 @dataclass(frozen=True)
 class Heads:
     weights: Mapping[str, Numbers]
 
-    def evidence(self, cues: Cues, reading: Reading) -> Evidence:
-        fit = log_normalised(self._network("fit", cues["fit"], reading)[..., 0])
-        pairs = self._network("pair", cues["pair"], reading)
+    def evidence(self, inputs: HeadInputs, reading: Reading) -> Evidence:
+        fit = log_normalised(self._network("fit", inputs["fit"], reading)[..., 0])
+        pairs = self._network("pair", inputs["pair"], reading)
         crowding = max(1, fit.shape[-2] / fit.shape[-1])
         return Evidence(
-            joined(fit, self._network("foreign", cues["foreign"], reading)),
+            joined(fit, self._network("foreign", inputs["foreign"], reading)),
             self._gaps(pairs, reading),
             _links(pairs) / crowding,
             softplus(self.weights["cover"][READINGS.index(reading)]),
         )
 
-    def alignment(self, cues: Cues) -> tuple[Numbers, Numbers]:
+    def alignment(self, inputs: HeadInputs) -> tuple[Numbers, Numbers]:
         """`fit` and `gaps` for a question's sequence, in which no item is foreign."""
-        fit = log_normalised(self._network("fit", cues["fit"], Reading.QUESTION)[..., 0])
-        gaps = self._gaps(self._network("pair", cues["pair"], Reading.QUESTION), Reading.QUESTION)
+        fit = log_normalised(self._network("fit", inputs["fit"], Reading.QUESTION)[..., 0])
+        gaps = self._gaps(self._network("pair", inputs["pair"], Reading.QUESTION), Reading.QUESTION)
         xp = library(fit)
         return joined(fit, xp.full_like(fit[..., :1], NEVER)), joined(
             xp.full_like(gaps[..., :1], _SAME_STEP), gaps[..., 1:]
         )
 
-    def choice_scores(self, cues: Cues) -> Numbers:
-        scores = log_partition(*self.alignment(cues))
-        if "candidate" in cues:  # once it surely belongs to the guide, only the alignment decides
-            return scores - softplus(self._network("foreign", cues["candidate"], Reading.QUESTION)[..., 0])
-        if "intruder" in cues:
-            return scores + self._network("foreign", cues["intruder"], Reading.QUESTION)[..., 0]
+    def choice_scores(self, inputs: HeadInputs) -> Numbers:
+        scores = log_partition(*self.alignment(inputs))
+        if "candidate" in inputs:  # once it surely belongs to the guide, only the alignment decides
+            return scores - softplus(self._network("foreign", inputs["candidate"], Reading.QUESTION)[..., 0])
+        if "intruder" in inputs:
+            return scores + self._network("foreign", inputs["intruder"], Reading.QUESTION)[..., 0]
         return scores
 
-    def _network(self, name: str, cues: Numbers, reading: Reading) -> Numbers:
+    def _network(self, name: str, inputs: Numbers, reading: Reading) -> Numbers:
         """A linear layer beside one hidden layer. The readings share the last row, and each adds its own."""
         own = {part: self.weights[f"{name}_{part}"] for part in ("mean", "scale", "hidden", "shift", "out", "bias")}
-        standard = ((cues - own["mean"]) * own["scale"]).clip(-_CUE_RANGE, _CUE_RANGE)
-        hidden = library(cues).tanh(standard @ own["hidden"] + own["shift"])
+        standard = ((inputs - own["mean"]) * own["scale"]).clip(-_INPUT_RANGE, _INPUT_RANGE)
+        hidden = library(inputs).tanh(standard @ own["hidden"] + own["shift"])
         out = own["out"][READINGS.index(reading)] + own["out"][-1]
-        return standard @ out[: cues.shape[-1]] + hidden @ out[cues.shape[-1] :] + own["bias"][READINGS.index(reading)]
+        return (
+            standard @ out[: inputs.shape[-1]] + hidden @ out[inputs.shape[-1] :] + own["bias"][READINGS.index(reading)]
+        )
 
     def _gaps(self, pairs: Numbers, reading: Reading) -> Numbers:
         xp, index = library(pairs), np.arange(pairs.shape[-2])

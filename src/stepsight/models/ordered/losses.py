@@ -1,4 +1,4 @@
-"""What each kind of exercise costs: the surprise at the truth, through the alignment that will use the weights."""
+"""What each kind of sample costs: the surprise at the truth, through the alignment that will use the weights."""
 
 from collections.abc import Mapping
 
@@ -17,21 +17,21 @@ _ALIGNMENT_SHARE = 0.1  # of a question's loss is for putting the right choice's
 _PAGE_WEIGHT = 3  # most pages have no fault, and teach little
 
 
-def exercise_loss(heads: Heads, reading: Reading, exercise: Mapping[str, Tensor]) -> Tensor:
-    at = exercise["at"]
+def sample_loss(heads: Heads, reading: Reading, sample: Mapping[str, Tensor]) -> Tensor:
+    at = sample["at"]
     if reading is Reading.QUESTION:
-        fit, gaps = heads.alignment({name: exercise[name][:, 0] for name in ("fit", "pair")})
+        fit, gaps = heads.alignment({name: sample[name][:, 0] for name in ("fit", "pair")})
         pinned = fit.masked_fill(F.one_hot(at, fit.shape[-1]) == 0, NEVER)
         summed, true = log_partition(torch.stack([fit, pinned]), gaps)
-        return (_ALIGNMENT_SHARE * (summed - true) - log_normalised(heads.choice_scores(exercise))[:, 0]).mean()
-    evidence = heads.evidence(exercise, reading)
+        return (_ALIGNMENT_SHARE * (summed - true) - log_normalised(heads.choice_scores(sample))[:, 0]).mean()
+    evidence = heads.evidence(sample, reading)
     if reading is Reading.PUBLISHED:
         written = F.one_hot(at, evidence.fit.shape[-1] - 1).float()
         untouched, repairs = log_chances(evidence.fit, evidence.cover, evidence.links, written)
         chances = [untouched, *(getattr(repairs, kind) for kind in REPAIR_SHARES)]
-        right = [exercise[kind] for kind in ("none", *REPAIR_SHARES)]
+        right = [sample[kind] for kind in ("none", *REPAIR_SHARES)]
         flat = [each.masked_fill(~mask, NEVER).reshape(len(at), -1) for each, mask in zip(chances, right, strict=True)]
-        return -_PAGE_WEIGHT * (exercise["weight"] * torch.cat(flat, 1).logsumexp(1)).mean()
+        return -_PAGE_WEIGHT * (sample["weight"] * torch.cat(flat, 1).logsumexp(1)).mean()
     if reading is Reading.IN_ORDER:
         beliefs = log_marginals(evidence.fit, evidence.gaps)
     else:

@@ -16,9 +16,9 @@ from stepsight.features.sentence import MINILM
 from stepsight.features.siglip import SIGLIP_2
 from stepsight.features.store import Content, Features, Need, Picture
 from stepsight.models.base import AffinityModel, Evidence, ModelOptions, Reading
-from stepsight.models.ordered.cues import Table
+from stepsight.models.ordered.head_inputs import Table
 from stepsight.models.ordered.headings import Headings
-from stepsight.models.ordered.heads import Heads, question_cues, roll_cues
+from stepsight.models.ordered.heads import Heads, question_inputs, roll_inputs
 from stepsight.models.ordered.photos import Photos
 from stepsight.models.ordered.sources import Probes, Source
 from stepsight.models.puzzle import Instruction, Puzzle
@@ -75,9 +75,9 @@ class Ordered(AffinityModel):
         return self._evidence(steps, pictures, features, reading)
 
     def choice_scores(self, puzzles: Sequence[Puzzle], features: Features) -> list[Array]:
-        return [self._heads(puzzle.contents).choice_scores(self.cues(puzzle, features)) for puzzle in puzzles]
+        return [self._heads(puzzle.contents).choice_scores(self.head_inputs(puzzle, features)) for puzzle in puzzles]
 
-    def cues(self, puzzle: Puzzle, features: Features) -> Arrays:
+    def head_inputs(self, puzzle: Puzzle, features: Features) -> Arrays:
         contents = puzzle.contents
         sequences = np.array([list(map(contents.index, sequence)) for sequence in puzzle.sequences])
         if puzzle.task is Task.VISUAL_COHERENCE:
@@ -86,7 +86,7 @@ class Ordered(AffinityModel):
         else:
             shown, subjects = sequences, [puzzle.items.index(None) if puzzle.items else 0] * len(sequences)
         table = self._table(puzzle.steps, contents, features)
-        return question_cues(puzzle.task, table, sequences, shown, np.array(subjects))
+        return question_inputs(puzzle.task, table, sequences, shown, np.array(subjects))
 
     def source(self, items: Sequence[Content]) -> Source:
         return self.headings if isinstance(items[0], str) else self.photos
@@ -104,8 +104,8 @@ class Ordered(AffinityModel):
     def _evidence(
         self, steps: Sequence[Instruction], items: Sequence[Content], features: Features, reading: Reading
     ) -> Evidence:
-        cues = roll_cues(self._table(steps, items, features), np.arange(len(items)))
-        return self._heads(items).evidence(cues, reading)
+        inputs = roll_inputs(self._table(steps, items, features), np.arange(len(items)))
+        return self._heads(items).evidence(inputs, reading)
 
     def _table(self, steps: Sequence[Instruction], items: Sequence[Content], features: Features) -> Table:
         source = self.source(items)

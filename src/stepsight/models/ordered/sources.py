@@ -10,7 +10,7 @@ import numpy as np
 from stepsight.features.encoder import Array, unit
 from stepsight.features.hub import Pretrained
 from stepsight.features.store import Content, Features, Need
-from stepsight.models.ordered.cues import Table
+from stepsight.models.ordered.head_inputs import Table
 from stepsight.models.puzzle import Instruction
 
 

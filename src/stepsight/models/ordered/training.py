@@ -17,11 +17,11 @@ from stepsight.features.sentence import MINILM, SentenceEncoder
 from stepsight.features.siglip import SIGLIP_2
 from stepsight.features.store import Features, Need
 from stepsight.models.base import ModelOptions, Reading
-from stepsight.models.ordered import syllabus
-from stepsight.models.ordered.heads import READINGS, RELATIONS, Heads, roll_cues
-from stepsight.models.ordered.lessons import Lesson, exercises
-from stepsight.models.ordered.losses import exercise_loss
+from stepsight.models.ordered import training_data
+from stepsight.models.ordered.heads import READINGS, RELATIONS, Heads, roll_inputs
+from stepsight.models.ordered.losses import sample_loss
 from stepsight.models.ordered.model import ENCODER_WEIGHTS, Ordered, shipped_weights, weights_for
+from stepsight.models.ordered.sampling import TrainingGuide, samples
 from stepsight.models.puzzle import Instruction, Puzzle
 from stepsight.models.trainable import Batch, Example, TrainableModel, TrainingConfig
 
@@ -71,61 +71,59 @@ class TrainableOrdered(TrainableModel):
 
     def training_examples(
         self, examples: Sequence[Example], guides: Sequence[Sequence[Instruction]], features: Features
-    ) -> list[Lesson]:
+    ) -> list[TrainingGuide]:
         """It learns from the guides themselves; the data set's questions serve only to validate."""
-        made: list[Lesson] = []
+        made: list[TrainingGuide] = []
         for source in (self._reader.photos, self._reader.headings):
-            likeness, materials = self._likeness[source.name], syllabus.materials(source, guides)
-            needs = [need for own in materials for need in source.needs(own.steps, own.items)]
-            for failure in features.prepare(
-                [*needs, *((likeness, i) for own in materials for i in own.items)]
-            ).values():
+            likeness, labelled = self._likeness[source.name], training_data.labelled_guides(source, guides)
+            needs = [need for own in labelled for need in source.needs(own.steps, own.items)]
+            for failure in features.prepare([*needs, *((likeness, i) for own in labelled for i in own.items)]).values():
                 raise failure
-            if materials:
+            if labelled:
                 start = self._reader.probes(source) if self.config.start == "shipped" else None
-                probes, unseen = syllabus.fit_probes(source, materials, features, start)
+                probes, unseen = training_data.fit_probes(source, labelled, features, start)
                 learned = vars(probes) | {"encoder": source.signature}
                 self._hold({f"{source.name}_{name}": array for name, array in learned.items()})
                 with progress.task(f"Comparing {source.name}", None):
-                    made += syllabus.lessons(source, materials, unseen, likeness, features)
+                    made += training_data.training_guides(source, labelled, unseen, likeness, features)
         if not made:
             raise InputError(
                 "`ordered` learns from the guides of a data set that `stepsight questions` wrote; found none"
             )
         return made
 
-    def initialize(self, examples: Sequence[Lesson], features: Features) -> None:
+    def initialize(self, examples: Sequence[TrainingGuide], features: Features) -> None:
         for source in self._likeness:
-            lessons = [lesson for lesson in examples if lesson.source == source]
+            training_guides = [guide for guide in examples if guide.source == source]
             if self.config.start == "nothing":
-                fresh = _fresh_heads(lessons) if lessons else weights_for(source, shipped_weights())
+                fresh = _fresh_heads(training_guides) if training_guides else weights_for(source, shipped_weights())
                 self._hold({f"{source}_{name}": array for name, array in fresh.items()})
         self._start = {name: self.get_parameter(name).detach().clone() for name in _SHRINKAGE}
         self._reader = Ordered(self._options, {name: value.cpu().numpy() for name, value in self.state_dict().items()})
 
-    def training_batch(self, examples: Sequence[Lesson], features: Features) -> Batch:
+    def training_batch(self, examples: Sequence[TrainingGuide], features: Features) -> Batch:
         random = np.random.default_rng(int(torch.randint(2**62, ())))
         return {
-            f"{number}.{part} {lesson.source} {reading} {name}": torch.from_numpy(array)
-            for number, lesson in enumerate(examples)
-            for part, (reading, exercise) in enumerate(exercises(lesson, random))
-            for name, array in exercise.items()
+            f"{number}.{part} {guide.source} {reading} {name}": torch.from_numpy(array)
+            for number, guide in enumerate(examples)
+            for part, (reading, sample) in enumerate(samples(guide, random))
+            for name, array in sample.items()
         } | {"count": torch.tensor(len(examples))}
 
     def loss(self, batch: Batch) -> Tensor:
         parts = _grouped({name: tensor for name, tensor in batch.items() if name != "count"})
-        losses = [exercise_loss(self._heads(source), Reading(kind), own) for (_, source, kind), own in parts.items()]
+        losses = [sample_loss(self._heads(source), Reading(kind), own) for (_, source, kind), own in parts.items()]
         return torch.stack(losses).sum() / batch["count"] + self._penalty()
 
     def collate(self, puzzles: Sequence[Puzzle], features: Features) -> Batch:
         return {
             f"{number} {self._reader.source(puzzle.contents).name} {name}": torch.from_numpy(array)
             for number, puzzle in enumerate(puzzles)
-            for name, array in self._reader.cues(puzzle, features).items()
+            for name, array in self._reader.head_inputs(puzzle, features).items()
         }
 
     def forward(self, batch: Batch) -> Tensor:
-        scores = [self._heads(source).choice_scores(cues) for (_, source), cues in _grouped(batch).items()]
+        scores = [self._heads(source).choice_scores(inputs) for (_, source), inputs in _grouped(batch).items()]
         return nn.utils.rnn.pad_sequence(scores, batch_first=True)
 
     def _penalty(self) -> Tensor:
@@ -154,19 +152,19 @@ def _grouped(batch: Batch) -> dict[tuple[str, ...], Batch]:
     return groups
 
 
-def _fresh_heads(lessons: Sequence[Lesson]) -> Arrays:
-    """They know nothing yet but the mean and spread of each cue."""
+def _fresh_heads(training_guides: Sequence[TrainingGuide]) -> Arrays:
+    """They know nothing yet but the mean and spread of each input."""
     random, readings = np.random.default_rng(0), len(READINGS)
     samples = []
-    for lesson in lessons:
-        own = random.permutation(len(lesson.at))[: random.integers(3, 12)]
-        samples.append(roll_cues(lesson.table, np.append(own, lesson.strangers[own[0], 0])))
+    for guide in training_guides:
+        own = random.permutation(len(guide.at))[: random.integers(3, 12)]
+        samples.append(roll_inputs(guide.table, np.append(own, guide.hard_negatives[own[0], 0])))
     weights: Arrays = {"cover": np.ones(readings), "ends": np.zeros((readings, 2, RELATIONS))}
     for name, outputs in _OUTPUTS.items():
-        cues = np.concatenate([_plain(name, sample[name]) for sample in samples])
-        width, spread = cues.shape[1], cues.std(0)
+        inputs = np.concatenate([_plain(name, sample[name]) for sample in samples])
+        width, spread = inputs.shape[1], inputs.std(0)
         weights |= {
-            f"{name}_mean": cues.mean(0),
+            f"{name}_mean": inputs.mean(0),
             f"{name}_scale": (spread > 1e-6) / (spread + 1e-6),
             f"{name}_hidden": random.normal(0, 0.5 * width**-0.5, (width, _HIDDEN)),
             f"{name}_shift": random.normal(0, 0.5, _HIDDEN),
@@ -179,6 +177,6 @@ def _fresh_heads(lessons: Sequence[Lesson]) -> Arrays:
     return weights
 
 
-def _plain(name: str, cues: Any) -> Any:
+def _plain(name: str, inputs: Any) -> Any:
     """One row an item at a step, an item, or a pair of different items."""
-    return cues[~np.eye(len(cues), dtype=bool)] if name == "pair" else cues.reshape(-1, cues.shape[-1])
+    return inputs[~np.eye(len(inputs), dtype=bool)] if name == "pair" else inputs.reshape(-1, inputs.shape[-1])

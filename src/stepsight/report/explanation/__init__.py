@@ -5,13 +5,12 @@ import re
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
-from stepsight.formats.assets import web_copy
-from stepsight.guide import Photo
+from stepsight.formats.media.assets import web_copy
+from stepsight.guide import Photo, PhotoSource
 from stepsight.models.puzzle import Instruction
 from stepsight.report.terminal import shorten
 from stepsight.research.evaluation import Outcome, TaskScore
@@ -33,15 +32,15 @@ def explanation_page(
     explanations: Sequence[Explanation], model: str, scores: Sequence[TaskScore] = (), others: Sequence[Outcome] = ()
 ) -> str:
     """For a run, `scores` head the page, and `others` are the questions that are only listed."""
-    photos: dict[Path, _Embedded] = {}
+    photos: dict[PhotoSource, _Embedded] = {}
 
     def embedded(photo: Photo) -> _Embedded:
-        assert photo.path is not None
-        if photo.path not in photos:
-            data = web_copy(photo.path, longest_side=_PIXELS_IN_A_RUN if scores else _PIXELS)
+        assert photo.source is not None
+        if photo.source not in photos:
+            data = web_copy(photo.source, longest_side=_PIXELS_IN_A_RUN if scores else _PIXELS)
             address = f"data:image/jpeg;base64,{b64encode(data).decode()}"
-            photos[photo.path] = _Embedded(len(photos), *Image.open(io.BytesIO(data)).size, address)
-        return photos[photo.path]
+            photos[photo.source] = _Embedded(len(photos), *Image.open(io.BytesIO(data)).size, address)
+        return photos[photo.source]
 
     environment = Environment(
         loader=PackageLoader(__name__, "."),

@@ -70,12 +70,12 @@ def _readable_pictures(
     guides: Sequence[Guide], encoder: Encoder[Any], features: Features, on_error: OnError
 ) -> dict[Photo, Picture]:
     placed = [(guide, photo) for guide in guides for _, photo in guide.placed_photos]
-    if remote := sum(photo.path is None for _, photo in placed):
+    if remote := sum(photo.source is None for _, photo in placed):
         log.warning("photos left out for being no local files: %d", remote)
     pictures = {}
     for guide, photo in placed:
         try:
-            if photo.path:
+            if photo.source:
                 pictures[photo] = features.picture(photo)
         except InputError as error:
             on_error(type(error)(f"{guide.where}: {error}"))
@@ -86,4 +86,4 @@ def _readable_pictures(
 
 
 def _named(picture: Picture, photo: Photo) -> Photo:
-    return Photo(picture.digest[:24] + (photo.path.suffix.lower() if photo.path else ""), photo.path)
+    return Photo(picture.digest[:24] + (photo.path.suffix.lower() if photo.path else ""), photo.path, data=photo.data)

@@ -10,7 +10,7 @@ from stepsight import progress
 from stepsight.errors import InputError, OnError, StepsightError
 from stepsight.features.encoder import Array, Encoder
 from stepsight.features.store import Features
-from stepsight.formats.dataset import Split
+from stepsight.formats.datasets.folder import Split
 from stepsight.guide import Guide
 from stepsight.question import Item, Question, Task
 from stepsight.research.building.cleaning import cleaned

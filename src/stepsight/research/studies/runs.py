@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from stepsight.errors import InputError, OnError, StepsightError
-from stepsight.formats.dataset import split_file
-from stepsight.formats.recipeqa import read_questions
+from stepsight.formats.datasets.folder import split_file
+from stepsight.formats.datasets.recipeqa import read_questions
 from stepsight.models import model_class
 from stepsight.models.settings import changed, setting_name
 from stepsight.models.trainable import TrainableModel

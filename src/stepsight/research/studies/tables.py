@@ -9,7 +9,7 @@ from stepsight.features.encoder import Array
 from stepsight.question import Task
 from stepsight.research.evaluation import RESAMPLES, percent
 from stepsight.research.studies.catalogue import Study, Variant
-from stepsight.research.studies.running import Result
+from stepsight.research.studies.results import Result
 from stepsight.research.studies.runs import Trial
 
 AVERAGE = "average"

@@ -9,9 +9,9 @@ from typing import Any
 
 from stepsight.errors import InputError, OnError, StepsightError
 from stepsight.features.store import Content, Features, Need
-from stepsight.formats.dataset import guides_file, split_file
+from stepsight.formats.datasets.folder import guides_file, split_file
+from stepsight.formats.datasets.recipeqa import read_questions
 from stepsight.formats.guides_file import read_guides_file
-from stepsight.formats.recipeqa import read_questions
 from stepsight.models.puzzle import Instruction, Puzzle
 from stepsight.models.trainable import Example, TrainableModel
 from stepsight.question import Question, Task

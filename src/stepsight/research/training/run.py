@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from stepsight.errors import OnError, StepsightError
 from stepsight.features.encoder import Runtime
 from stepsight.features.store import Features
-from stepsight.formats.dataset import split_file
+from stepsight.formats.datasets.folder import split_file
 from stepsight.models import MODELS, model_class
 from stepsight.models.base import ModelOptions
 from stepsight.models.checkpoint import write_config

@@ -1,1 +1,0 @@
-"""Place photos, check them, and choose between a page's possible readings."""

@@ -1,0 +1,1 @@
+"""Question sets in RecipeQA's layout, and their download."""

@@ -1,0 +1,85 @@
+"""A data set: a folder in RecipeQA's layout."""
+
+import json
+import re
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from stepsight import progress
+from stepsight.errors import InputError, StepsightError
+from stepsight.formats.datasets.recipeqa import archive_folder, write_questions
+from stepsight.formats.guides_file import guide_to_json
+from stepsight.formats.media.photos import open_bytes
+from stepsight.guide import Guide, Photo
+from stepsight.question import Question
+
+SPLITS = ("train", "val", "test")
+RECIPE_FILE = "dataset.json"
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Split:
+    guides: Sequence[Guide]
+    questions: Sequence[Question]
+
+
+def find_split(folder: Path, split: str) -> Path | None:
+    """`train.json`, in any letter case, or as Kaggle's copy has it: `train recipeqa.json`."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: not a data set: expected a folder with train.json, val.json and test.json")
+    named = (file for file in folder.iterdir() if re.fullmatch(rf"{split}([ _-]recipeqa)?\.json", file.name.lower()))
+    return min(named, key=lambda file: len(file.name), default=None)
+
+
+def split_file(folder: Path, split: str) -> Path:
+    if file := find_split(folder, split):
+        return file
+    raise InputError(f"{folder}: has no {split}.json")
+
+
+def guides_file(folder: Path, split: str) -> Path:
+    return folder / f"{split}-guides.jsonl"
+
+
+def require_room(folder: Path) -> None:
+    """A data set takes the place only of an empty folder, or of nothing but a data set that was made here."""
+    if not folder.exists():
+        return
+    ours = {RECIPE_FILE, "images-qa", *(f"{s}.json" for s in SPLITS), *(guides_file(folder, s).name for s in SPLITS)}
+    held = {entry.name for entry in folder.iterdir()}
+    if held and not (RECIPE_FILE in held and held <= ours):
+        raise StepsightError(f"{folder}: holds other files than a data set of `stepsight questions`; name a new folder")
+
+
+def write_dataset(folder: Path, splits: Mapping[str, Split], recipe: Mapping[str, Any]) -> None:
+    """All of it or nothing. The names of the photos must be distinct, and safe as file names."""
+    require_room(folder)
+    folder = folder.resolve()
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent) as work:
+        draft = Path(work, "new")
+        for name, split in splits.items():
+            _write_split(draft, name, split)
+        (draft / RECIPE_FILE).write_text(json.dumps({"stepsight_format": VERSION, **recipe}, indent=2) + "\n")
+        folder.rename(Path(work, "old"))
+        draft.rename(folder)
+
+
+def _write_split(folder: Path, name: str, split: Split) -> None:
+    archive = archive_folder(name)
+    photos = {p.name: source for guide in split.guides for _, p in guide.placed_photos if (source := p.source)}
+    (folder / archive if photos else folder).mkdir(parents=True, exist_ok=True)
+    # In the order of their names, so that the files' dates say nothing of the steps.
+    for photo in progress.track(sorted(photos), f"Copying photos ({name})", len(photos)):
+        with open_bytes(photos[photo]) as stream:
+            content = stream.read()
+        (folder / archive / photo).write_bytes(content)
+    write_questions(folder / f"{name}.json", split.questions, name)
+    with guides_file(folder, name).open("w", encoding="utf-8") as stream:
+        for guide in split.guides:
+            steps = (replace(s, photos=tuple(Photo(p.name, archive / p.name) for p in s.photos)) for s in guide.steps)
+            stream.write(json.dumps(guide_to_json(replace(guide, steps=tuple(steps)))) + "\n")

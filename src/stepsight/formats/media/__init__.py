@@ -1,0 +1,1 @@
+"""Photos as files and bytes: decoding them, gathering them, and copying them for the web."""

@@ -1,0 +1,1 @@
+"""A documentation site: its files, its settings, and where its links lead."""

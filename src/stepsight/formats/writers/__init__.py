@@ -1,0 +1,1 @@
+"""What stepsight writes: photos into pages, and results into shards."""

@@ -1,0 +1,1 @@
+"""TMEG (Zhang et al. 2022), in the paper's order: `graph`, `fusion`, `reasoning`, `losses`. `model` joins them."""

@@ -1,0 +1,1 @@
+"""Puts loose photos at a guide's steps: rolls, bursts, pins and drafts."""

@@ -1,0 +1,195 @@
+"""A guide and its loose photos, encoded once and then solved as often as wanted."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from stepsight import limits
+from stepsight.errors import InputError, OnError, fail
+from stepsight.features.store import Features, Need, Picture
+from stepsight.formats.media.assets import mark, mark_in
+from stepsight.formats.media.camera_roll import taken_at
+from stepsight.guide import Guide, Photo, Step
+from stepsight.models.base import AffinityModel
+from stepsight.models.puzzle import instructions
+from stepsight.placing.bursts import LOOKS, find_bursts
+from stepsight.placing.placer import Placer, Proposal
+
+SURE = 0.7
+"""Below this confidence a proposal is marked as doubtful."""
+
+_SUMMARY_LENGTH = 100
+_STEP_NUMBER = re.compile(r"^(step\s*\d+\b\s*[-.:)\u2013\u2014]?|\d+[.:)](?!\d))\s*", re.IGNORECASE)
+
+Pins = Mapping[int, int | None]
+"""By a photo's index, the index of the step where it must be, or None for no step."""
+
+
+@dataclass(frozen=True)
+class Placement:
+    guide: str
+    photo: str
+    step: int | None
+    """From 1. None where the photo fits no step."""
+    confidence: float
+    step_title: str
+    """The step's title, or the start of its text."""
+    runner_up: int | None
+    runner_up_confidence: float
+    in_guide: bool = False
+    """Whether the guide already shows this photo, at `step`."""
+    repeats: str | None = None
+    """The shot of the same burst that is proposed in place of this one."""
+
+
+@dataclass(frozen=True)
+class Solution:
+    proposals: list[Proposal]
+    """One for each photo."""
+    repeats: dict[int, int]
+    """For each spare shot of a burst, the shot that stands for it."""
+
+    @property
+    def placed(self) -> dict[int, int]:
+        """The step of each photo that is to be in the guide."""
+        steps = {index: said.step for index, said in enumerate(self.proposals) if index not in self.repeats}
+        return {index: step for index, step in steps.items() if step is not None}
+
+
+class Roll:
+    """`guides` are the procedures of one page. Their steps are counted through, from 0."""
+
+    def __init__(
+        self,
+        guides: Sequence[Guide],
+        photos: Sequence[Photo],
+        model: AffinityModel,
+        features: Features,
+        *,
+        in_order: bool = False,
+        bursts: bool = False,
+        on_error: OnError = fail,
+    ) -> None:
+        self.guides, self.in_order = tuple(guides), in_order
+        self.steps = [step for guide in guides for step in guide.steps]
+        self.numbers = [(guide.id, number) for guide in guides for number in range(1, len(guide.steps) + 1)]
+        limits.enforce(guides[0].where, len(self.steps), limits.STEPS_PER_GUIDE, "steps")
+        texts = instructions(self.steps)
+
+        loose = list(pictures_of(photos, features, on_error))
+        # What is wrong with the guide's own photos is for `check` to say. Here they are only evidence.
+        shown = [
+            (index, picture)
+            for index, step in enumerate(self.steps)
+            for _, picture in pictures_of(step.photos, features, lambda error: None)
+        ]
+        needs = list(model.affinity_needs(texts, [picture for _, picture in loose + shown])) if loose else []
+        failures = features.prepare(needs + [(LOOKS, picture) for _, picture in loose if bursts])
+        for photo, picture in loose:
+            if failure := failures.get(picture):
+                cause = str(failure).rpartition(f"{photo.source}: ")[2]  # files with equal content share one failure
+                on_error(type(failure)(f"{photo.source}: {cause}"))
+        self.photos = [photo for photo, picture in loose if picture not in failures]
+        self.pictures = [picture for _, picture in loose if picture not in failures]
+
+        self.in_guide, anchors = self._find_in_guide(features)
+        groups = [[index] for index in range(len(self.photos))]
+        if bursts:
+            groups = find_bursts(self.pictures, [taken_at(photo) for photo in self.photos], features)
+        self._groups = groups
+        self._placer = groups and Placer(
+            texts,
+            [self.pictures[group[0]] for group in groups],
+            model,
+            features,
+            in_order=in_order,
+            anchors=[(step, picture) for step, picture in anchors if picture not in failures],
+        )
+
+    def _find_in_guide(self, features: Features) -> tuple[dict[int, int], list[tuple[int, Picture]]]:
+        """The step of each loose photo that the guide shows already, itself or as an asset; and its other photos."""
+        marks = {mark(picture.digest): picture for picture in self.pictures}
+        loose = set(self.pictures)
+        steps: dict[Picture, int] = {}
+        anchors = []
+        for index, step in enumerate(self.steps):
+            for photo, picture in pictures_of(step.photos, features, lambda error: None):
+                original = marks.get(mark_in(photo.path.name if photo.path else "") or "")
+                found = [one for one in (original, picture) if one in loose]
+                steps = dict.fromkeys(filter(None, found), index) | steps
+                if not found:
+                    anchors.append((index, picture))
+        return {index: steps[picture] for index, picture in enumerate(self.pictures) if picture in steps}, anchors
+
+    def path(self, index: int) -> Path:
+        path = self.photos[index].path
+        assert path, "a photo that was read has a path"
+        return path
+
+    def solve(self, pins: Pins | None = None) -> Solution:
+        if not self._placer:
+            return Solution([], {})
+        pins = {**(pins or {}), **self.in_guide}
+        # A burst is solved as one photo: the shot that was put at a step, else the sharpest that was not set aside.
+        chosen = [min(group, key=lambda n: (pins.get(n) is None, n in pins)) for group in self._groups]
+        solved = self._placer.solve({at: pins[index] for at, index in enumerate(chosen) if index in pins})
+        proposals, repeats = {}, {}
+        for group, best, proposal in zip(self._groups, chosen, solved, strict=True):
+            for index in group:
+                proposals[index] = Proposal(pins[index], 1.0, None, 0.0) if index in pins else proposal
+                if index != best and index not in pins:
+                    repeats[index] = best
+        return Solution([proposals[index] for index in range(len(self.photos))], repeats)
+
+    def settle(self) -> Solution:
+        """Like `solve`, but such that a second run on the page as written would find nothing to add."""
+        solution = self.solve()
+        while True:
+            placed = solution.placed
+            again = self.solve(placed)
+            if len(again.placed) == len(placed):
+                return solution
+            both = zip(solution.proposals, again.proposals, strict=True)
+            solution = Solution([late if first.step is None else first for first, late in both], solution.repeats)
+
+    def placements(self, solution: Solution) -> list[Placement]:
+        def number(step: int | None) -> int | None:
+            return None if step is None else self.numbers[step][1]
+
+        return [
+            Placement(
+                guide=self.numbers[said.step or 0][0],
+                photo=photo.name,
+                step=number(said.step),
+                confidence=round(said.confidence, 4),
+                step_title="" if said.step is None else summary(self.steps[said.step]),
+                runner_up=number(said.runner_up),
+                runner_up_confidence=round(said.runner_up_confidence, 4),
+                in_guide=index in self.in_guide,
+                repeats=self.photos[solution.repeats[index]].name if index in solution.repeats else None,
+            )
+            for index, (photo, said) in enumerate(zip(self.photos, solution.proposals, strict=True))
+        ]
+
+
+def summary(step: Step) -> str:
+    """A step's title, or else its first sentence, short enough for an alt text. "Step 3:" says nothing, and goes."""
+    title = _STEP_NUMBER.sub("", step.title.strip())
+    sentence = re.split(r"(?<=[.!?])\s|[。\n]", step.text.strip(), maxsplit=1)[0]
+    words = " ".join((title or sentence or step.title).split()).rstrip(".:")
+    return words if len(words) <= _SUMMARY_LENGTH else words[:_SUMMARY_LENGTH].rsplit(" ", 1)[0] + "…"
+
+
+def guide_needs(guide: Guide, model: AffinityModel, features: Features) -> list[Need]:
+    photos = [*guide.loose_photos, *(photo for _, photo in guide.placed_photos)]
+    pictures = [picture for _, picture in pictures_of(photos, features, lambda error: None)]
+    return list(model.affinity_needs(instructions(guide.steps), pictures)) if pictures else []
+
+
+def pictures_of(photos: Sequence[Photo], features: Features, on_error: OnError) -> Iterator[tuple[Photo, Picture]]:
+    for photo in photos:
+        try:
+            yield photo, features.picture(photo)
+        except InputError as error:
+            on_error(error)

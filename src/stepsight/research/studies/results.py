@@ -1,0 +1,74 @@
+"""Trains and tests one run of a study, or finds that done already."""
+
+import hashlib
+import json
+import logging
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from stepsight import limits
+from stepsight.errors import OnError
+from stepsight.features.encoder import Runtime
+from stepsight.features.store import Features
+from stepsight.formats.datasets.folder import split_file
+from stepsight.formats.files import parse_json, read_text, write_atomically
+from stepsight.formats.records import Record
+from stepsight.models import load_model
+from stepsight.models.base import ModelOptions
+from stepsight.research.answering import blind_questions
+from stepsight.research.evaluation import evaluate
+from stepsight.research.studies.runs import Run
+from stepsight.research.training.run import run_training, trainable_class
+from stepsight.research.training.state import Epoch, fingerprint
+
+log = logging.getLogger(__name__)
+
+_VERSION_KEY = "stepsight_run"
+_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Result:
+    """The lists follow the questions of the run's trial."""
+
+    correct: list[bool]
+    in_top_2: list[bool]
+    examples: int = 0
+    """How many it was trained on, over all epochs."""
+    cpu_seconds: float = 0.0
+
+
+def is_done(run: Run, folder: Path) -> bool:
+    return run.plan is not None and _result_file(run, folder).is_file()
+
+
+def result_of(run: Run, folder: Path, runtime: Runtime, on_error: OnError) -> Result:
+    """The result of a model without training is not kept: a new release may change it."""
+    options, features, questions = ModelOptions(runtime=runtime), Features(), run.trial.questions
+
+    def tested(model: str | Path) -> tuple[list[bool], list[bool]]:
+        outcomes = evaluate(questions, load_model(model, options), features, on_error=on_error)
+        return [outcome.correct for outcome in outcomes], [outcome.in_top_2 for outcome in outcomes]
+
+    if run.plan is None:
+        return Result(*tested(run.model))
+    file = _result_file(run, folder)
+    if file.is_file():
+        stored = Record(parse_json(read_text(file, limits.QUESTIONS_BYTES), file), str(file))
+        stored.require_version(_VERSION_KEY, _VERSION)
+        return Result(**stored.others(_VERSION_KEY))
+    # A test photo that is missing should stop the run before it trains.
+    blind_questions(questions, trainable_class(run.model)(run.plan.config, options), features, on_error=on_error)
+    state = run_training(run.plan, file.parent, runtime, _log_epoch, on_error)
+    result = Result(*tested(file.parent), sum(epoch.examples for epoch in state.epochs), round(state.cpu_seconds, 1))
+    write_atomically(file, json.dumps({_VERSION_KEY: _VERSION, **asdict(result)}) + "\n")
+    return result
+
+
+def _result_file(run: Run, folder: Path) -> Path:
+    asked = (fingerprint(split_file(run.trial.tested_on, "test")), [question.qid for question in run.trial.questions])
+    return folder / "runs" / run.name / f"test-{hashlib.sha256(ascii(asked).encode()).hexdigest()[:10]}.json"
+
+
+def _log_epoch(epoch: Epoch) -> None:
+    log.info("  epoch %d: loss %.4f, validation %.1f%%", epoch.epoch, epoch.loss, epoch.val_accuracy)
