@@ -14,9 +14,12 @@ from .api.study import study
 from .api.train import Training, train
 from .checking.findings import Counterpart, Finding
 from .errors import InputError, StepsightError
+from .features.encoder import Encoder, Runtime
+from .features.store import Features, Picture
 from .guide import Guide, Photo, Step
-from .models.base import AffinityModel, Model
-from .models.trainable import TrainableModel, TrainingConfig
+from .models.base import AffinityModel, Evidence, Model, ModelOptions, Reading
+from .models.puzzle import Instruction, Puzzle
+from .models.trainable import Example, TrainableModel, TrainingConfig
 from .placing.roll import Placement
 from .question import Task
 from .research.answering import Answer
@@ -32,14 +35,24 @@ __all__ = [
     "CacheContents",
     "Counterpart",
     "Demo",
+    "Encoder",
     "Evaluation",
+    "Evidence",
+    "Example",
+    "Features",
     "Finding",
     "Guide",
     "InputError",
+    "Instruction",
     "Model",
+    "ModelOptions",
     "Photo",
     "PhotoFeatures",
+    "Picture",
     "Placement",
+    "Puzzle",
+    "Reading",
+    "Runtime",
     "SplitStatistics",
     "Step",
     "StepsightError",
