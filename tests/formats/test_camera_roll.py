@@ -58,5 +58,5 @@ def test_a_web_copy_is_upright_small_and_without_metadata(tmp_path, suffix):
 
 
 def test_an_asset_is_named_after_its_step_and_remembers_its_original(tmp_path):
-    name = asset_name(3, "Fit the ../roof: <b>now</b>", tmp_path / "IMG.HEIC", "1a2b3c4d5e")
+    name = asset_name(3, "Fit the ../roof: <b>now</b>", colour_photo(tmp_path / "IMG.tiff", "red"), "1a2b3c4d5e")
     assert (name, mark_in(name), mark_in("photo.jpg")) == ("03-fit-the-roof-b-now-1a2b3c4d.jpg", "1a2b3c4d", None)

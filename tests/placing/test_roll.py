@@ -3,8 +3,11 @@ from camera import exif, photos_by_step, project, scene
 from fakes import ColourModel, colour_photo
 
 from stepsight.api.place import place
-from stepsight.guide import Step
-from stepsight.placing.roll import summary
+from stepsight.errors import StepsightError
+from stepsight.features.store import Features
+from stepsight.guide import Photo, Step
+from stepsight.placing.page_edit import PageEdit
+from stepsight.placing.roll import Roll, summary
 
 
 def placed(page, photos, **options):
@@ -51,6 +54,29 @@ def test_of_a_burst_only_the_sharpest_is_written(tmp_path, timed):
     written = page.read_bytes()
     placed(page, roll, write=True)
     assert page.read_bytes() == written
+
+
+def test_results_and_the_patch_can_be_taken_as_they_arrive(tmp_path):
+    page, roll = project(tmp_path)
+    results, patches = [], []
+    assert place(page, roll, model=ColourModel(), on_placement=results.append, on_diff=patches.append) == []
+    assert results == place(page, roll, model=ColourModel())
+    assert b"+![Paint the top red](roll/b.jpg)" in patches[0] and "![" not in page.read_text()
+
+
+def test_a_photo_that_is_bytes_is_written_as_an_asset(tmp_path):
+    page, _ = project(tmp_path)
+    photo = Photo("frame 7", data=colour_photo(tmp_path / "a.png", "green").read_bytes())
+
+    def roll(guides):
+        return Roll(guides, [photo], ColourModel(), Features(), bursts=True)
+
+    with pytest.raises(StepsightError, match="frame 7: not a file that the page could link to; add --assets"):
+        PageEdit(str(page), None, roll)
+    edit = PageEdit(str(page), tmp_path / "img", roll)
+    edit.save(edit.roll.settle())
+    [asset] = tmp_path.glob("img/02-*.png")
+    assert photos_by_step(page) == [[], [asset.name], []]
 
 
 def test_plain_pictures_of_other_brightness_are_no_burst(tmp_path):

@@ -6,7 +6,7 @@ import uvicorn
 from camera import project
 from fakes import ColourModel
 
-from stepsight.api.place import Placing
+from stepsight.api.place import Placing, open_page
 from stepsight.errors import fail
 from stepsight.web.app import make_app
 from stepsight.web.session import Session
@@ -23,8 +23,8 @@ def serve(guide):
     servers = []
 
     def start(assets=None):
-        placing = Placing(ColourModel(), "colours", assets=assets)
-        session = Session(lambda: placing.draft([str(guide), str(guide.with_name("roll"))], fail))
+        placing = Placing(ColourModel(), "colours")
+        session = Session(lambda: open_page(str(guide), [str(guide.with_name("roll"))], placing, assets, fail))
         listener = socket.create_server(("127.0.0.1", 0))
         server = uvicorn.Server(uvicorn.Config(make_app(session), log_level="warning", ws="none"))
         servers.append((server, threading.Thread(target=server.run, args=[[listener]])))

@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -14,7 +14,7 @@ from stepsight.formats.media.camera_roll import gather_photos, in_capture_order
 from stepsight.formats.reading import read_guides
 from stepsight.guide import Guide
 from stepsight.models import DEFAULT_MODEL
-from stepsight.placing.draft import Draft
+from stepsight.placing.page_edit import PageEdit
 from stepsight.placing.roll import Placement, Roll, guide_needs
 
 
@@ -33,59 +33,64 @@ def place(
     device: str = "auto",
     photo_encoder: str | None = None,
     text_encoder: str | None = None,
+    on_placement: Callable[[Placement], None] | None = None,
+    on_diff: Callable[[bytes], None] | None = None,
     on_error: OnError = fail,
 ) -> list[Placement]:
     """Proposes a step for each loose photo.
 
     `guide` is a page, with `photos` its photos or their folders; or a guides file or a folder of them, whose guides
     list their own. `write` puts the photos into a Markdown page; with `assets`, copies made in that folder.
+    `on_diff` gets that change as a patch, whether or not it is written. `on_placement` gets each result as it
+    arrives, in place of the returned list, so that those of millions of guides need not be held.
     """
     options = model_options(exact, device, photo_encoder, text_encoder)
-    placing = Placing(affinity_model(model, options), model_name(model), in_order, optional_path(assets))
-    given = [*each_path(guide), *each_path(photos)]
-    return list(placing.placements(given, write, engine, address, optional_path(shard_output), on_error))
+    placing = Placing(affinity_model(model, options), model_name(model), in_order)
+    given, edits = [*each_path(guide), *each_path(photos)], write or on_diff is not None
+    results: Iterable[Placement]
+    if assets is not None and not edits:
+        raise StepsightError("--assets goes with --write or --diff")
+    if not edits and _are_guides_files(given):
+        files, output = shard_files(given, on_error), optional_path(shard_output)
+        results = run_job(placing, files, engine=engine, address=address, output=output, on_error=on_error)
+    elif engine != "local" or address or shard_output:
+        raise StepsightError("--engine, --address and --shard-output are for guides files that list their photos")
+    elif edits:
+        edit = open_page(given[0], given[1:], placing, optional_path(assets), on_error, writable=write)
+        solution = edit.roll.settle()
+        if on_diff:
+            on_diff(edit.diff(solution))
+        if write:
+            edit.save(solution)
+        results = edit.roll.placements(solution)
+    else:
+        roll = placing.roll(_one_guide(given[0], on_error), given[1:], on_error)
+        results = roll.placements(roll.settle())
+    kept: list[Placement] = []
+    for result in results:
+        (on_placement or kept.append)(result)
+    return kept
+
+
+def open_page(
+    page: str, photos: Sequence[str], placing: "Placing", assets: Path | None, on_error: OnError, writable: bool = True
+) -> PageEdit:
+    """What `place` writes at once, and `serve` after the user's corrections."""
+    return PageEdit(page, assets, lambda guides: placing.roll(guides, photos, on_error, assets), writable)
 
 
 @dataclass(frozen=True)
 class Placing(ModelJob[Placement]):
-    """The work of `place` and `serve`. As a job, it places the photos that the guides of guides files list."""
+    """How photos are placed. As a job, it places those that the guides of guides files list."""
 
     in_order: bool = False
-    assets: Path | None = None
 
-    def placements(
-        self,
-        given: Sequence[str],
-        write: bool,
-        engine: str,
-        address: str | None,
-        shard_output: Path | None,
-        on_error: OnError,
-    ) -> Iterator[Placement]:
-        """Lazily, so that the results of millions of guides need not be held."""
-        if self.assets and not write:
-            raise StepsightError("--assets goes with --write or --diff")
-        if not write and _are_guides_files(given):
-            files = shard_files(given, on_error)
-            yield from run_job(self, files, engine=engine, address=address, output=shard_output, on_error=on_error)
-            return
-        if engine != "local" or address or shard_output:
-            raise StepsightError("--engine, --address and --shard-output are for guides files that list their photos")
-        draft = self.draft(given, on_error) if write else None
-        roll = draft.roll if draft else self._roll(_one_guide(given[0], on_error), given[1:], on_error)
-        solution = roll.settle()
-        if draft:
-            draft.save(solution)
-        yield from roll.placements(solution)
-
-    def draft(self, given: Sequence[str], on_error: OnError, writable: bool = True) -> Draft:
-        """`given` is a page, and then its photos."""
-        return Draft(given[0], self.assets, lambda guides: self._roll(guides, given[1:], on_error), writable)
-
-    def _roll(self, guides: Sequence[Guide], given: Sequence[str], on_error: OnError) -> Roll:
+    def roll(
+        self, guides: Sequence[Guide], given: Sequence[str], on_error: OnError, leave_out: Path | None = None
+    ) -> Roll:
         if not given:
             raise StepsightError(f"{guides[0].where}: name the photos to place, or their folder, after the guide")
-        photos = gather_photos(given, on_error, leave_out=self.assets)
+        photos = gather_photos(given, on_error, leave_out)
         photos = [*guides[0].loose_photos, *(in_capture_order(photos) if self.in_order else photos)]
         return Roll(guides, photos, self.model, Features(), in_order=self.in_order, bursts=True, on_error=on_error)
 

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from stepsight import limits
 from stepsight.errors import InputError, OnError, fail
 from stepsight.features.store import Features, Need, Picture
 from stepsight.formats.media.assets import mark, mark_in
 from stepsight.formats.media.camera_roll import taken_at
-from stepsight.guide import Guide, Photo, Step
+from stepsight.guide import Guide, Photo, PhotoSource, Step
 from stepsight.models.base import AffinityModel
 from stepsight.models.puzzle import instructions
 from stepsight.placing.bursts import LOOKS, find_bursts
@@ -122,10 +121,10 @@ class Roll:
                     anchors.append((index, picture))
         return {index: steps[picture] for index, picture in enumerate(self.pictures) if picture in steps}, anchors
 
-    def path(self, index: int) -> Path:
-        path = self.photos[index].path
-        assert path, "a photo that was read has a path"
-        return path
+    def source(self, index: int) -> PhotoSource:
+        source = self.photos[index].source
+        assert source, "a photo that was read has a source"
+        return source
 
     def solve(self, pins: Pins | None = None) -> Solution:
         if not self._placer:

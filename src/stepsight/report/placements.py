@@ -6,6 +6,7 @@ from itertools import groupby
 from rich.table import Table
 from rich.text import Text
 
+from stepsight.guide import Photo
 from stepsight.placing.roll import SURE, Placement
 from stepsight.report.terminal import one_line, shorten, table
 
@@ -13,7 +14,7 @@ _HEADERS = ("Photo", ">Step", "", ">Confidence", "Runner-up", "Note")
 
 
 def placement_tables(placements: Iterable[Placement]) -> Iterator[Table]:
-    """One for each guide, as the results arrive."""
+    """One for each guide."""
     for guide, group in groupby(placements, key=lambda said: said.guide):
         by_step = sorted(group, key=lambda said: (said.step is None, said.step))
         rows = [_row(said) for said in by_step]
@@ -26,7 +27,7 @@ def _row(said: Placement) -> list[Text]:
     note = "in the guide already" if said.in_guide else "doubtful" if doubtful else ""
     rival = "no step" if said.runner_up is None else f"step {said.runner_up}"
     cells = [
-        said.photo,
+        Photo(said.photo).label,
         said.step or "-",
         "no step" if said.step is None else shorten(said.step_title, 40),
         f"{said.confidence:.0%}",

@@ -12,7 +12,7 @@ from fastapi.staticfiles import StaticFiles
 
 from stepsight.errors import StepsightError
 from stepsight.formats.media.assets import LONGEST_SIDE, web_copy
-from stepsight.placing.draft import PageChangedError
+from stepsight.placing.page_edit import PageChangedError
 from stepsight.report.jsonl import json_line
 from stepsight.web.session import Session
 
@@ -79,10 +79,10 @@ def make_app(session: Session) -> FastAPI:
     @app.get("/photos/{index:int}")
     def photo(index: int, large: bool = False) -> Response:
         """Always pixels encoded afresh, never a file's own bytes, whatever the guide points at."""
-        if index >= len(session.files):
+        if index >= len(session.sources):
             raise HTTPException(404)
         side = LONGEST_SIDE if large else _THUMBNAIL_SIDE
-        return Response(picture(session.files[index], ".jpg", side), media_type="image/jpeg")
+        return Response(picture(session.sources[index], ".jpg", side), media_type="image/jpeg")
 
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
     return app

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from stepsight.api.arguments import ModelLike, Paths, StrPath, each_path, model_name, model_options, optional_path
 from stepsight.api.jobs import affinity_model
-from stepsight.api.place import Placing
+from stepsight.api.place import Placing, open_page
 from stepsight.errors import OnError, StepsightError, fail
 from stepsight.models import DEFAULT_MODEL
 from stepsight.web.session import Session
@@ -36,10 +36,10 @@ def serve(
     from stepsight.web.app import make_app
 
     options = model_options(exact, device, photo_encoder, text_encoder)
-    placing = Placing(affinity_model(model, options), model_name(model), in_order, optional_path(assets))
+    placing = Placing(affinity_model(model, options), model_name(model), in_order)
     given = [*each_path(guide), *each_path(photos)]
     with _listening(port) as listener:
-        session = Session(lambda: placing.draft(given, on_error))
+        session = Session(lambda: open_page(given[0], given[1:], placing, optional_path(assets), on_error))
         if not session.roll.photos:
             raise StepsightError(f"{guide}: no readable photo to place")
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/"

@@ -1,31 +1,33 @@
-"""The state behind the local page: the draft, the user's pins and their history."""
+"""The state behind the local page: the page being edited, the user's pins and their history."""
 
 import difflib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from stepsight.guide import Photo
 from stepsight.placing.corrections import Corrections
-from stepsight.placing.draft import Draft
+from stepsight.placing.page_edit import PageEdit
 from stepsight.placing.roll import SURE, Pins, Roll, summary
 
 
 class Session:
     """Pins live here and not in the browser, so that closing the tab loses nothing."""
 
-    def __init__(self, open_draft: Callable[[], Draft]) -> None:
-        self._open_draft = open_draft
+    def __init__(self, open_page: Callable[[], PageEdit]) -> None:
+        self._open_page = open_page
         self._readings = 0
-        self._begin(open_draft(), {})
+        self._begin(open_page(), {})
 
-    def _begin(self, draft: Draft, pins: Pins) -> None:
-        self.draft, self.roll = draft, draft.roll
+    def _begin(self, edit: PageEdit, pins: Pins) -> None:
+        self.edit, self.roll = edit, edit.roll
         self._readings += 1
         self._history = [Corrections(pins)]
         self._saved: dict[int, int] = dict(self.roll.in_guide)
         shown = [(index, photo) for index, step in enumerate(self.roll.steps) for photo in step.photos]
-        self._shown = [(index, photo.name, photo.path) for index, photo in shown if photo.path]
-        self.files: list[Path] = [*map(self.roll.path, range(len(self.roll.photos))), *(s[2] for s in self._shown)]
+        self._shown = [(index, photo) for index, photo in shown if photo.source]
+        photos = [*self.roll.photos, *(photo for _, photo in self._shown)]
+        self.sources = [source for photo in photos if (source := photo.source)]
         """All that the page may ask for, by index: the loose photos, then those in the guide."""
 
     def pin(self, photo: int, step: int | None) -> None:
@@ -40,16 +42,16 @@ class Session:
 
     def save(self) -> None:
         solution = self._history[-1].solve(self.roll)
-        self.draft.save(solution)
+        self.edit.save(solution)
         self._saved = solution.placed
 
     def reread(self) -> None:
         """Reads the page again after it changed on disk. A pin stays if its photo and its step are still there."""
-        draft = self._open_draft()
-        photos = {photo: index for index, photo in enumerate(draft.roll.photos)}
-        steps = {None: None, **_same_steps(self.roll, draft.roll)}
+        edit = self._open_page()
+        photos = {photo: index for index, photo in enumerate(edit.roll.photos)}
+        steps = {None: None, **_same_steps(self.roll, edit.roll)}
         pins = {self.roll.photos[index]: step for index, step in self._history[-1].pins.items()}
-        self._begin(draft, {photos[p]: steps[step] for p, step in pins.items() if p in photos and step in steps})
+        self._begin(edit, {photos[p]: steps[step] for p, step in pins.items() if p in photos and step in steps})
 
     def _remember(self, corrections: Corrections) -> None:
         if corrections.pins != self._history[-1].pins:
@@ -61,8 +63,8 @@ class Session:
         titles = {guide.id: guide.title for guide in roll.guides}
         return {
             "reading": self._readings,
-            "title": roll.guides[0].title or self.draft.file.stem,
-            "file": str(self.draft.file),
+            "title": roll.guides[0].title or self.edit.file.stem,
+            "file": str(self.edit.file),
             "canUndo": len(self._history) > 1,
             "saved": solution.placed == self._saved,
             "steps": [
@@ -75,13 +77,13 @@ class Session:
                 for step, (guide, number) in zip(roll.steps, roll.numbers, strict=True)
             ],
             "shown": [
-                {"id": index, "name": Path(name).name, "step": step}
-                for index, (step, name, _) in enumerate(self._shown, len(roll.photos))
+                {"id": index, "name": _short_name(photo), "step": step}
+                for index, (step, photo) in enumerate(self._shown, len(roll.photos))
             ],
             "photos": [
                 {
                     "id": index,
-                    "name": Path(roll.photos[index].name).name,
+                    "name": _short_name(roll.photos[index]),
                     "step": said.step,
                     "confidence": said.confidence,
                     "runnerUp": said.runner_up,
@@ -94,6 +96,10 @@ class Session:
                 if index not in roll.in_guide
             ],
         }
+
+
+def _short_name(photo: Photo) -> str:
+    return Path(photo.name).name if photo.path else photo.label
 
 
 def _same_steps(old: Roll, new: Roll) -> dict[int | None, int | None]:

@@ -27,26 +27,45 @@ def place(
     text_encoder: options.TextEncoderOption = None,
 ) -> None:
     """Propose a step for each loose photo, and put them into the page."""
-    from stepsight.api.arguments import model_options
-    from stepsight.api.jobs import affinity_model
-    from stepsight.api.place import Placing
+    from stepsight import Placement, place
     from stepsight.report.placements import placement_tables
 
-    with running() as run:
-        scorer = affinity_model(model, model_options(exact, device, photo_encoder, text_encoder))
-        placing, given = Placing(scorer, model, in_order, assets), [guide, *(photos or ())]
-        if diff:
-            if output_format is Format.JSONL:
-                raise StepsightError("--diff prints a patch, and cannot go with --format jsonl")
-            draft = placing.draft(given, run.on_error, writable=write)
-            solution = draft.roll.settle()
-            sys.stdout.buffer.write(draft.diff(solution))
-            if write:
-                draft.save(solution)
-            return
-        results = placing.placements(given, write, engine, address, shard_output, run.on_error)
+    waiting: list[Placement] = []
+
+    def show_waiting() -> None:
+        show(*placement_tables(waiting))
+        waiting.clear()
+
+    def report(said: Placement) -> None:
         if output_format is Format.JSONL:
-            print_jsonl(results)
-        else:
-            for drawn in placement_tables(results):
-                show(drawn)
+            print_jsonl([said])
+        elif not diff:
+            if waiting and waiting[0].guide != said.guide:
+                show_waiting()
+            waiting.append(said)
+
+    def print_patch(patch: bytes) -> None:
+        sys.stdout.buffer.write(patch)
+
+    with running() as run:
+        if diff and output_format is Format.JSONL:
+            raise StepsightError("--diff prints a patch, and cannot go with --format jsonl")
+        place(
+            guide,
+            photos or (),
+            in_order=in_order,
+            model=model,
+            write=write,
+            assets=assets,
+            engine=engine,
+            address=address,
+            shard_output=shard_output,
+            exact=exact,
+            device=device,
+            photo_encoder=photo_encoder,
+            text_encoder=text_encoder,
+            on_placement=report,
+            on_diff=print_patch if diff else None,
+            on_error=run.on_error,
+        )
+        show_waiting()

@@ -20,7 +20,7 @@ def serve(
     text_encoder: options.TextEncoderOption = None,
 ) -> None:
     """Correct the proposed steps in a local page, and save them into the guide."""
-    from stepsight.web.server import serve
+    from stepsight import serve
 
     with running() as run:
         serve(

@@ -2,23 +2,23 @@
 
 import io
 import re
-from pathlib import Path
 
 from PIL import Image, ImageCms
 
-from stepsight.formats.media.photos import load_photo
+from stepsight.formats.media.photos import load_photo, opened
 from stepsight.guide import PhotoSource
 
 LONGEST_SIDE = 1600
 BROWSER_SUFFIXES = frozenset({".jpg", ".jpeg", ".jfif", ".png", ".webp", ".gif", ".avif", ".bmp"})
 _MARK = re.compile(r"^\d{2,}-(?:.*-)?([0-9a-f]{8})\.(?:jpg|png)$")
-_DRAWINGS = frozenset({".png", ".gif", ".bmp"})
+_DRAWINGS = frozenset({"PNG", "GIF", "BMP"})
 
 
-def asset_name(step_number: int, words: str, original: Path, digest: str) -> str:
+def asset_name(step_number: int, words: str, original: PhotoSource, digest: str) -> str:
     """Such as `03-fit-the-roof-1a2b3c4d.jpg`. The end of the name tells a later run which photo it is a copy of."""
     slug = "-".join(re.findall(r"[^\W_]+", words.lower())[:5])[:40].strip("-")
-    suffix = ".png" if original.suffix.lower() in _DRAWINGS else ".jpg"
+    with opened(original) as image:
+        suffix = ".png" if image.format in _DRAWINGS else ".jpg"
     return "-".join(part for part in (f"{step_number:02}", slug, mark(digest)) if part) + suffix
 
 

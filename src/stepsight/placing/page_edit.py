@@ -22,7 +22,7 @@ class PageChangedError(StepsightError):
     """The page on disk is no longer the one that was read."""
 
 
-class Draft:
+class PageEdit:
     """Whatever would stop it from being saved is said at once, before any photo is moved by hand."""
 
     def __init__(
@@ -39,7 +39,9 @@ class Draft:
         if assets and not self._page.can_link_to(assets / "a.jpg"):
             raise StepsightError(f"{assets}: outside the page's site or repository, where readers would not find it")
         self.roll = make_roll(self._page.guides)
-        for path in () if assets else map(self.roll.path, range(len(self.roll.photos))):
+        for photo in () if assets else self.roll.photos:
+            if (path := photo.path) is None or photo.data is not None:
+                raise StepsightError(f"{photo.label}: not a file that the page could link to; add --assets DIR")
             if path.suffix.lower() not in BROWSER_SUFFIXES:
                 raise StepsightError(f"{path}: browsers do not show this format; add --assets DIR to convert it")
             if not self._page.can_link_to(path):
@@ -61,7 +63,7 @@ class Draft:
         try:
             for index, link in progress.track(links.items(), "Copying photos", len(links)) if self.assets else ():
                 if not link.path.exists():
-                    write_atomically(link.path, web_copy(self.roll.path(index), link.path.suffix))
+                    write_atomically(link.path, web_copy(self.roll.source(index), link.path.suffix))
                     made.add(link.path)
             if data != self._on_disk:
                 self._require_unchanged()  # the copies took a while
@@ -81,11 +83,12 @@ class Draft:
         links = {}
         for index, step in solution.placed.items():
             if index not in self.roll.in_guide:
-                words, path = summary(self.roll.steps[step]), self.roll.path(index)
+                words, source = summary(self.roll.steps[step]), self.roll.source(index)
                 if self.assets:
                     number, digest = self.roll.numbers[step][1], self.roll.pictures[index].digest
-                    path = self.assets / asset_name(number, words, path, digest)
-                links[index] = NewPhoto(step, path, words)
+                    source = self.assets / asset_name(number, words, source, digest)
+                assert isinstance(source, Path), "without assets, only files were let in"
+                links[index] = NewPhoto(step, source, words)
         return links
 
     def _written(self, links: dict[int, NewPhoto]) -> bytes:
