@@ -8,7 +8,9 @@ from typing import Any
 from stepsight import limits
 from stepsight.errors import InputError
 
-FINDING_KINDS = ("missing", "unreadable", "duplicate", "swapped", "misplaced", "foreign")
+DEFAULT_KINDS = ("missing", "unreadable", "duplicate", "swapped", "misplaced", "foreign", "contradicts")
+OPT_IN_KINDS = ("unused", "no-alt", "oversized", "location", "private", "stale", "outdated", "untranslated")
+FINDING_KINDS = DEFAULT_KINDS + OPT_IN_KINDS
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,21 @@ class Photo:
     """The photo itself, where it is no file of its own."""
     place: str = ""
     """Where it stands in a file that people do not read by lines, such as "cell 4" or "paragraph 12"."""
+
+    # What a page says of it. No model is shown these, and they do not make it another photo.
+    alt: str | None = field(default=None, compare=False)
+    """None where the markup has none; empty where it has an empty one, as `![](a.jpg)` has."""
+    caption: str = field(default="", compare=False)
+    """Its caption, else its title."""
+    width: int | None = field(default=None, compare=False)
+    height: int | None = field(default=None, compare=False)
+    """In pixels, as the markup sets them."""
+    inline: bool = field(default=False, compare=False)
+    """It stands in the middle of a sentence, as the picture of a button does."""
+    alternative: str = field(default="", compare=False)
+    """The tab, or the section such as "Method 2", that it stands in. A reader follows only one of those."""
+    ornament: str = field(default="", compare=False)
+    """Why it is at no step, though the page shows it: "icon", "badge", "teaser" or "navigation"."""
 
     @property
     def label(self) -> str:
@@ -81,6 +98,8 @@ class Step:
     """No instruction, but a part of a page that has pictures: its introduction, or a list of parts."""
     place: str = ""
     """As a photo's."""
+    terms: tuple[str, ...] = field(default=(), compare=False)
+    """What the page bolds, quotes or sets as code in this step: mostly the names of controls."""
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from stepsight.errors import InputError, OnError, fail
 from stepsight.formats import guides_file
-from stepsight.formats.pages import page
+from stepsight.formats.pages.page import SUFFIXES, Page, read_page
 from stepsight.formats.sites.settings import SiteSettings
 from stepsight.formats.sites.site import Site
 from stepsight.guide import Guide
@@ -42,24 +42,29 @@ class Reader:
         return list(files.values())
 
     def guides(self, file: str, on_error: OnError) -> Iterator[Guide]:
-        suffix = Path(file).suffix.lower()
-        if suffix in page.SUFFIXES or (suffix == ".json" and _is_linked_data(file)):
+        if is_page(file):
             try:
                 yield from self._of_page(file, on_error)
             except InputError as error:
                 on_error(error)
-        elif suffix in guides_file.SUFFIXES or not os.path.isfile(file):
+        elif Path(file).suffix.lower() in guides_file.SUFFIXES or not os.path.isfile(file):
             yield from guides_file.read_guides_file(Path(file), on_error)
         else:
             on_error(InputError(f"{file}: not a page (.md, .mdx, .html, .rst, .jsonld) or a guides file (.jsonl)"))
 
+    def page(self, file: str, on_error: OnError) -> Page:
+        """A page that the user names is taken for a guide, if it has any steps. Raises `InputError`."""
+        read = read_page(file, on_error, self.site_of(file), self.settings.photos_stand)
+        return read if file in self._found_in else replace(read, why_no_guide="" if read.procedures else "no steps")
+
+    def site_of(self, file: str) -> Site:
+        return self._found_in.get(file, self._site)
+
     def _of_page(self, file: str, on_error: OnError) -> list[Guide]:
-        read = page.read_page(file, on_error, self._found_in.get(file, self._site), self.settings.photos_stand)
-        if file in self._found_in:
-            return read.guides if read.is_guide else []
-        if not read.guides:
-            raise InputError(f"{file}: no steps")
-        return read.guides
+        read = self.page(file, on_error)
+        if not read.is_guide and file not in self._found_in:
+            raise InputError(f"{file}: {read.why_no_guide}")
+        return read.guides if read.is_guide else []
 
     def _walk(self, folder: str, on_error: OnError) -> list[str]:
         """Its pages or, if it has none, its guides files."""
@@ -67,12 +72,17 @@ class Reader:
 
         site, shards = Site(self.settings.site_root, Path(folder)), guides_file.SUFFIXES - {".json"}
         top = site.top(Path(os.path.abspath(folder)))
-        found = list(walk(folder, page.SUFFIXES | shards, on_error, top, self.settings.excludes))
+        found = list(walk(folder, SUFFIXES | shards, on_error, top, self.settings.excludes))
         pages = [file for file in found if Path(file).suffix.lower() not in shards]
         self._found_in |= dict.fromkeys(pages, site)
         if not found and not self.settings.exclude:
             on_error(InputError(f"{folder}: no pages or guides files in this folder"))
         return pages or found
+
+
+def is_page(file: str) -> bool:
+    suffix = Path(file).suffix.lower()
+    return suffix in SUFFIXES or (suffix == ".json" and _is_linked_data(file))
 
 
 def _is_linked_data(file: str) -> bool:

@@ -21,6 +21,32 @@ class Kind(Enum):
     CAPTION = auto()
 
 
+class Link(Enum):
+    """How a page refers to a picture, which decides how a site's generator finds it."""
+
+    MARKUP = auto()
+    """By the image syntax of Markdown, reStructuredText or AsciiDoc, which a generator rewrites."""
+    HTML = auto()
+    """By raw HTML, which mostly reaches the browser as it is."""
+    NAME = auto()
+    """By a wiki link or a component, whose own code finds the folder."""
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A picture as the markup gives it."""
+
+    source: str
+    alt: str | None = None
+    link: Link = Link.MARKUP
+    title: str = ""
+    width: int | None = None
+    height: int | None = None
+    ornament: str = ""
+    lines_down: int = 0
+    """How far below the start of its tag it is named."""
+
+
 @dataclass(eq=False)
 class Item:
     """A list item, table row or step box: the photos inside it are its own."""
@@ -32,6 +58,9 @@ class Item:
     prefix: str = ""
 
 
+_NOTHING = Shown("")
+
+
 @dataclass(eq=False)
 class Block:
     kind: Kind
@@ -40,21 +69,23 @@ class Block:
     line: int
     end: int
     level: int = 0
-    source: str = ""
-    """Of a photo: the reference as the page spells it."""
-    by_name: bool = False
-    """Of a photo: a wiki link or a component names it, so its folder may be any in the site."""
+    shown: Shown = _NOTHING
     item: Item | None = None
     prefix: str = ""
     cell: int | None = None
     remark: bool = False
     """A note, quote, code or table, which goes with the text before it."""
     silenced: frozenset[str] = frozenset()
+    terms: tuple[str, ...] = ()
+    inline: bool = False
+    alternative: str = ""
 
 
 @dataclass
 class Document:
     blocks: list[Block] = field(default_factory=list)
+    pictures: list[Block] = field(default_factory=list)
+    """All that the page shows: the photos among the blocks, and the ornaments."""
     title: str = ""
     stand: Stand | None = None
     """As a comment in the page says."""

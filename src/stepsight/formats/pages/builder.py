@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 from stepsight import limits
 from stepsight.formats.pages import wording
-from stepsight.formats.pages.blocks import Block, Document, Item, Kind
+from stepsight.formats.pages.blocks import Block, Document, Item, Kind, Shown
 from stepsight.formats.pages.comments import Comments
 from stepsight.formats.pages.elements import (
     HEADINGS,
@@ -15,10 +15,10 @@ from stepsight.formats.pages.elements import (
     INLINE,
     VOID,
     Role,
-    Shown,
     leads_to_page,
     photos_shown,
     role_of,
+    tab_label,
 )
 from stepsight.formats.pages.tables import tidy_card, tidy_table
 
@@ -26,6 +26,9 @@ _ATTRIBUTE_LIST = re.compile(r"\{[^{}]*\}+")
 _MINOR_HEADING = 7
 _CARDS = ("div", "section", "article", "box", "card")
 _BLOCKS_OF_A_CARD = 6
+_TERMS = ("strong", "b", "code", "kbd", "samp", "tt")
+_TERM_CHARACTERS = 80
+_NEVER_SHOWN = ("template", "script", "textarea", "title", "highlight", "comment")
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,10 @@ class _Open:
     quoted: bool = False
     italic: bool = False
     bold: bool = False
+    unseen: bool = False
+    term: int = 0
+    """Which of the page's bold or code spans it lies in, from 1."""
+    tab: str = ""
 
 
 class Builder:
@@ -64,6 +71,10 @@ class Builder:
         self._cells = 0
         self._items_in_list: dict[int, int] = {}
         self._last_step_start = -1
+        self._terms: dict[int, str] = {}
+        self._spans = 0
+        self._in_open_sentence: list[Block] = []
+        self._alternative = (0, "")
 
     def open(self, tag: str, attributes: Mapping[str, str] | None = None) -> None:
         attributes = attributes or {}
@@ -77,7 +88,7 @@ class Builder:
         if tag in VOID:
             return
         if tag not in INLINE:
-            self.flush()
+            self.end_paragraph()
         self._close_implied(tag)
         limits.enforce(self._where, len(self._stack), limits.PAGE_NESTING, "levels of nesting")
         self._stack.append(self._entered(tag, attributes))
@@ -91,14 +102,20 @@ class Builder:
         if tag in INLINE and any(inner.tag not in INLINE for inner in self._stack[depth:]):
             return  # as in a browser, a stray </b> ends no paragraph
         if tag not in INLINE:
-            self.flush()
+            self.end_paragraph()
         while len(self._stack) > depth:
             self._leave(self._stack.pop())
 
     def text(self, text: str) -> None:
         inside = self._stack[-1]
+        if self._in_open_sentence and (following := text.lstrip(" ")):
+            for block in self._in_open_sentence:
+                block.inline = not (following[0].isupper() or following[0] in "\n{")
+            self._in_open_sentence = []
         if inside.hidden or not (self._words or text.strip()):
             return
+        if inside.term:
+            self._terms[inside.term] = self._terms.get(inside.term, "")[: _TERM_CHARACTERS + 1] + text
         if text.strip():
             self._text_lines = (self._text_lines[0] if self._words else self.line, self.end)
         self._words.append(text)
@@ -114,15 +131,27 @@ class Builder:
 
     def photo(self, shown: Shown, caption: str = "", in_item: bool = True) -> None:
         inside = self._stack[-1]
-        if inside.hidden or inside.teaser or wording.is_decoration(shown.source, shown.alt):
+        if inside.unseen or not wording.is_picture(shown.source, shown.alt or ""):
             return
-        self.flush()
-        block = self._add(Kind.PHOTO, shown.alt)
-        block.source, block.by_name, block.silenced = shown.source, shown.by_name, self.comments.silence_next_photo()
+        before = next((words for words in reversed(self._words) if words.strip(" ")), ".").rstrip(" ")
+        if ornament := self._ornament(shown):
+            block = Block(Kind.PHOTO, "", self.line, self.end)
+        else:
+            self.flush()
+            block = self._add(Kind.PHOTO, shown.alt or "")
+        block.shown, block.silenced = replace(shown, ornament=ornament), self.comments.silence_next_photo()
         block.line += shown.lines_down
         block.item = block.item if in_item else None
-        if caption:
+        block.alternative = " / ".join(filter(None, (self._alternative[1], inside.tab)))
+        self.document.pictures.append(block)
+        if self._in_open_sentence or not before.endswith(wording.SENTENCE_ENDS):
+            self._in_open_sentence.append(block)
+        if caption and not ornament:
             self._add(Kind.CAPTION, caption)
+
+    def end_paragraph(self) -> None:
+        self.flush()
+        self._in_open_sentence = []
 
     def flush(self) -> None:
         """Ends the running text."""
@@ -133,7 +162,11 @@ class Builder:
             self._style_of_last_text = self._style if kind is Kind.TEXT else None
             block = self._add(kind, text)
             block.level, (block.line, block.end) = level, self._text_lines
-        self._words, self._all_italic, self._all_bold = [], True, True
+            spans = (" ".join(term.split()) for term in self._terms.values() if len(term) <= _TERM_CHARACTERS)
+            block.terms = (*(span for span in spans if re.search(r"\w", span) and span != text), *wording.quoted(text))
+            if kind is Kind.HEADING and level <= (self._alternative[0] or level):
+                self._alternative = (level, text) if wording.ALTERNATIVE.match(text) else (0, "")
+        self._words, self._terms, self._all_italic, self._all_bold = [], {}, True, True
 
     def finish(self) -> Document:
         self.flush()
@@ -144,6 +177,12 @@ class Builder:
     @property
     def _style(self) -> tuple[bool, bool]:
         return self._all_italic, self._stack[-1].quoted
+
+    def _ornament(self, shown: Shown) -> str:
+        inside = self._stack[-1]
+        if wording.is_badge(shown.source):
+            return "badge"
+        return "navigation" if inside.hidden else shown.ornament or ("teaser" if inside.teaser else "")
 
     def _kind_of(self, text: str) -> tuple[Kind, int]:
         inside = self._stack[-1]
@@ -186,6 +225,8 @@ class Builder:
             numbered = around.tag == "ol" or role is Role.STEP
             item = Item(numbered, first=count == 1, prefix=self.prefix)
             self._last_step_start = len(self._blocks) if numbered else self._last_step_start
+        self._spans += tag in _TERMS
+        tab = tab_label(tag, attributes)
         return replace(
             around,
             tag=tag,
@@ -201,6 +242,9 @@ class Builder:
             quoted=around.quoted or tag == "blockquote",
             italic=around.italic or tag in ("em", "i", "small", "sub", "sup"),
             bold=around.bold or tag in ("strong", "b"),
+            unseen=around.unseen or tag in _NEVER_SHOWN,
+            term=around.term or (self._spans if tag in _TERMS else 0),
+            tab=around.tab if tab is None else f"{around.tab} / {tab or f'tab at line {self.line}'}".lstrip(" /"),
         )
 
     def _leave(self, element: _Open, extend: bool = True) -> None:

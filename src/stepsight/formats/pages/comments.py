@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from stepsight.formats.pages.blocks import Document, Kind, Stand
+from stepsight.formats.pages.blocks import Document, Stand
 from stepsight.guide import FINDING_KINDS
 
 _DIRECTIVE = re.compile(r"\s*stepsight[:\s-]+(ignore-page|ignore|photos)\b[:=\s-]*(.*)", re.I | re.S)
@@ -39,8 +39,8 @@ class Comments:
 
     def _silence(self, kinds: frozenset[str], line: int) -> None:
         """The photo before it on the same line, else the next one."""
-        last = self.document.blocks[-1] if self.document.blocks else None
-        if last and last.kind is Kind.PHOTO and last.line == line:
+        last = self.document.pictures[-1] if self.document.pictures else None
+        if last and last.line == line:
             last.silenced |= kinds
         else:
             self._pending |= kinds

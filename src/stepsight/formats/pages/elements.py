@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 from enum import Enum, auto
 from functools import lru_cache
 
+from stepsight.formats.pages.blocks import Link, Shown
 from stepsight.formats.pages.wording import PICTURE_FILE
 
 HEADINGS = {f"h{level}": level for level in range(1, 7)}
@@ -41,6 +42,11 @@ _MARKDOWN_IMAGE = re.compile(r"!\[([^\]\n]{0,500})\]\(([^)\n]{1,1000})\)")
 _OTHER_PAGE = re.compile(r"(?!//)[^:?#]+\.(?:mdx?|html?|rst)(?:#|$)", re.I)
 _ICON_CLASS = re.compile(r"emoji|\bicon\b|avatar|\blogo\b")
 _ICON_PIXELS = 48
+_SIDES = ("width", "height")
+_SIZE = re.compile(r"[\s{'\"]*+(\d{1,5}(?:\.\d+)?)\s*+(?:px|(r?em))?[\s}'\"]*")
+_PIXELS_PER_EM = 16
+_TAB = re.compile(r"(?:group-|code-|content-|tabs\.)?tab(?:-?(?:item|panel?)|bed-block)?")
+_TAB_LABELS = ("label", "title", "name", "header", "tabname", "value", "0", "1", "aria-label", "id")
 
 
 class Role(Enum):
@@ -79,34 +85,25 @@ def _role_of(names: str) -> Role | None:
     return next((role for role, pattern in _ROLES.items() if any(re.fullmatch(pattern, w) for w in words)), None)
 
 
-@dataclass(frozen=True)
-class Shown:
-    source: str
-    alt: str = ""
-    by_name: bool = False
-    lines_down: int = 0
-
-
 def photos_shown(tag: str, attributes: Mapping[str, str]) -> list[Shown]:
     """Any component that is handed a picture's file, or Markdown with images, shows those."""
-    if tag in _NO_PHOTOS or not attributes or _is_icon(attributes):
+    if tag in _NO_PHOTOS or not attributes:
         return []
-    alt = attributes.get("alt", "")
     if tag == "img":
         sources = (attributes.get(name) for name in ("data-src", "data-lazy-src", "data-original", "src", ":src"))
         first_of_set = next(iter(attributes.get("srcset", "").split()), "").rstrip(",")
-        return [Shown(next(filter(None, sources), first_of_set), alt)]
+        return [described(next(filter(None, sources), first_of_set), attributes, Link.HTML)]
     shown = []
     for name, value in attributes.items():
         if _NO_SOURCES.match(name) or not PICTURE_FILE.search(value):
             continue
         if listed := list(_MARKDOWN_IMAGE.finditer(value)):
-            shown += [Shown(found[2], found[1], False, value.count("\n", 0, found.start())) for found in listed]
+            shown += [Shown(found[2], found[1], lines_down=value.count("\n", 0, found.start())) for found in listed]
         elif len(PICTURE_FILE.findall(value)) > 1:
             parts = re.split(r"[\"'`,;|\n]", value)
-            shown += [Shown(part.strip(), alt, True) for part in parts if PICTURE_FILE.search(part)]
+            shown += [described(p.strip(), attributes, Link.NAME) for p in parts if PICTURE_FILE.search(p)]
         elif not shown or re.search(r"\d$", name):  # a second file is mostly the same photo in another size or theme
-            shown.append(Shown(value, alt, True))
+            shown.append(described(value, attributes, Link.NAME))
     return shown
 
 
@@ -115,7 +112,24 @@ def leads_to_page(tag: str, attributes: Mapping[str, str]) -> bool:
     return tag == "a" and bool(_OTHER_PAGE.match(attributes.get("href", "")))
 
 
-def _is_icon(attributes: Mapping[str, str]) -> bool:
-    sizes = [attributes.get(side, "").removesuffix("px").strip() for side in ("width", "height")]
-    given = [int(size) for size in sizes if size.isdecimal() and len(size) < 6]
-    return bool((given and max(given) <= _ICON_PIXELS) or _ICON_CLASS.search(attributes.get("class", "")))
+def described(source: str, attributes: Mapping[str, str], link: Link = Link.MARKUP) -> Shown:
+    """A picture with what its attributes, named as in HTML, say of it."""
+    title = next(filter(None, map(attributes.get, ("caption", "title"))), "")
+    shown = Shown(source, attributes.get("alt"), link, title, *(_pixels(side, attributes) for side in _SIDES))
+    largest = max(filter(None, (shown.width, shown.height)), default=_ICON_PIXELS + 1)
+    is_icon = largest <= _ICON_PIXELS or _ICON_CLASS.search(attributes.get("class", ""))
+    return replace(shown, ornament="icon") if is_icon else shown
+
+
+def _pixels(side: str, attributes: Mapping[str, str]) -> int | None:
+    styled = re.search(rf"(?<![\w-]){side}\s*:\s*([^;,}}]+)", attributes.get("style", "")[:1000])
+    size = _SIZE.fullmatch(styled[1] if styled else attributes.get(side, ""))
+    return round(float(size[1]) * (_PIXELS_PER_EM if size[2] else 1)) if size else None
+
+
+def tab_label(tag: str, attributes: Mapping[str, str]) -> str | None:
+    """None unless the element is one of several tabs."""
+    names = f"{tag} {attributes.get('role', '')} {attributes.get('class', '')}".lower()
+    if "tab" not in names or not any(map(_TAB.fullmatch, names.split())):
+        return None
+    return next(filter(None, map(attributes.get, _TAB_LABELS)), "")

@@ -1,12 +1,14 @@
 """HTML to blocks."""
 
 import re
+from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
 
 from stepsight.errors import InputError
 from stepsight.formats.pages.blocks import Document
 from stepsight.formats.pages.builder import Builder
+from stepsight.formats.pages.elements import photos_shown
 from stepsight.formats.pages.front_matter import take_front_matter
 
 _MAIN = re.compile(r"<main[\s>]|\srole\s*=\s*[\"']?main\b", re.I)
@@ -58,6 +60,9 @@ class _Reader(HTMLParser):
         self._depth += tag == self._content_tag
         if self._in_content:
             self._builder.open(tag, attributes)
+        elif tag == "img":
+            for shown in photos_shown(tag, attributes):
+                self._builder.photo(replace(shown, ornament="navigation"))
 
     def handle_endtag(self, tag: str) -> None:
         self._last = ("", {})

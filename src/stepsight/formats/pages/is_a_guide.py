@@ -32,16 +32,18 @@ def gives_order(text: str) -> bool:
     return not _ORDERS.isdisjoint(_FIRST_WORD.findall(text.lower()))
 
 
-def is_guide(file: Path, steps: Sequence[Step], marked_up: bool) -> bool:
+def why_no_guide(file: Path, steps: Sequence[Step], marked_up: bool) -> str:
     """A guide numbers its steps or tells the reader what to do. In other languages than English, only form counts."""
     if _NEVER_GUIDES.fullmatch(file.stem):
-        return False
+        return "a change log or a licence"
     texts = [f"{step.title}\n{step.text}" for step in steps if not step.aside]
     pictured = sum(bool(step.photos) for step in steps if not step.aside)
     if (marked_up and pictured) or any(map(wording.STEP_LABEL.match, texts)):
-        return True
+        return ""
     sample = " ".join(texts)[:5000]
     if len(_ENGLISH.findall(sample)) * 200 < len(sample) and (marked_up or pictured > 2):
-        return True
+        return ""
     orders = sum(gives_order(text) for text in texts)
-    return orders > 1 and (marked_up or pictured > 1)
+    if orders < 2:
+        return "it gives no instructions"
+    return "" if marked_up or pictured > 1 else "it has no numbered steps, and pictures at fewer than two places"

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from stepsight.formats.pages.blocks import Block, Document, Kind
+from stepsight.formats.pages.blocks import Block, Document, Kind, Link, Shown
 from stepsight.guide import Photo, Step
 
 _WRAPPING = re.compile(r"\A\s*+(?:/[/*]\s*+)?(?:<!--|<!\[CDATA\[)(?: ?\*/)?|(?:/[/*] ?)?(?:-->|\]\]>)(?: ?\*/)?\s*+\Z")
@@ -126,7 +126,8 @@ class _Reader:
             node = self._resolved(value)
             value = None if _is(node, "VideoObject") else node.get("contentUrl") or node.get("url")
         if isinstance(value, _Text) and value.strip():
-            yield self._photo_of(Block(Kind.PHOTO, "", value.line, value.line, source=str(value).strip()))
+            shown = Shown(str(value).strip(), link=Link.HTML)
+            yield self._photo_of(Block(Kind.PHOTO, "", value.line, value.line, shown=shown))
 
     def _resolved(self, node: Node) -> Node:
         return self._by_id.get(str(node.get("@id")), node) if len(node) == 1 else node

@@ -7,9 +7,9 @@ from pathlib import Path
 from markdown_it.token import Token
 
 from stepsight.formats.pages import wording
-from stepsight.formats.pages.blocks import Document
+from stepsight.formats.pages.blocks import Document, Link, Shown
 from stepsight.formats.pages.builder import Builder
-from stepsight.formats.pages.elements import BLOCK, IMPLIED_ENDS, INLINE, VOID, Shown, photos_shown, role_of
+from stepsight.formats.pages.elements import BLOCK, IMPLIED_ENDS, INLINE, VOID, photos_shown, role_of
 from stepsight.formats.pages.front_matter import take_front_matter
 from stepsight.formats.pages.markdown_syntax import parser
 from stepsight.formats.pages.tags import Tag
@@ -48,7 +48,7 @@ class _Reader:
             case "inline":
                 self._inline(token)
             case "paragraph_open" | "paragraph_close":
-                builder.flush()
+                builder.end_paragraph()
             case "fence" if photo := _DIRECTIVE_PHOTO.match(token.info):
                 builder.photo(Shown(photo[1].strip()))
             case "fence" | "code_block":
@@ -99,7 +99,7 @@ class _Reader:
         if token.info in ("image", "figure"):
             self._builder.photo(Shown(token.content.strip()))
         is_step = wording.STEP_LABEL.match(token.content) or token.info.lower() == "step"
-        self._builder.open("box", {"class": "step" if is_step else token.info, "title": token.content})
+        self._builder.open("box", {"class": "step" if is_step else token.info or "tab", "title": token.content})
 
     def _inline(self, token: Token) -> None:
         builder, first_line, counted = self._builder, self._builder.line, 0
@@ -110,8 +110,12 @@ class _Reader:
                 counted = child.meta["at"]
             builder.line = line
             match child.type:
-                case "text" | "code_inline":
+                case "text":
                     builder.text(child.content)
+                case "code_inline":
+                    builder.open("code")
+                    builder.text(child.content)
+                    builder.close("code")
                 case "softbreak" | "hardbreak":
                     builder.text(" " if child.type == "softbreak" else "\n")
                     line += 1
@@ -119,7 +123,8 @@ class _Reader:
                     # A line that is not indented continues a list item only by accident.
                     lazy = bool(builder.prefix) and self._lines[line - 1].startswith(("![", "[!["))
                     source = html.unescape(str(child.attrs["src"]))
-                    builder.photo(Shown(source, child.content, child.meta.get("wiki", False)), in_item=not lazy)
+                    link = Link.NAME if child.meta.get("wiki") else Link.MARKUP
+                    builder.photo(Shown(source, child.content, link), in_item=not lazy)
                 case "tag":
                     self._tag(child.meta["tag"], in_text=True)
                 case "em_open" | "strong_open" | "link_open":

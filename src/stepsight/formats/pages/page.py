@@ -4,13 +4,14 @@ import importlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from itertools import pairwise
 from pathlib import Path
 
 from stepsight import limits
 from stepsight.errors import InputError, OnError, fail
 from stepsight.formats.files import read_text
 from stepsight.formats.pages.blocks import Block, Document, Kind, Stand
-from stepsight.formats.pages.is_a_guide import is_guide
+from stepsight.formats.pages.is_a_guide import why_no_guide
 from stepsight.formats.pages.linked_data import described_guides
 from stepsight.formats.pages.outline import Section, outline
 from stepsight.formats.pages.picture_position import judge_positions
@@ -35,8 +36,14 @@ _Procedure = tuple[str, list[tuple[Step, ...]]]
 class Page:
     name: str
     procedures: list[_Procedure]
-    is_guide: bool
-    """Whether it gives instructions, which nearly any text would seem to, if asked for its steps."""
+    why_no_guide: str
+    """Empty if it gives instructions, which nearly any text would seem to, if asked for its steps."""
+    pictures: tuple[Photo, ...]
+    """Every picture that it shows, at a step or not, in the page's order."""
+
+    @property
+    def is_guide(self) -> bool:
+        return not self.why_no_guide
 
     @cached_property
     def guides(self) -> list[Guide]:
@@ -57,13 +64,9 @@ def read_page(
     text = read_text(file, limits.PAGE_BYTES) if text is None else text.removeprefix("\ufeff")
     limits.enforce(name, max(text.count("\n"), text.count("\r")), limits.PAGE_LINES, "lines")
 
-    @cache
-    def photo_of(block: Block) -> Photo:
-        photo = site.photo(block, file, own_url=str(document.settings.get("url", "")))
-        return replace(photo, silenced=block.silenced | document.silenced)
-
     try:
         document = _parse(text.replace("\r\n", "\n").replace("\r", "\n"), file)
+        photo_of = _photo_finder(document, file, site)
         described = [(found.title, [found.steps]) for found in described_guides(document, photo_of)]
     except RecursionError as error:
         raise InputError(f"{name}: nested too deeply, over the limit of {limits.PAGE_NESTING} levels") from error
@@ -76,7 +79,30 @@ def read_page(
     use_described = bool(described) and len(_pictured(written)) <= max(1, len(_pictured(described)))
     found = described if use_described else written
     steps = [step for _, ways in found for step in ways[0]]
-    return Page(name, found, bool(described) or is_guide(file, steps, marked_up))
+    pictures = [photo_of(block) for block in document.pictures]
+    if use_described:
+        pictures += [photo for step in steps for photo in step.photos]
+    return Page(name, found, "" if described else why_no_guide(file, steps, marked_up), tuple(pictures))
+
+
+def _photo_finder(document: Document, file: Path, site: Site) -> Callable[[Block], Photo]:
+    captions = {above: block.text for above, block in pairwise(document.blocks) if block.kind is Kind.CAPTION}
+
+    @cache
+    def photo_of(block: Block) -> Photo:
+        return replace(
+            site.photo(block, file, own_url=str(document.settings.get("url", ""))),
+            silenced=block.silenced | document.silenced,
+            alt=block.shown.alt,
+            caption=captions.get(block, block.shown.title),
+            width=block.shown.width,
+            height=block.shown.height,
+            inline=block.inline,
+            alternative=block.alternative,
+            ornament=block.shown.ornament,
+        )
+
+    return photo_of
 
 
 def _parse(text: str, file: Path) -> Document:

@@ -72,7 +72,7 @@ def _vote_of_spacing(run: Run, above: Passage, below: Passage) -> float:
 def _vote_of_words(run: Run, above: str, below: str) -> float:
     """A text may point at its photo, or share words with the photo's alt text and name."""
     vote = bool(wording.POINTS_UP.search(below[:300])) - bool(wording.POINTS_DOWN.search(above[-100:]))
-    own = _stems(" ".join(f"{block.text} {block.source.rpartition('/')[2].rpartition('.')[0]}" for block in run.blocks))
+    own = _stems(" ".join(f"{b.text} {b.shown.source.rpartition('/')[2].rpartition('.')[0]}" for b in run.blocks))
     lead = len(own & _stems(below)) - len(own & _stems(above))
     return vote + 0.25 * max(-2, min(2, lead))
 

@@ -11,6 +11,7 @@ from stepsight import limits
 from stepsight.formats.pages import wording
 from stepsight.formats.pages.blocks import Document
 from stepsight.formats.pages.builder import Builder
+from stepsight.formats.pages.elements import described
 from stepsight.formats.pages.html import read_html
 
 _OURS = "stepsight-any"
@@ -20,6 +21,7 @@ _LISTING = re.compile(r"code.*|sourcecode|literalinclude|parsed-literal|math|csv
 _UNSEEN = re.compile(r"include|toctree|contents|meta|index|role|highlight|youtube|video|auto\w+|todo")
 _OPTION = re.compile(r":([\w-]+):(?:\s+(.*))?$")
 _ROLE = re.compile(r"^:[\w:.+-]+:`~?|\s*(?:<[^<>]*>)?`$")
+_ROLES_OF_TERMS = (":guilabel:", ":menuselection:", ":kbd:", ":command:", ":file:", ":samp:")
 _TAGS = {
     "bullet_list": "ul",
     "enumerated_list": "ol",
@@ -30,6 +32,7 @@ _TAGS = {
     "caption": "figcaption",
     "emphasis": "em",
     "strong": "strong",
+    "literal": "code",
     "transition": "hr",
 }
 
@@ -92,11 +95,14 @@ class _Reader:
             case nodes.system_message() | nodes.Invisible() | nodes.field_list():
                 pass
             case nodes.problematic():
+                tag = "code" if node.astext().startswith(_ROLES_OF_TERMS) else "span"
+                builder.open(tag)
                 builder.text(_ROLE.sub("", node.astext()[:500]))
+                builder.close(tag)
             case nodes.literal_block() | nodes.doctest_block():
                 builder.code()
             case nodes.image():
-                builder.open("img", {name: node.get(name, "") for name in ("alt", "width")} | {"src": node["uri"]})
+                builder.photo(described(node["uri"], node.attributes | {"class": ""}))
             case nodes.substitution_reference():
                 self._substitute(node["refname"])
             case nodes.container() if "directive" in node:
@@ -124,7 +130,7 @@ class _Reader:
         if image is None:
             self.builder.text(definition.astext()[:200] if definition else name)
         else:
-            self.builder.open("img", {key: image.get(key, "") for key in ("alt", "width")} | {"src": image["uri"]})
+            self.builder.photo(described(image["uri"], image.attributes | {"class": ""}))
 
     def _directive(self, node: nodes.container) -> None:
         builder, name, argument, options = self.builder, node["directive"], node["argument"], node["options"]
@@ -134,7 +140,7 @@ class _Reader:
         elif _LISTING.fullmatch(name):
             builder.code()
         elif name in ("image", "figure") or (len(argument.split()) == 1 and wording.PICTURE_FILE.search(argument)):
-            builder.open("img", options | {"src": argument.replace("\\ ", " ")})
+            builder.photo(described(argument.replace("\\ ", " "), options))
             self._inside(node, "figcaption")
         elif not _UNSEEN.fullmatch(name):
             is_step = bool(wording.STEP_LABEL.match(argument))

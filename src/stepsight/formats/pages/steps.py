@@ -176,6 +176,7 @@ def _step(draft: _Draft, stand: Stand, in_preamble: bool, photo_of: Callable[[Bl
         end_line=max(block.end for block in blocks),
         spot=_spot(draft, blocks, stand),
         aside=in_preamble or section.aside or _names_a_part(draft),
+        terms=tuple(dict.fromkeys(term for block in blocks for term in block.terms)),
     )
 
 

@@ -34,20 +34,32 @@ POINTS_DOWN = re.compile(
 POINTS_UP = re.compile(
     r"\b(?:(?:photo|picture|image|figure|shown|seen|pictured)s? above|above (?:photo|picture|image))", re.I
 )
-_DECORATION = re.compile(
-    r"//[^/]{0,100}(?:shields\.io|badgen\.net|youtu\.?be|vimeo\.com)|/badge\.svg"
-    r"|\.(?:mp4|webm|mov|mp3|pdf|stl|html?|md)(?:$|[?#])",
+ALTERNATIVE = re.compile(
+    r"\W*(?:(?:option|method|variant|alternative|approach|way|methode|méthode|método|方法|方式)\s*(?:\d|[a-e]\b|one|two)"
+    r"|alternative(?:ly)?\b|(?:(?:on|for|in|using)\s+)?(?:windows|mac ?os(?: x)?|mac|os x|linux|ios|android)\W*$)",
     re.I,
+)
+SENTENCE_ENDS = (".", "!", "?", ":", "\n", "。", "！", "？", "：")
+_BADGE = re.compile(r"//[^/]{0,100}(?:shields\.io|badgen\.net|youtu\.?be|vimeo\.com)|/badge\.svg", re.I)
+_NO_PICTURE = re.compile(r"\.(?:mp4|webm|mov|mp3|pdf|stl|html?|md)(?:$|[?#])", re.I)
+_QUOTED = re.compile(
+    r'"([^"\n]{1,80})"|[“„]([^“”\n]{1,80})[”“]|«\s?([^»\n]{1,80}?)\s?»|[「【]([^」】\n]{1,80})[」】]'
+    r"|(?<!\w)['‘]([^'‘’\n]{1,80})['’](?!\w)"
 )
 
 
-def is_decoration(source: str, alt: str) -> bool:
-    """Badges, and videos or documents embedded with the syntax of an image."""
-    return (
-        not source.strip()
-        or alt.startswith("type:")
-        or (not source.startswith("data:") and bool(_DECORATION.search(source)))
-    )
+def is_picture(source: str, alt: str) -> bool:
+    """Videos and documents are embedded with the syntax of an image too."""
+    is_other = alt.startswith("type:") or (not source.startswith("data:") and _NO_PICTURE.search(source))
+    return bool(source.strip()) and not is_other
+
+
+def is_badge(source: str) -> bool:
+    return not source.startswith("data:") and bool(_BADGE.search(source))
+
+
+def quoted(text: str) -> list[str]:
+    return [found[found.lastindex or 0] for found in _QUOTED.finditer(text)]
 
 
 def is_label(text: str, bold: bool) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path
 from unicodedata import normalize
 from urllib.parse import unquote
 
-from stepsight.formats.pages.blocks import Block
+from stepsight.formats.pages.blocks import Block, Link
 from stepsight.formats.pages.wording import PICTURE_FILE
 from stepsight.guide import Photo
 
@@ -46,7 +46,7 @@ class Site:
     _by_name: dict[Path, dict[str, list[Path]]] = field(default_factory=dict)
 
     def photo(self, block: Block, page: Path, own_url: str = "") -> Photo:
-        name, line, folder = block.source, block.line, Path(os.path.abspath(page.parent))
+        name, line, folder = block.shown.source, block.line, Path(os.path.abspath(page.parent))
         target = _without_templates(name.strip())
         if target is None:
             ending = name.rpartition("}")[2]  # a variable names the folder
@@ -65,7 +65,7 @@ class Site:
             return (path for path in paths if self._is_inside(path, folder))
 
         found = next(filter(os.path.lexists, candidates()), None) or self._in_any_format(spellings[0], candidates())
-        if found is None and block.by_name:
+        if found is None and block.shown.link is Link.NAME:
             found = self._anywhere(spellings[0], folder)
         flaw = ""
         for wanted in () if found else candidates():
