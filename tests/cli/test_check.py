@@ -290,3 +290,17 @@ def test_the_hooks_check_the_whole_site_whatever_changed(site):
     assert all(hook["always_run"] and not hook["pass_filenames"] for hook in hooks.values())
     quick = hooks["stepsight-no-model"]
     assert run(*quick["entry"].split()[1:], *quick["args"]).exit_code == 1
+
+
+def test_callbacks_get_each_finding_and_the_summary(site):
+    write(site / "p.md", steps_page("a.jpg", "x.jpg", "c.jpg"))
+    streamed, summaries = [], []
+    assert check(".", model=None, on_finding=streamed.append, on_summary=summaries.append) == []
+    assert streamed == check(".", model=None) and [summary.findings for summary in summaries] == [1]
+
+
+def test_control_characters_stay_out_of_the_report(site):
+    write(site / "p.md", steps_page("a.jpg", "x\x1b\x08.jpg", "c.jpg", texts=["Sand", "Glue \x07\x7f it", "Hang"]))
+    write(site / "g.jsonl", json.dumps({"id": "a\x00", "steps": [{"text": "b\x1b", "images": ["c\x01.jpg"]}]}))
+    report = run("check", "p.md", "g.jsonl", "--no-model", "--format", "html").stdout
+    assert r"c\x01.jpg" in report and not re.search(r"[\x00-\x09\x0b-\x1f\x7f]", report)

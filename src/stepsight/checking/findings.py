@@ -1,6 +1,8 @@
 """What `check` says about a guide."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 
@@ -59,8 +61,8 @@ class Verdict:
 
 
 @dataclass
-class Tally:
-    """The sums over a run."""
+class CheckSummary:
+    """The sums over a run of `check`."""
 
     files: int = 0
     guides: int = 0
@@ -71,6 +73,9 @@ class Tally:
     silenced: int = 0
     in_baseline: int = 0
     findings: int = 0
+    used_model: bool = False
+    local_copy: Callable[[str], Path] | None = None
+    """Where a fetched remote photo lies, until `check` returns."""
 
     def add(self, verdict: Verdict) -> None:
         self.guides += 1

@@ -1,4 +1,4 @@
-"""Puts each kind of fault, and its repair, into plain words."""
+"""How a finding names photos, steps and places."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,41 +16,7 @@ _QUOTE_CHARACTERS = 50
 class Messages:
     guide: Guide
 
-    def missing(self, placed: Placed, cause: str) -> Finding:
-        photo = placed[1]
-        if photo.flaw:
-            repair = "Correct the spelling." if photo.path else "Move the photo into the site, and correct the path."
-            return self._finding(placed, "missing", 1, f"{photo.name} {photo.flaw}.", repair)
-        message = f"{photo.name} does not exist." if photo.path else f"{photo.name} is gone: {cause}."
-        return self._finding(placed, "missing", 1, message, "Add the photo, or correct its path.")
-
-    def unreadable(self, placed: Placed, cause: str) -> Finding:
-        cause, _, advice = cause.partition("; ")
-        repair = f"{advice[0].upper()}{advice[1:]}." if advice else "Replace the file with a good copy of the photo."
-        return self._finding(placed, "unreadable", 1, f"{_name(placed[1])} cannot be opened: {cause}.", repair)
-
-    def duplicate(self, placed: Placed, first: Placed, is_exact: bool, confidence: float) -> Finding:
-        original = "the photo" if _name(placed[1]) == _name(first[1]) else _name(first[1])
-        verb = "repeats" if is_exact else "is a resized or re-saved copy of"
-        message = f"{_name(placed[1])} {verb} {original} {self._at(first)}."
-        repair = "Replace one of the two with the photo that was meant, or remove it."
-        return self._finding(placed, "duplicate", confidence, message, repair, self._counterpart(*first))
-
-    def swapped(self, placed: Placed, other: Placed, confidence: float) -> Finding:
-        message = f"{_name(placed[1])} seems to have changed places with {_name(other[1])} {self._at(other)}."
-        repair = f"Swap the two, so that this one stands at {self._step(other[0])}."
-        return self._finding(placed, "swapped", confidence, message, repair, self._counterpart(*other))
-
-    def misplaced(self, placed: Placed, better: int, confidence: float) -> Finding:
-        message = f"{_name(placed[1])} seems to show {'an earlier' if better < placed[0] else 'a later'} step."
-        repair = f"Move it to {self._step(better)}."
-        return self._finding(placed, "misplaced", confidence, message, repair, self._counterpart(better))
-
-    def foreign(self, placed: Placed, confidence: float) -> Finding:
-        message = f"{_name(placed[1])} fits no step, and seems to come from another guide."
-        return self._finding(placed, "foreign", confidence, message, "Replace it with a photo of this step.")
-
-    def _finding(
+    def finding(
         self, placed: Placed, kind: str, confidence: float, message: str, repair: str, other: Counterpart | None = None
     ) -> Finding:
         index, photo = placed
@@ -70,7 +36,7 @@ class Messages:
             place=photo.place or None,
         )
 
-    def _counterpart(self, index: int, photo: Photo | None = None) -> Counterpart:
+    def counterpart(self, index: int, photo: Photo | None = None) -> Counterpart:
         words = self._words(index, _INSTRUCTION_CHARACTERS)
         if photo is None:
             return Counterpart(index + 1, words, line=self.guide.steps[index].line)
@@ -81,12 +47,12 @@ class Messages:
         """A guides file has a whole guide on one line. On a page, lines say more than our count of its steps."""
         return len({photo.line for _, photo in self.guide.placed_photos} | {self.guide.line}) > 1
 
-    def _at(self, placed: Placed) -> str:
+    def at(self, placed: Placed) -> str:
         if placed[1].place:
             return f"in {placed[1].place}"
         return f"on line {placed[1].line}" if self._has_lines else f"at step {placed[0] + 1}"
 
-    def _step(self, index: int) -> str:
+    def step(self, index: int) -> str:
         step = self.guide.steps[index]
         where = step.place or (f"line {step.line}" if self._has_lines else f"step {index + 1}")
         title = step.title
@@ -103,5 +69,5 @@ def _spelled(path: Path | None) -> str | None:
     return path.as_posix() if path else None
 
 
-def _name(photo: Photo) -> str:
+def name_of(photo: Photo) -> str:
     return photo.label if is_remote(photo.name) or not photo.path else photo.path.name

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rich.text import Text
 
-from stepsight.checking.findings import Finding, Tally
+from stepsight.checking.findings import CheckSummary, Finding
 from stepsight.report.terminal import one_line
 
 CERTAIN_KINDS = ("missing", "unreadable")
@@ -49,7 +49,7 @@ def from_working_folder(file: str) -> str:
     return (path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path).as_posix()
 
 
-def summary(tally: Tally, used_model: bool) -> str:
+def summary(tally: CheckSummary) -> str:
     found = counted(tally.findings, "finding") if tally.findings else "No findings"
     sentences = [
         f"{found} among {counted(tally.examined, 'photo')} in {counted(tally.guides, 'guide')} "
@@ -62,7 +62,7 @@ def summary(tally: Tally, used_model: bool) -> str:
         sentences.append(f"Silenced: {tally.silenced:,}.")
     if tally.in_baseline:
         sentences.append(f"In the baseline: {tally.in_baseline:,}.")
-    if not used_model:
+    if not tally.used_model:
         sentences.append("Without a model, swapped, misplaced and foreign photos are not looked for.")
     return " ".join(sentences)
 

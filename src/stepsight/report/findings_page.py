@@ -9,16 +9,16 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
-from stepsight.checking.findings import Counterpart, Finding
+from stepsight.checking.findings import CheckSummary, Counterpart, Finding
 from stepsight.errors import InputError
 from stepsight.formats.media.assets import web_copy
-from stepsight.formats.sites.remote import Downloads
-from stepsight.report.findings import level, percent
+from stepsight.report.findings import level, percent, summary
+from stepsight.report.terminal import one_line
 
 _PHOTO_PIXELS = 560
 
 
-def findings_page(findings: Sequence[Finding], summary: str, errors: Sequence[str], downloads: Downloads | None) -> str:
+def findings_page(findings: Sequence[Finding], tally: CheckSummary, errors: Sequence[str]) -> str:
     """The photos are inside it, so it can be sent on, and it loads nothing."""
 
     @cache
@@ -31,13 +31,20 @@ def findings_page(findings: Sequence[Finding], summary: str, errors: Sequence[st
     def picture(shown: Finding | Counterpart) -> str | None:
         if shown.path:
             return embedded(Path(shown.path))
-        return embedded(downloads.file_of(shown.photo)) if downloads and shown.photo else None
+        return embedded(tally.local_copy(shown.photo)) if tally.local_copy and shown.photo else None
 
     source = files("stepsight.report").joinpath("findings.html").read_text(encoding="utf-8")
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, finalize=_printable
+    )
     once = [f for f in findings if not (f.kind == "swapped" and f.other and f.other.step < f.step)]
     guides = [(guide, list(group)) for guide, group in groupby(once, lambda finding: finding.guide)]
     page = environment.from_string(source).render(
-        guides=guides, summary=summary, errors=errors, picture=picture, level=level, percent=percent
+        guides=guides, summary=summary(tally), errors=errors, picture=picture, level=level, percent=percent
     )
     return page.encode("ascii", "xmlcharrefreplace").decode()  # whatever the console that it is piped from
+
+
+def _printable(value: object) -> object:
+    """HTML allows no control characters. What a macro returns is markup already."""
+    return value if hasattr(value, "__html__") else one_line(value)

@@ -1,14 +1,18 @@
 import sys
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from stepsight.cli import options
 from stepsight.cli.console import note, running
 from stepsight.errors import InputError
+
+if TYPE_CHECKING:
+    from stepsight.checking.findings import CheckSummary, Finding
 
 _ADOPTING = "Adopting it on an old site"
 
@@ -54,41 +58,80 @@ def check(
     text_encoder: options.TextEncoderOption = None,
 ) -> None:
     """Find missing, unreadable, duplicate, swapped, misplaced and foreign photos. Exits with 1 if there are any."""
-    from stepsight.api.arguments import model_options
-    from stepsight.api.check import CheckRun, downloading
-    from stepsight.api.jobs import affinity_model
-    from stepsight.api.sites import by_settings
-    from stepsight.report import findings as lines
-    from stepsight.report.jsonl import json_line
+    from stepsight.api.check import check
 
-    errors: list[str] = []
-    with running() as run, downloading(fetch_remote) as downloads:
+    with running() as run:
+        printer = _Printer(output_format, output)
 
         def on_error(error: InputError) -> None:
-            errors.append(str(error))
+            printer.errors.append(str(error))
             run.on_error(error)
 
-        scorer = None if no_model else affinity_model(model, model_options(exact, device, photo_encoder, text_encoder))
-        checking = CheckRun(scorer, "" if no_model else model, threshold, baseline, write_baseline, downloads)
-        sites = by_settings(paths, config, site_root, photos_stand)
-        findings = checking.findings(sites, engine, address, shard_output, on_error)
-        if output_format is Report.SARIF:
-            from stepsight.report.sarif import sarif_log
-
-            _write([sarif_log(list(findings), errors)], output)
-        elif output_format is Report.HTML:
-            from stepsight.report.findings_page import findings_page
-
-            found = list(findings)
-            _write([findings_page(found, lines.summary(checking.tally, not no_model), errors, downloads)], output)
-        else:
-            line_of = {Report.JSONL: json_line, Report.GITHUB: lines.github_annotation}.get(output_format)
-            _write(map(line_of or lines.terminal_text, findings), output)
-        note(lines.summary(checking.tally, not no_model))
+        check(
+            paths,
+            model=None if no_model else model,
+            threshold=threshold,
+            baseline=baseline,
+            write_baseline=write_baseline,
+            fetch_remote=fetch_remote,
+            photos_stand=photos_stand,
+            site_root=site_root,
+            config=config,
+            engine=engine,
+            address=address,
+            shard_output=shard_output,
+            exact=exact,
+            device=device,
+            photo_encoder=photo_encoder,
+            text_encoder=text_encoder,
+            on_finding=printer.add,
+            on_summary=printer.finish,
+            on_error=on_error,
+        )
         if write_baseline:
             note(f"Recorded in {write_baseline}. Pass it as --baseline, or name it in the settings.")
-    if checking.tally.findings and not write_baseline:
+    if printer.found and not write_baseline:
         raise typer.Exit(1)
+
+
+@dataclass
+class _Printer:
+    """Lines go to the terminal as they come. A whole document, or a file, waits for the end."""
+
+    format: Report
+    output: Path | None
+    errors: list[str] = field(default_factory=list)
+    found: int = 0
+    _kept: list["Finding"] = field(default_factory=list)
+
+    def add(self, finding: "Finding") -> None:
+        self.found += 1
+        if self.output or self.format in (Report.SARIF, Report.HTML):
+            self._kept.append(finding)
+        else:
+            _write([self._line(finding)], None)
+
+    def finish(self, summary: "CheckSummary") -> None:
+        from stepsight.report import findings as lines
+
+        if self.format is Report.SARIF:
+            from stepsight.report.sarif import sarif_log
+
+            _write([sarif_log(self._kept, self.errors)], self.output)
+        elif self.format is Report.HTML:
+            from stepsight.report.findings_page import findings_page
+
+            _write([findings_page(self._kept, summary, self.errors)], self.output)
+        else:
+            _write(map(self._line, self._kept), self.output)
+        note(lines.summary(summary))
+
+    def _line(self, finding: "Finding") -> Any:
+        from stepsight.report import findings as lines
+        from stepsight.report.jsonl import json_line
+
+        line_of = {Report.JSONL: json_line, Report.GITHUB: lines.github_annotation}.get(self.format)
+        return (line_of or lines.terminal_text)(finding)
 
 
 def _write(texts: Iterable[Any], output: Path | None) -> None:
