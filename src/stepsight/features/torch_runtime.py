@@ -13,6 +13,7 @@ from stepsight.features.hub import Pretrained
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
 
+_FEWEST_TOKENS = 3
 _loading = threading.Lock()  # transformers imports its classes on first use, which is not thread-safe
 
 
@@ -20,10 +21,16 @@ def load(loader: str, pretrained: Pretrained, **options: Any) -> Any:
     """`loader` names a class of transformers, such as "AutoTokenizer"."""
     try:
         with _loading:
-            return getattr(transformers, loader).from_pretrained(pretrained.folder, trust_remote_code=False, **options)
+            loaded = getattr(transformers, loader).from_pretrained(
+                pretrained.folder, trust_remote_code=False, **options
+            )
     except Exception as error:  # a wrong or damaged folder fails in many ways
         cause = str(error).strip().split("\n")[0]
         raise StepsightError(f"{pretrained.name}: cannot load it: {cause}") from error
+    # Without its files, transformers makes a tokenizer of special tokens alone, which reads every word as unknown.
+    if loader.endswith("Tokenizer") and len(loaded) - len(loaded.all_special_ids) < _FEWEST_TOKENS:
+        raise StepsightError(f"{pretrained.name}: its tokenizer's files, such as tokenizer.json, are missing")
+    return loaded
 
 
 def load_frozen(pretrained: Pretrained, runtime: Runtime, loader: str = "AutoModel") -> Any:
