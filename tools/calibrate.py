@@ -1,6 +1,7 @@
 """Rebuilds the activation statistics that the 8-bit path ships with.
 
 python tools/calibrate.py DATA/corpus/train/guides.jsonl
+python tools/calibrate.py DATA/corpus/train/guides.jsonl --model google/siglip2-large-patch16-256 --samples 12
 """
 
 import argparse
@@ -23,17 +24,18 @@ from stepsight.formats.guides_file import read_guides_file
 from stepsight.formats.media.photos import load_photo
 
 PRODUCTS = ("self_attn.q_proj", "self_attn.out_proj", "mlp.fc1", "mlp.fc2")  # keys and values share the queries' input
-SAMPLES = 40
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("guides", type=Path)
-    draw = random.Random(0)
-    guides = draw.sample(list(read_guides_file(parser.parse_args().guides)), SAMPLES)
+    parser.add_argument("--model", default=SIGLIP_2)
+    parser.add_argument("--samples", type=int, default=40)
+    arguments, draw = parser.parse_args(), random.Random(0)
+    guides = draw.sample(list(read_guides_file(arguments.guides)), arguments.samples)
     steps = [draw.choice([step for step in guide.steps if step.photos]) for guide in guides]
 
-    pretrained = locate(SIGLIP_2)
+    pretrained = locate(arguments.model)
     model, tokenizer = load_frozen(pretrained, Runtime(exact=True, device="cpu")), load("AutoTokenizer", pretrained)
     seen = defaultdict(list)
     for name, module in model.named_modules():
@@ -54,7 +56,7 @@ def main() -> None:
     for name, samples in seen.items():
         mean, low, high = np.mean(samples, axis=0)
         statistics[name] = np.stack([mean, np.maximum(high - mean, mean - low)]).astype(np.float16)
-    safetensors.numpy.save_file(statistics, weights.CALIBRATION, {"signature": weights.signature(pretrained)})
+    safetensors.numpy.save_file(statistics, weights.calibration_file(pretrained), {"model": arguments.model})
 
 
 if __name__ == "__main__":

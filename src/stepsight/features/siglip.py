@@ -15,6 +15,7 @@ from stepsight.features.pixels import PixelRecipe
 from stepsight.features.splitting import token_windows
 
 SIGLIP_2 = "google/siglip2-base-patch16-224"
+SIGLIP_2_LARGE = "google/siglip2-large-patch16-256"
 THUMBNAIL_SIDE = 24
 _KEPT_LAYERS = 4
 _WINDOWS_AT_ONCE = 32
@@ -102,7 +103,9 @@ class PhotoEncoder(_Tower[Image.Image]):
 class TextEncoder(_Tower[str]):
     """Gives `vectors`, each of length 1: one for each window that the text needs, so nothing is cut off."""
 
-    preprocessing = "lower-windows-1"
+    @property
+    def preprocessing(self) -> str:  # type: ignore[override]
+        return "lower-windows-1" if self._tuned else "lower-windows-2"
 
     def encode(self, batch: Sequence[str]) -> list[Arrays]:
         tokenize, marks = self._tokenizer
@@ -122,7 +125,8 @@ class TextEncoder(_Tower[str]):
         if self._tuned:  # loads in a twentieth of the time of tokenizer.json
             from sentencepiece import SentencePieceProcessor
 
-            pieces = SentencePieceProcessor(str(self.pretrained.folder / "tokenizer.model"))
+            # Read here, since on Windows SentencePiece cannot open a path that is not ASCII.
+            pieces = SentencePieceProcessor(model_proto=(self.pretrained.folder / "tokenizer.model").read_bytes())
             return pieces.encode, [pieces.eos_id()]
         tokenizer = self._reference_tokenizer
         return lambda text: tokenizer(text, add_special_tokens=False)["input_ids"], tokenizer("")["input_ids"]

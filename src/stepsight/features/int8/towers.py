@@ -28,8 +28,8 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 R = TypeVar("R")
 
-# The shape of the one model that is calibrated.
-_LAYERS, _HEADS, _PATCH, _EPSILON = 12, 12, 16, 1e-6
+_PATCH, _EPSILON = 16, 1e-6  # as in every model that is calibrated
+_BASE_LAYERS = _BASE_HEADS = 12  # a config.json leaves out what is as in the base model
 MERGED_PER_LAYER = 6
 
 
@@ -37,8 +37,10 @@ class _Tower:
     def __init__(self, pretrained: Pretrained, name: str, *small_tensors: str) -> None:
         self.pretrained, self.name = pretrained, name
         self.tensors = {key: weights.tensor(pretrained, f"{name}.{key}") for key in small_tensors}
+        shape = pretrained.settings("config.json").get(name.replace("model", "config"), {})
+        self.heads = shape.get("num_attention_heads", _BASE_HEADS)
         _share_one_arena()
-        self.layers = in_parallel(self._load_layer, range(_LAYERS))
+        self.layers = in_parallel(self._load_layer, range(shape.get("num_hidden_layers", _BASE_LAYERS)))
 
     def run(self, layer: int, tokens: Tokens) -> Tokens:
         [states] = self.layers[layer].run(None, {"tokens": tokens.states, "log_sizes": np.log(tokens.sizes)})
@@ -62,8 +64,9 @@ class _Tower:
         except Exception:  # absent or damaged; the runtime's errors share no base class
             from stepsight.features.int8.convert import layer_graph
 
+        statistics = weights.statistics(self.pretrained, prefix)
         graph = layer_graph(
-            lambda name: weights.tensor(self.pretrained, prefix + name), weights.statistics(prefix), _HEADS, _EPSILON
+            lambda name: weights.tensor(self.pretrained, prefix + name), statistics, self.heads, _EPSILON
         )
         try:
             write_atomically(file, graph)
@@ -96,18 +99,18 @@ class PhotoTower(_Tower):
             self.linear("embeddings.patch_embedding", patches) + self.tensors["embeddings.position_embedding.weight"]
         )
         tokens, means = Tokens.unmerged(states), []
-        for layer in range(_LAYERS):
+        for layer in range(len(self.layers)):
             tokens = self.run(layer, tokens)
             means.append(tokens.mean)
-            if layer < _LAYERS - 1:
+            if layer < len(self.layers) - 1:
                 tokens = merge_similar(tokens, MERGED_PER_LAYER)
         return self._pool(tokens), np.stack(means)
 
     def _pool(self, tokens: Tokens) -> Array:
         """Attention from one learned probe, ordered so that no token goes through a projection."""
         states = self.norm("post_layernorm", tokens.states)
-        matrices = self.tensors["head.attention.in_proj_weight"].reshape(3, _HEADS, -1, states.shape[1])
-        biases = self.tensors["head.attention.in_proj_bias"].reshape(3, _HEADS, -1)
+        matrices = self.tensors["head.attention.in_proj_weight"].reshape(3, self.heads, -1, states.shape[1])
+        biases = self.tensors["head.attention.in_proj_bias"].reshape(3, self.heads, -1)
         query = (matrices[0] @ self.tensors["head.probe"].ravel() + biases[0]) * biases.shape[2] ** -0.5
         scores = (query[:, None] @ matrices[1])[:, 0] @ states.T
         attention = np.exp(scores - scores.max(1, keepdims=True)) * tokens.sizes
@@ -136,7 +139,7 @@ class TextTower(_Tower):
             padded = window + [padding] * (len(positions) - len(window))
             # Nothing is merged here: SigLIP computes in its padding, and the vector suffers without it.
             tokens = Tokens.unmerged(np.stack([table[token] for token in padded]) + positions)
-            for layer in range(_LAYERS):
+            for layer in range(len(self.layers)):
                 tokens = self.run(layer, tokens)
             return self.linear("head", self.norm("final_layer_norm", tokens.states[-1]))
 

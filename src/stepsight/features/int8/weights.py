@@ -9,7 +9,7 @@ from safetensors import SafetensorError, safe_open
 from stepsight.features.encoder import Array
 from stepsight.features.hub import Pretrained
 
-CALIBRATION = Path(__file__).with_name("calibration.safetensors")
+CALIBRATIONS = Path(__file__).with_name("calibrations")
 VERSION = 1  # of the converted graphs and all that runs around them; it names them and their features in the cache
 _SIGNATURE_TENSORS = ("vision_model.post_layernorm.weight", "text_model.final_layer_norm.weight")
 
@@ -33,17 +33,20 @@ def signature(pretrained: Pretrained) -> str:
 
 
 @cache
+def calibration_file(pretrained: Pretrained) -> Path:
+    return CALIBRATIONS / f"{signature(pretrained)[:16]}.safetensors"
+
+
+@cache
 def is_calibrated(pretrained: Pretrained) -> bool:
-    with safe_open(CALIBRATION, "numpy") as file:
-        calibrated_for = file.metadata()["signature"]
     try:
-        return (pretrained.folder / "tokenizer.model").is_file() and signature(pretrained) == calibrated_for
+        return (pretrained.folder / "tokenizer.model").is_file() and calibration_file(pretrained).is_file()
     except (SafetensorError, OSError, TypeError):  # another architecture, layout or number type
         return False
 
 
-def statistics(prefix: str) -> dict[str, Array]:
+def statistics(pretrained: Pretrained, prefix: str) -> dict[str, Array]:
     """For each matrix product of one layer, [2, channels]: its input's mean, and the largest distance from it."""
-    with safe_open(CALIBRATION, "numpy") as file:
+    with safe_open(calibration_file(pretrained), "numpy") as file:
         names = file.keys()
         return {name.removeprefix(prefix): file.get_tensor(name) for name in names if name.startswith(prefix)}
