@@ -1,0 +1,81 @@
+"""Reading the words in pictures, with the real engine."""
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw, ImageFont
+
+from stepsight.api.demo import EXAMPLE
+from stepsight.errors import StepsightError
+from stepsight.features.encoder import Runtime
+from stepsight.features.ocr import gate, reader
+from stepsight.features.ocr.marks import marks
+from stepsight.features.siglip import SIGLIP_2, PhotoEncoder
+from stepsight.features.store import Features
+from stepsight.guide import Photo
+
+needs_engine = pytest.mark.skipif(not reader.has_engine(), reason="faster-paddle has no build for this system")
+
+
+def written(size, places):
+    picture = Image.new("RGB", size, "white")
+    for text, place in places.items():
+        ImageDraw.Draw(picture).text(place, text, "black", ImageFont.load_default(18))
+    return picture
+
+
+def stored(picture, folder, features):
+    picture.save(folder / "picture.png")
+    return features.picture(Photo("", folder / "picture.png"))
+
+
+@needs_engine
+def test_lines_come_with_their_boxes_and_marks_and_are_cached(tmp_path):
+    picture = written((480, 480), {"Create volume": (40, 40), "Cancel": (300, 240), "Save changes": (40, 400)})
+    ImageDraw.Draw(picture).rectangle((25, 385, 190, 435), outline="red", width=3)
+    features = Features()
+    lines = reader.text_lines(stored(picture, tmp_path, features), features)
+    assert [(line.text, line.boxed) for line in lines] == [("Create volume", 0), ("Cancel", 0), ("Save changes", 1)]
+    np.testing.assert_allclose(np.array(lines[1].box) * 480, (300, 242, 356, 260), atol=8)
+    again = Features()
+    assert reader.text_lines(stored(picture, tmp_path, again), again) == lines
+    assert not again.encoded
+
+
+@needs_engine
+def test_a_tall_page_is_read_in_pieces_and_each_line_once(tmp_path):
+    places, features = {"Network": (9, 20), "Storage": (9, 1398), "Backups": (9, 1450), "Users": (9, 2900)}, Features()
+    lines = reader.text_lines(stored(written((160, 3000), places), tmp_path, features), features)
+    assert [line.text for line in lines] == list(places)
+    np.testing.assert_allclose([line.box[1] * 3000 for line in lines], [y for _, y in places.values()], atol=8)
+
+
+@needs_engine
+@pytest.mark.parametrize("size", [(1, 1), (6000, 2), (2, 900)])
+def test_a_picture_without_text_has_no_lines(tmp_path, size):
+    features = Features()
+    assert reader.text_lines(stored(written(size, {}), tmp_path, features), features) == []
+
+
+def test_a_missing_engine_is_one_line(monkeypatch):
+    monkeypatch.setattr(reader, "has_engine", lambda: False)
+    with pytest.raises(StepsightError, match="pip install faster-paddle"):
+        reader.OcrEncoder().encode([Image.new("RGB", (9, 9))])
+
+
+def test_a_programs_own_blue_frame_is_no_mark_and_a_filled_button_is_highlighted():
+    picture = Image.new("RGB", (200, 200), "white")
+    ImageDraw.Draw(picture).rectangle((10, 10, 110, 50), outline=(0, 120, 215), width=2)
+    ImageDraw.Draw(picture).rectangle((10, 130, 110, 170), fill=(255, 120, 0))
+    assert marks(np.asarray(picture), np.array([[20, 22, 100, 38], [20, 142, 100, 158]])).tolist() == [[0, 0], [0, 1]]
+
+
+@pytest.mark.slow
+@pytest.mark.network
+def test_the_gate_passes_a_form_and_no_photo(tmp_path, real_models):
+    form = written((640, 400), {"Settings": (20, 14), "User name": (40, 100), "Password": (40, 170), "OK": (510, 340)})
+    for box in [(0, 0, 639, 48), (180, 92, 590, 128), (180, 162, 590, 198), (460, 332, 590, 368)]:
+        ImageDraw.Draw(form).rectangle(box, outline="grey")
+    features, encoder = Features(), PhotoEncoder(SIGLIP_2, Runtime())
+    assert gate.is_screenshot(stored(form, tmp_path, features), features, encoder)
+    photos = [features.picture(Photo("", file)) for file in sorted(EXAMPLE.glob("photos/*.jpg"))[:3]]
+    assert not any(gate.is_screenshot(photo, features, encoder) for photo in photos)
