@@ -15,6 +15,8 @@ class Instruction:
     title: str
     text: str
     pictures: tuple[Picture, ...] = ()
+    terms: tuple[str, ...] = ()
+    """What the page bolds, quotes or sets as code, which is often a control's name."""
 
     @property
     def words(self) -> str:
@@ -50,7 +52,7 @@ class Puzzle:
 
 
 def instructions(steps: Iterable[Step]) -> tuple[Instruction, ...]:
-    return tuple(Instruction(step.title, step.text) for step in steps)
+    return tuple(Instruction(step.title, step.text, terms=step.terms) for step in steps)
 
 
 def blind(question: Question, features: Features, step_photos: bool = False) -> Puzzle:
@@ -64,7 +66,7 @@ def blind(question: Question, features: Features, step_photos: bool = False) -> 
     return Puzzle(
         question.task,
         tuple(
-            Instruction(s.title, s.text, tuple(map(features.picture, s.photos)) if shown else ())
+            Instruction(s.title, s.text, tuple(map(features.picture, s.photos)) if shown else (), s.terms)
             for s in question.steps
         ),
         tuple(None if item is None else content(item) for item in question.items),

@@ -3,12 +3,24 @@
 Shapes: P items in a table, N items in one set drawn from it, S steps. Leading axes of `sets` are a batch.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from stepsight.align.arrays import shifted
 from stepsight.features.encoder import Array
+
+_TRAITS = ("length", "digits")
+_PLACES = ("progress", "first", "last")
+
+
+@dataclass(frozen=True)
+class Kinds:
+    """Names the kinds of likeness in a table. Weights are stored by these names: never give one another meaning."""
+
+    fits: tuple[str, ...]
+    pairs: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -23,6 +35,27 @@ class Table:
     """[P, 3] where in a guide such an item tends to stand, in the terms of `step_places`."""
     traits: Array
     """[S, kinds] of each step's text."""
+
+
+def input_names(kinds: Kinds) -> dict[str, list[str]]:
+    """For each head, the columns that the functions below give it, in their order."""
+    own = [*_named(kinds.fits, "best", "mean"), *_named(kinds.pairs, "usual", "nearest")]
+    return {
+        "fit": [
+            *_named(kinds.fits, "row", "both"),
+            *_named(("here", "before", "after"), "contrast"),
+            "cosine",
+            *_named(_PLACES, "place", "place_in_set"),
+            *_named(_TRAITS, "trait"),
+            *_named(_PLACES, "step"),
+        ],
+        "pair": [*_named(kinds.pairs, "alike", "unusual"), *_named(_PLACES, "later"), "crowding"],
+        "foreign": [*own, *_named(own, "apart"), "few_items", "few_steps"],
+    }
+
+
+def _named(kinds: Sequence[str], *groups: str) -> list[str]:
+    return [f"{group}.{kind}" for group in groups for kind in kinds]
 
 
 def step_places(steps: int) -> Array:

@@ -13,6 +13,7 @@ from stepsight.features.sentence import SentenceEncoder
 from stepsight.features.splitting import sentences
 from stepsight.features.store import Content, Features, Need
 from stepsight.features.words import WordEncoder
+from stepsight.models.ordered.head_inputs import Kinds
 from stepsight.models.ordered.sources import Source, Vectors
 from stepsight.models.puzzle import Instruction
 
@@ -23,6 +24,13 @@ _ENDING = re.compile(r"(?<=\w{3})(ing|ed|es|e|s)$")
 
 class Headings(Source):
     name = "headings"
+    kinds = Kinds(
+        fits=(
+            *("whole", "best_sentence", "first_sentence", "words", "worst_word"),
+            *("letter_runs", "stems", "opening", "adapted"),
+        ),
+        pairs=("length", "end_mark", "first_word", "last_word", "gerund", "capitals", "article", "damped_vector"),
+    )
 
     def __init__(self, encoder: str, runtime: Runtime) -> None:
         self._words, self._sentences = WordEncoder(encoder, runtime), SentenceEncoder(encoder, runtime)

@@ -16,7 +16,8 @@ from stepsight.features.sentence import MINILM
 from stepsight.features.siglip import SIGLIP_2
 from stepsight.features.store import Content, Features, Need, Picture
 from stepsight.models.base import AffinityModel, Evidence, ModelOptions, Reading
-from stepsight.models.ordered.head_inputs import Table
+from stepsight.models.ordered.columns import MISMATCH, with_columns
+from stepsight.models.ordered.head_inputs import Table, input_names
 from stepsight.models.ordered.headings import Headings
 from stepsight.models.ordered.heads import Heads, question_inputs, roll_inputs
 from stepsight.models.ordered.photos import Photos
@@ -29,12 +30,13 @@ log = logging.getLogger(__name__)
 SHIPPED_WEIGHTS = Path(__file__).with_name("weights.safetensors")
 ENCODER_WEIGHTS = (*(field.name for field in fields(Probes)), "encoder")
 """Those whose shape or meaning depends on the encoder."""
+_ANY_SHAPE = (*ENCODER_WEIGHTS, "mean", "scale", "hidden", "out")  # `with_columns` checks the last four
 
 
 @cache
 def shipped_weights() -> Arrays:
     stored = safetensors.numpy.load_file(SHIPPED_WEIGHTS)
-    return {name: array.astype(np.float32) for name, array in stored.items()}
+    return {name: array.astype(np.float32) if array.dtype == np.float16 else array for name, array in stored.items()}
 
 
 def weights_for(source: str, weights: Mapping[str, Any]) -> dict[str, Any]:
@@ -47,14 +49,21 @@ class Ordered(AffinityModel):
         self.photos = Photos(self.options.photo_encoder or SIGLIP_2, self.options.runtime)
         self.headings = Headings(self.options.text_encoder or MINILM, self.options.runtime)
         weights = shipped_weights() if weights is None else weights
-        self._weights = {source.name: weights_for(source.name, weights) for source in (self.photos, self.headings)}
+        self.weights = {
+            source.name: with_columns(own, source.name, input_names(source.kinds))
+            for source in (self.photos, self.headings)
+            if (own := weights_for(source.name, weights))
+        }
+        """By source, with today's columns."""
         self._probes: dict[Source, Probes | None] = {}
 
     @classmethod
     def from_checkpoint(cls, settings: Mapping[str, Any], weights: Arrays, options: ModelOptions) -> Self:
         for name, shipped in shipped_weights().items():
-            if name not in weights or (weights[name].shape != shipped.shape and not name.endswith(ENCODER_WEIGHTS)):
-                raise StepsightError("its weights are not those of the model that config.json describes")
+            if name.endswith("_inputs"):
+                continue
+            if name not in weights or (weights[name].shape != shipped.shape and not name.endswith(_ANY_SHAPE)):
+                raise StepsightError(MISMATCH)
         photo_encoder = options.photo_encoder or settings.get("photo_encoder")
         text_encoder = options.text_encoder or settings.get("text_encoder")
         return cls(replace(options, photo_encoder=photo_encoder, text_encoder=text_encoder), weights)
@@ -93,13 +102,13 @@ class Ordered(AffinityModel):
 
     def probes(self, source: Source) -> Probes | None:
         """None where the weights were learned with another encoder."""
-        own = self._weights[source.name]
+        own = self.weights[source.name]
         if not np.array_equal(own["encoder"], source.signature):
             return None
         return Probes(*(own[field.name] for field in fields(Probes)))
 
     def _heads(self, items: Sequence[Content]) -> Heads:
-        return Heads(self._weights[self.source(items).name])
+        return Heads(self.weights[self.source(items).name])
 
     def _evidence(
         self, steps: Sequence[Instruction], items: Sequence[Content], features: Features, reading: Reading

@@ -8,14 +8,20 @@ from stepsight.features.encoder import Array, Runtime, unit
 from stepsight.features.hub import Pretrained
 from stepsight.features.siglip import PhotoEncoder, TextEncoder
 from stepsight.features.store import Content, Features, Need
+from stepsight.models.ordered.head_inputs import Kinds
 from stepsight.models.ordered.sources import Source, Vectors, closeness
 from stepsight.models.puzzle import Instruction
 
 _COLOUR_LEVELS = 6
+_VIEWS = ("vector", "layer1", "layer2", "layer3")
 
 
 class Photos(Source):
     name = "photos"
+    kinds = Kinds(
+        fits=("whole", "window", "distinct", "adapted"),
+        pairs=("vector", "layer1", "palette", "layout", "aspect", *(f"damped_{view}" for view in _VIEWS)),
+    )
 
     def __init__(self, encoder: str, runtime: Runtime) -> None:
         self._photos, self._steps = PhotoEncoder(encoder, runtime), TextEncoder(encoder, runtime)

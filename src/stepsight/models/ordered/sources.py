@@ -10,7 +10,7 @@ import numpy as np
 from stepsight.features.encoder import Array, unit
 from stepsight.features.hub import Pretrained
 from stepsight.features.store import Content, Features, Need
-from stepsight.models.ordered.head_inputs import Table
+from stepsight.models.ordered.head_inputs import Kinds, Table
 from stepsight.models.puzzle import Instruction
 
 
@@ -43,6 +43,8 @@ class Vectors:
 class Source(ABC):
     name: ClassVar[str]
     """The prefix of its weights."""
+    kinds: ClassVar[Kinds]
+    """Those of `likenesses`, and after them those of the probes: the adapter's, and one for each view."""
 
     @property
     @abstractmethod

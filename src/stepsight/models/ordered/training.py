@@ -18,6 +18,8 @@ from stepsight.features.siglip import SIGLIP_2
 from stepsight.features.store import Features, Need
 from stepsight.models.base import ModelOptions, Reading
 from stepsight.models.ordered import training_data
+from stepsight.models.ordered.columns import packed
+from stepsight.models.ordered.head_inputs import Kinds, input_names
 from stepsight.models.ordered.heads import READINGS, RELATIONS, Heads, roll_inputs
 from stepsight.models.ordered.losses import sample_loss
 from stepsight.models.ordered.model import ENCODER_WEIGHTS, Ordered, shipped_weights, weights_for
@@ -64,7 +66,8 @@ class TrainableOrdered(TrainableModel):
             "photos": Backbone(RESNET_50, runtime),
             "headings": SentenceEncoder(config.text_encoder, runtime),
         }
-        self._hold(start)
+        for source, own in self._reader.weights.items():
+            self._hold({f"{source}_{name}": array for name, array in own.items()})
 
     def needs(self, puzzle: Puzzle) -> Iterable[Need]:
         return self._reader.needs(puzzle)
@@ -93,11 +96,11 @@ class TrainableOrdered(TrainableModel):
         return made
 
     def initialize(self, examples: Sequence[TrainingGuide], features: Features) -> None:
-        for source in self._likeness:
-            training_guides = [guide for guide in examples if guide.source == source]
+        for source in (self._reader.photos, self._reader.headings):
+            own = [guide for guide in examples if guide.source == source.name]
             if self.config.start == "nothing":
-                fresh = _fresh_heads(training_guides) if training_guides else weights_for(source, shipped_weights())
-                self._hold({f"{source}_{name}": array for name, array in fresh.items()})
+                fresh = _fresh_heads(own, source.kinds) if own else Ordered().weights[source.name]
+                self._hold({f"{source.name}_{name}": array for name, array in fresh.items()})
         self._start = {name: self.get_parameter(name).detach().clone() for name in _SHRINKAGE}
         self._reader = Ordered(self._options, {name: value.cpu().numpy() for name, value in self.state_dict().items()})
 
@@ -136,8 +139,8 @@ class TrainableOrdered(TrainableModel):
 
     def _hold(self, weights: Arrays) -> None:
         for name, array in weights.items():
-            tensor = torch.tensor(array, dtype=torch.float32).contiguous()
-            if name.endswith((*ENCODER_WEIGHTS, "mean", "scale")):
+            tensor = torch.tensor(array, dtype=None if name.endswith("inputs") else torch.float32).contiguous()
+            if name.endswith((*ENCODER_WEIGHTS, "mean", "scale", "inputs")):
                 self.register_buffer(name, tensor)
             else:
                 self.register_parameter(name, nn.Parameter(tensor))
@@ -152,7 +155,7 @@ def _grouped(batch: Batch) -> dict[tuple[str, ...], Batch]:
     return groups
 
 
-def _fresh_heads(training_guides: Sequence[TrainingGuide]) -> Arrays:
+def _fresh_heads(training_guides: Sequence[TrainingGuide], kinds: Kinds) -> Arrays:
     """They know nothing yet but the mean and spread of each input."""
     random, readings = np.random.default_rng(0), len(READINGS)
     samples = []
@@ -164,6 +167,7 @@ def _fresh_heads(training_guides: Sequence[TrainingGuide]) -> Arrays:
         inputs = np.concatenate([_plain(name, sample[name]) for sample in samples])
         width, spread = inputs.shape[1], inputs.std(0)
         weights |= {
+            f"{name}_inputs": packed(input_names(kinds)[name]),
             f"{name}_mean": inputs.mean(0),
             f"{name}_scale": (spread > 1e-6) / (spread + 1e-6),
             f"{name}_hidden": random.normal(0, 0.5 * width**-0.5, (width, _HIDDEN)),
