@@ -1,0 +1,101 @@
+"""What users stored with the release opens today, and gives the answers that it gave then.
+
+`make.py` made `stored/` and `answers.json`. A failure here is mended in the source, never in those files.
+"""
+
+import json
+import shutil
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest
+from released import uses
+
+HERE = Path(__file__).parent
+ANSWERS = json.loads((HERE / "answers.json").read_text())
+
+
+@pytest.fixture(autouse=True)
+def in_a_copy(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(HERE / "stored", tmp_path / "stored"))
+
+
+def leaves(value, path=""):
+    if not isinstance(value, dict | list):
+        return {path: value}
+    found = {f"{path} length": len(value)} if isinstance(value, list) else {}
+    for key, part in value.items() if isinstance(value, dict) else enumerate(value):
+        found |= leaves(part, f"{path}/{key}")
+    return found
+
+
+def assert_as_released(use, case, within=2e-4):
+    """A result may have gained fields. Processors differ in the last digits."""
+    then, now = leaves(ANSWERS[f"{use} {case}"]), leaves(uses.as_json(getattr(uses, use)(case)))
+    assert {path: now.get(path, "absent") for path in then} == pytest.approx(then, abs=within)
+
+
+def files(folder):
+    """A file that is written again, even with the same content, differs here."""
+    found = (file for file in Path(folder).rglob("[!.]*") if file.is_file())
+    return {file: (file.stat().st_mtime_ns, file.read_bytes()) for file in found}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("run", uses.RUNS)
+def test_a_checkpoint_gives_the_same_scores(run):
+    """A setting that the release did not have must take the value that behaves as the release did."""
+    assert_as_released("scores", run)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("run", uses.ORDERED)
+def test_a_checkpoint_of_ordered_gives_place_and_check_the_same_evidence(run):
+    assert_as_released("evidence", run)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("run", uses.UNFINISHED)
+def test_the_same_command_finishes_an_interrupted_run(run):
+    metrics = Path("unfinished", run, "metrics.jsonl")
+    [first] = metrics.read_text().splitlines()
+    assert_as_released("resumed", run, within=1e-3)
+    assert json.loads(first).items() <= json.loads(metrics.read_text().splitlines()[0]).items()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("preset", uses.STUDIES)
+def test_the_same_command_finds_a_study_done(preset):
+    before = files(f"studies/{preset}/runs")
+    assert_as_released("study", preset)
+    after = files(f"studies/{preset}/runs")
+    assert before.items() <= after.items()
+    assert {file.parent for file in after} == {file.parent for file in before}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("split", uses.SPLITS)
+def test_a_data_set_holds_the_same_questions_and_guides(split):
+    assert_as_released("split", split)
+
+
+def test_a_guides_file_is_read_whole():
+    assert_as_released("guides", uses.GUIDES)
+
+
+@pytest.mark.parametrize("site", uses.SITES)
+def test_settings_and_a_baseline_silence_the_same_findings(site):
+    assert_as_released("findings", site)
+
+
+@pytest.mark.parametrize("job", uses.JOBS)
+def test_a_finished_shard_is_read_back_and_not_run_again(job):
+    folder = Path("shards", job)
+    receipt = json.loads((folder / "guides.done").read_text())
+    receipt["made_from"]["stepsight"] = version("stepsight")  # the results of two versions are never mixed
+    (folder / "guides.done").write_text(json.dumps(receipt))
+    for file in list(folder.iterdir()):
+        file.rename(file.with_stem(uses.shard_stem()))
+    before = files(folder)
+    assert_as_released("shard", job)
+    assert files(folder) == before
