@@ -1,14 +1,14 @@
-"""Programs written against a release keep working: names may be added here, and never changed or removed."""
+"""Programs written against a release keep working: names may be added, and never changed or removed."""
 
-import inspect
 import json
 import subprocess
 import sys
-from dataclasses import fields, is_dataclass
 from pathlib import Path
+from typing import Literal
 
 import pytest
 import typer.main
+from api.surface import breaks, command_surface, function_surface, surface
 
 import stepsight
 from stepsight.cli import app
@@ -16,23 +16,49 @@ from stepsight.cli import app
 RELEASED = json.loads(Path(__file__).with_name("released.json").read_text())
 
 
-def surface():
-    def members(thing):
-        if is_dataclass(thing):
-            return [field.name for field in fields(thing)]
-        return list(inspect.signature(thing).parameters) if inspect.isfunction(thing) else []
-
-    commands = typer.main.get_command(app).commands
-    flags = {name: sorted(o for p in own.params for o in p.opts if o.startswith("-")) for name, own in commands.items()}
-    return {name: members(getattr(stepsight, name)) for name in stepsight.__all__} | {
-        f"stepsight {name}": own for name, own in flags.items()
-    }
-
-
 def test_all_that_was_released_is_still_there():
-    now = surface()
-    assert {name: [m for m in members if m in now.get(name, ())] for name, members in RELEASED.items()} == RELEASED
-    assert RELEASED.keys() <= now.keys()
+    assert breaks(RELEASED, surface()) == []
+
+
+@pytest.mark.parametrize(
+    ("later", "broken"),
+    [
+        (lambda a, b=1, *, c=2, new=0: 0, []),
+        (lambda a=0, b=1, c=2: 0, []),
+        (lambda a, b=1: 0, ["f(c) is gone"]),
+        (lambda a, b=1, *, c=3: 0, ["f(c): default was 2, and is 3"]),
+        (lambda a, *, b=1, c=2: 0, ["f(b): position was 1, and is None"]),
+        (lambda a, new=0, b=1, *, c=2: 0, ["f(b): position was 1, and is 2"]),
+        (lambda a, /, b=1, *, c=2: 0, ["f(a): by_keyword was True, and is None"]),
+        (lambda a, b=1, *, c=2, new: 0, ["f(new) is now required"]),
+    ],
+)
+def test_a_function_may_only_gain(later, broken):
+    assert breaks(function_surface("f", lambda a, b=1, *, c=2: 0), function_surface("f", later)) == broken
+
+
+def test_a_new_abstract_method_would_break_every_plug_in(monkeypatch):
+    monkeypatch.setattr(stepsight.Model, "describe", lambda self: "", raising=False)
+    assert breaks(RELEASED, surface()) == []
+    monkeypatch.setattr(stepsight.Model, "__abstractmethods__", {"choice_scores", "describe"})
+    assert breaks(RELEASED, surface()) == ["Model.describe is now required"]
+
+
+def test_a_flag_keeps_its_default_and_its_choices():
+    def described(command):
+        single = typer.Typer(add_completion=False)
+        single.command()(command)
+        return command_surface("run", typer.main.get_command(single))
+
+    def released(form: Literal["text", "jsonl"] = "text"): ...
+    def wider(form: Literal["text", "jsonl", "html"] = "text", quiet: bool = False): ...
+    def narrower(form: Literal["jsonl"] = "jsonl"): ...
+
+    assert breaks(described(released), described(wider)) == []
+    assert breaks(described(released), described(narrower)) == [
+        "run --form: default was 'text', and is 'jsonl'",
+        "run --form: choices was ['text', 'jsonl'], and is ['jsonl']",
+    ]
 
 
 def test_each_command_has_a_function():
