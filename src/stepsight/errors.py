@@ -19,6 +19,14 @@ class UnreadablePhotoError(InputError):
     """A file is there, but it cannot be opened as a photo."""
 
 
+class LfsPointerError(UnreadablePhotoError):
+    """The file only stands for a photo that Git LFS has not fetched."""
+
+
+class JudgeError(InputError):
+    """The judge gave no answer, so a result is the local model's alone. Another run may get one."""
+
+
 OnError = Callable[[InputError], None]
 """Told of each bad input in a batch. If it returns, the batch goes on without that input."""
 

@@ -4,19 +4,21 @@ import hashlib
 import io
 import re
 import stat
+import threading
 import warnings
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 
-import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from stepsight import limits
-from stepsight.errors import InputError, MissingPhotoError, UnreadablePhotoError
+from stepsight.errors import InputError, LfsPointerError, MissingPhotoError, StepsightError, UnreadablePhotoError
+from stepsight.formats.media.colour_modes import rgb_on_white
 from stepsight.guide import Photo, PhotoBytes, PhotoSource
 
 HEIC_SUFFIXES = frozenset({".heic", ".heif"})
@@ -26,6 +28,18 @@ SUFFIXES = HEIC_SUFFIXES | {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".gif", "
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "AVIF", "BMP", "TIFF")
 _LFS_POINTER = b"version https://git-lfs"
 _URL = re.compile(r"(https?:)?//", re.IGNORECASE)
+_END_OF_JPEG = b"\xff\xd9"
+_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+_HUGE_PIXELS = 16_000_000
+_one_huge_photo = threading.Lock()  # each takes hundreds of megabytes, and photos are decoded on several threads
 
 
 def photo_in(folder: Path, name: str, line: int | None = None) -> Photo:
@@ -70,17 +84,58 @@ def open_bytes(source: PhotoSource) -> Iterator[BinaryIO]:
 
 
 def load_photo(source: PhotoSource, at_least: int | None = None) -> Image.Image:
-    """With `at_least`, a large JPEG is decoded at a fraction of its size, with no side shorter than that."""
+    """With `at_least`, a large photo may come at a fraction of its size, with no side shorter than that."""
+    try:
+        return _load(source, at_least)
+    except UnreadablePhotoError as error:
+        if "truncated" not in str(error.__cause__).lower() or not (whole := _with_end_marker(source)):
+            raise
+    return _load(whole, at_least)
+
+
+def _load(source: PhotoSource, at_least: int | None) -> Image.Image:
     with opened(source) as image:
         if at_least:
             image.draft(None, (at_least, at_least))
-        image.load()
-        return _on_white(ImageOps.exif_transpose(image))
+        is_huge = image.width * image.height > _HUGE_PIXELS
+        with _one_huge_photo if is_huge else nullcontext(), closing(image):
+            image.load()
+            turn = _UPRIGHT.get(_orientation(image))
+            photo = rgb_on_white(image, max(1, min(image.size) // (2 * at_least)) if is_huge and at_least else 1)
+        return photo if turn is None else photo.transpose(turn)
+
+
+def _orientation(image: Image.Image) -> int:
+    # Pillow's `exif_transpose` writes all tags anew, and so fails on any one that a camera mistyped.
+    try:
+        value = image.getexif().get(ExifTags.Base.Orientation, 1)
+        return value[0] if isinstance(value, bytes) else int(value)
+    except Exception:  # browsers show a photo with damaged metadata as it is stored
+        return 1
+
+
+def _with_end_marker(source: PhotoSource) -> PhotoBytes | None:
+    """The photo made whole, if it is a JPEG that lacks nothing else.
+
+    The decoder fills what is cut off without complaint. But only then does it matter what follows the data.
+    """
+    with open_bytes(source) as stream:
+        data = stream.read().removesuffix(b"\xff")
+    if not data.startswith(b"\xff\xd8"):
+        return None
+    # Each run is longer than a block of pixels can be. Markers part them, for a file cut just before a restart.
+    filler = b"".join(bytes(range(1, 0xFF)) * 16 + bytes([0xFF, restart]) for restart in [*range(0xD0, 0xD8), 0xD0])
+    whole, filled = (PhotoBytes(str(source), data + ending + _END_OF_JPEG) for ending in (b"", filler))
+    with suppress(UnreadablePhotoError):
+        if zlib.crc32(_load(whole, None).tobytes()) == zlib.crc32(_load(filled, None).tobytes()):
+            return whole
+    return None
 
 
 def capture_time(source: PhotoSource) -> datetime | None:
     """The camera's clock when the photo was taken, if its EXIF data says."""
-    with opened(source) as image:
+    tags = {}
+    with opened(source) as image, suppress(Exception):  # damaged metadata does not make a damaged photo
         tags = image.getexif().get_ifd(ExifTags.IFD.Exif)
     stamp = str(tags.get(ExifTags.Base.DateTimeOriginal) or tags.get(ExifTags.Base.DateTimeDigitized)).strip("\0 ")
     fraction = str(tags.get(ExifTags.Base.SubsecTimeOriginal, "")).strip("\0 ")[:6]
@@ -130,26 +185,28 @@ def opened(source: PhotoSource) -> Iterator[Image.Image]:
         except Image.DecompressionBombError as error:
             raise UnreadablePhotoError(f"{source}: {too_large}") from error
         except UnidentifiedImageError as error:
+            refuse_stand_in(source)
             raise UnreadablePhotoError(f"{source}: {_why_unknown(source)}") from error
         except Exception as error:  # decoders raise many kinds of error on damaged data
+            if isinstance(error, MemoryError) or "out of memory" in str(error).lower():
+                raise StepsightError(f"{source}: ran out of memory while decoding it") from error
             raise UnreadablePhotoError(f"{source}: damaged photo: {' '.join(str(error).split())}") from error
+
+
+def refuse_stand_in(source: PhotoSource) -> None:
+    """Raises if the file is empty, or a Git LFS pointer."""
+    with open_bytes(source) as stream:
+        start = stream.read(len(_LFS_POINTER))
+    if not start:
+        raise UnreadablePhotoError(f"{source}: empty file")
+    if start == _LFS_POINTER:
+        raise LfsPointerError(f"{source}: a Git LFS pointer, not the photo; run `git lfs pull`")
 
 
 def _why_unknown(source: PhotoSource) -> str:
     with open_bytes(source) as stream:
-        start = stream.read(len(_LFS_POINTER))
-    if not start:
-        return "empty file"
-    if start == _LFS_POINTER:
-        return "a Git LFS pointer, not the photo; run `git lfs pull`"
+        if stream.read(4) in (b"II*\0", b"MM\0*"):
+            return "a TIFF that is damaged, or of a kind that cannot be read, such as floating-point colour"
     if Path(str(source)).suffix.lower() in HEIC_SUFFIXES and "HEIF" not in _formats():
         return "HEIC needs the `heic` extra: pip install pillow-heif"
     return "not a photo in a known format"
-
-
-def _on_white(image: Image.Image) -> Image.Image:
-    if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return image if image.mode == "RGB" else image.convert("RGB")
