@@ -2,15 +2,20 @@
 
 import json
 import os
+import re
 import shutil
-import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import webencodings
+
 from stepsight import limits
 from stepsight.errors import InputError, StepsightError
+from stepsight.formats.part_files import part_file, write_whole
+
+_SPACED_BY_NULS = re.compile("([^\0]\0){3}")
 
 
 def read_bytes(file: Path, limit: int) -> bytes:
@@ -24,12 +29,24 @@ def read_bytes(file: Path, limit: int) -> bytes:
     return data
 
 
+def encoding_of(data: bytes) -> str:
+    """What the byte order mark says: utf-16-le or utf-16-be. Otherwise utf-8."""
+    return webencodings.decode(data[:2], webencodings.UTF8)[1].codec_info.name
+
+
+def refuse_unmarked_utf16(data: bytes, file: Path) -> None:
+    """Latin letters in UTF-16 are valid UTF-8 too, with a NUL after each."""
+    if _SPACED_BY_NULS.search(webencodings.decode(data[:1000], webencodings.UTF8)[0]):
+        raise InputError(f"{file}: UTF-16 without a byte order mark, or not text at all; save the file as UTF-8")
+
+
 def decode(data: bytes, file: Path, first_line: int = 1) -> str:
+    refuse_unmarked_utf16(data, file)
     try:
-        return data.decode("utf-8-sig")
+        return webencodings.decode(data, webencodings.UTF8, errors="strict")[0]
     except UnicodeDecodeError as error:
-        line = first_line + data.count(b"\n", 0, error.start)
-        raise InputError(f"{file}:{line}: not UTF-8 text; save the file as UTF-8") from error
+        line = first_line + error.object[: error.start].decode(error.encoding).count("\n")
+        raise InputError(f"{file}:{line}: not {error.encoding[:6].upper()} text; save the file as UTF-8") from error
 
 
 def read_text(file: Path, limit: int) -> str:
@@ -53,27 +70,62 @@ def parse_json(text: str, file: Path, first_line: int = 1) -> Any:
 @contextmanager
 def replacing(file: Path) -> Iterator[Path]:
     """Yields a path to write to, which then takes the place of `file`. A failure leaves `file` as it was."""
-    target = Path(os.path.realpath(file))
-    draft = target.with_name(f".{target.name[:64]}.{uuid.uuid4().hex[:8]}.part")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            yield draft
-            with draft.open("r+b") as stream:
-                os.fsync(stream.fileno())
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise StepsightError(f"{file}: cannot write: {error.strerror or error}") from error
+    with _writing(file) as target, part_file(target) as part:
+        yield part
+        with part.open("r+b") as stream:
+            os.fsync(stream.fileno())
+        _inherit(target, part)
+        part.replace(target)
 
 
 def write_atomically(file: Path, content: str | bytes) -> None:
+    """Keeps the file's owner, permissions and hard links. Where a new file could not, it is rewritten in place."""
     data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     if file.exists() and not file.is_file() and not file.is_dir():
         file.write_bytes(data)  # a pipe or a device, such as /dev/stdout, must not be replaced
         return
-    with replacing(file) as draft:
-        draft.write_bytes(data)
+    with _writing(file) as target, part_file(target) as part:
+        if not (target.is_file() and target.stat().st_nlink > 1):
+            write_whole(part, data)
+            if _inherit(target, part) or not os.access(target, os.W_OK):
+                part.replace(target)
+                return
+        _overwrite(target, data)
+
+
+@contextmanager
+def _writing(file: Path) -> Iterator[Path]:
+    target = Path(os.path.realpath(file))
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        yield target
+    except OSError as error:
+        raise StepsightError(f"{file}: cannot write: {error.strerror or error}") from error
+
+
+def _inherit(old: Path, new: Path) -> bool:
+    """Hands on the owner, the permissions and the extended attributes. False if the owner could not be."""
+    if not old.exists():
+        return True
+    shutil.copystat(old, new)
+    os.utime(new)
+    before = old.stat()
+    if hasattr(os, "chown"):
+        with suppress(OSError):
+            os.chown(new, before.st_uid, before.st_gid)
+    after = new.stat()
+    return (before.st_uid, before.st_gid) == (after.st_uid, after.st_gid)
+
+
+def _overwrite(file: Path, data: bytes) -> None:
+    size = file.stat().st_size
+    try:
+        with file.open("ab") as stream:  # it grows first, so that a full disk stops it before anything is lost
+            stream.write(data[size:])
+    except OSError:
+        os.truncate(file, size)
+        raise
+    with file.open("r+b") as stream:
+        stream.write(data)
+        stream.truncate()
+        os.fsync(stream.fileno())

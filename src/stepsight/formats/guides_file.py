@@ -1,13 +1,15 @@
 """The guides format: JSON Lines, one guide a line."""
 
+import io
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
 from stepsight import limits
 from stepsight.errors import InputError, OnError, fail
-from stepsight.formats.files import decode, parse_json
+from stepsight.formats.files import decode, encoding_of, parse_json, refuse_unmarked_utf16
 from stepsight.formats.media.photos import photo_in
 from stepsight.formats.records import Record
 from stepsight.guide import Guide, Photo, Step
@@ -19,36 +21,51 @@ VERSION = 1  # also that of a line without the key
 
 def read_guides_file(file: Path, on_error: OnError = fail) -> Iterator[Guide]:
     """Streams the guides, so that a file of millions takes the memory of one."""
+    for entry in _entries(file):
+        if isinstance(entry, InputError):
+            on_error(entry)
+        else:
+            yield entry
+
+
+def _entries(file: Path) -> Iterator[Guide | InputError]:
     found_any = False
     try:
-        # Latin-1 passes each byte through, so that lines may end in any way and a bad one is still named.
-        with file.open(encoding="latin-1") as stream:
+        with _opened(file) as stream:
             for line, data in enumerate(_lines(stream), 1):
                 try:
                     limits.enforce(f"{file}:{line}", len(data), limits.GUIDE_BYTES, "bytes or more in a line")
-                    text = decode(data, file, line).strip()
+                    if not (text := decode(data, file, line).strip()):
+                        continue
                     if text in ("{", "[") and not found_any:
-                        on_error(InputError(f"{file}:{line}: indented JSON; a guides file has one whole guide a line"))
+                        yield InputError(f"{file}:{line}: indented JSON; a guides file has one whole guide a line")
                         return
-                    guide = guide_from_json(parse_json(text, file, line), file, line) if text else None
+                    yield guide_from_json(parse_json(text, file, line), file, line)
                 except InputError as error:
-                    found_any = True
-                    on_error(error)
-                    continue
-                if guide:
-                    found_any = True
-                    yield guide
+                    yield error
+                found_any = True
+        if not found_any:
+            yield InputError(f"{file}: holds no guide")
+    except InputError as error:
+        yield error
     except OSError as error:
-        on_error(InputError(f"{file}: {error.strerror}"))
-        return
-    if not found_any:
-        on_error(InputError(f"{file}: holds no guide"))
+        yield InputError(f"{file}: {error.strerror}")
+
+
+@contextmanager
+def _opened(file: Path) -> Iterator[TextIO]:
+    with file.open("rb") as stream:
+        refuse_unmarked_utf16(stream.peek(), file)
+        encoding = encoding_of(stream.peek())
+        # Bytes that are not UTF-8 pass through, so that the line that holds them is named and the rest is read.
+        with io.TextIOWrapper(stream, encoding, "surrogateescape" if encoding == "utf-8" else "replace") as text:
+            yield text
 
 
 def _lines(stream: TextIO) -> Iterator[bytes]:
     """Each line, cut just past the limit so that an endless one is never held whole."""
     while line := stream.readline(limits.GUIDE_BYTES + 1):
-        yield line.encode("latin-1")
+        yield line.encode(errors="surrogateescape")
         while line and not line.endswith("\n"):
             line = stream.readline(limits.GUIDE_BYTES)
 

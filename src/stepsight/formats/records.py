@@ -38,7 +38,7 @@ class Record:
 
     def require_version(self, key: str, newest: int) -> None:
         version = self.get(key)
-        if version is not None and version not in range(1, newest + 1):
+        if version is not None and str(version).strip().removesuffix(".0") not in map(str, range(1, newest + 1)):
             raise InputError(
                 f'{self.where}: "{key}" is {version!r}, and this stepsight reads up to {newest}; upgrade it'
             )
