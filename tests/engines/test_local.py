@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from stepsight.api.encode import encode
 from stepsight.cli import app
 from stepsight.engines import run_job
-from stepsight.errors import InputError, StepsightError
+from stepsight.errors import InputError, JudgeError, StepsightError
 
 
 @pytest.fixture
@@ -54,6 +54,16 @@ def test_other_settings_reuse_nothing_and_stored_errors_are_reported_again(tmp_p
     for each in (job, job, replace(job, in_order=True)):
         list(run_job(each, files, output=output, on_error=errors.append))
     assert (len(job.started()), len(errors)) == (2, 3)
+
+
+def test_a_shard_is_done_again_if_its_judge_failed(tmp_path, job, monkeypatch):
+    files, output, errors = write_shards(tmp_path, [1]), tmp_path / "out", []
+    with monkeypatch.context() as patch:
+        patch.setattr(Logged, "run", lambda self, guide, features, on_error: on_error(JudgeError("down")) or [])
+        assert not list(run_job(job, files, output=output, on_error=errors.append))
+    for _ in range(2):
+        assert len(list(run_job(job, files, output=output, on_error=errors.append))) == 2
+    assert (job.started(), list(map(str, errors))) == (["0-0"], ["down"])
 
 
 def test_a_receipt_from_a_newer_version_is_refused(tmp_path, job):

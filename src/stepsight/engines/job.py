@@ -1,7 +1,7 @@
 """What an engine runs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Generic, TypeVar
 
 from stepsight.errors import InputError, OnError
@@ -31,6 +31,9 @@ class Job(ABC, Generic[Result]):
     def needs(self, guide: Guide, features: Features) -> Iterable[Need]:
         """What `run` will ask for, so that the inputs of several guides can share batches."""
         return ()
+
+    def prepare(self, guides: Sequence[Guide], features: Features) -> None:
+        """Called with the next few guides, once what they need is encoded, for other work best done together."""
 
     @abstractmethod
     def run(self, guide: Guide, features: Features, on_error: OnError) -> Iterable[Result]:

@@ -34,7 +34,9 @@ def entries(job: Job[Result], file: str) -> Iterator[Entry]:
 
 def outcomes(job: Job[Result], stream: Iterator[Entry | None], features: Features) -> Iterator[Outcome[Result] | None]:
     while group := list(islice(stream, _GUIDES_AT_ONCE)):
-        features.prepare(_needs(job, [entry for entry in group if isinstance(entry, Guide)], features))
+        guides = [entry for entry in group if isinstance(entry, Guide)]
+        features.prepare(_needs(job, guides, features))
+        job.prepare(guides, features)
         for entry in group:
             if isinstance(entry, Guide):
                 yield _outcome(job, entry, features)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from stepsight import limits
-from stepsight.errors import InputError
+from stepsight.errors import InputError, JudgeError
 from stepsight.formats.files import parse_json, read_text, replacing, write_atomically
 from stepsight.formats.records import Record
 
@@ -27,20 +27,23 @@ class ShardOutput:
         except InputError:
             return False
         receipt.require_version(VERSION_KEY, VERSION)
-        whole = receipt.get("bytes") == self.file.stat().st_size
+        whole = receipt.get("bytes") == self.file.stat().st_size and not receipt.get("retry")
         return whole and receipt.get("made_from") == json.loads(json.dumps(source, default=str))
 
     def write(self, items: Iterable[Any], source: Mapping[str, Any]) -> None:
         """`items` are results, which are dataclasses, and errors."""
-        errors = []
+        errors: list[InputError] = []
         with replacing(self.file) as draft, draft.open("w", encoding="ascii", newline="\n") as stream:
             for item in items:
                 if isinstance(item, InputError):
-                    errors.append(str(item))
+                    errors.append(item)
                 else:
                     stream.write(json.dumps(asdict(item), default=str) + "\n")
             self.receipt.unlink(missing_ok=True)
-        receipt = {VERSION_KEY: VERSION, "made_from": source, "bytes": self.file.stat().st_size, "errors": errors}
+        receipt = {VERSION_KEY: VERSION, "made_from": source, "bytes": self.file.stat().st_size}
+        receipt["errors"] = list(map(str, errors))
+        if any(isinstance(error, JudgeError) for error in errors):
+            receipt["retry"] = True
         write_atomically(self.receipt, json.dumps(receipt, indent=1, default=str) + "\n")
 
     def results(self) -> Iterator[dict[str, Any]]:
