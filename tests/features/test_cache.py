@@ -1,13 +1,20 @@
 import logging
+import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
+import numpy as np
 import pytest
+import safetensors.numpy
 from fakes import COLOURS, MeanColour, colour_photo
 
 import stepsight
+from stepsight import machine
+from stepsight.features import entries, store
 from stepsight.features.cache import FILE_NAME, FeatureCache
 from stepsight.features.encoder import Runtime
 from stepsight.features.store import Features
@@ -100,3 +107,76 @@ def test_clearing_leaves_other_files_alone(photos, tmp_path, monkeypatch):
     assert stepsight.cache(clear=True).features == ()
     assert own.exists()
     assert encoded(photos) == len(photos)
+
+
+def colour_of(file):
+    features = Features()
+    return features.get(ENCODER, features.picture(Photo("", file)))["colour"].tolist(), features.encoded
+
+
+def change_entries(sql, *values):
+    with closing(sqlite3.connect(FeatureCache().file)) as database, database:
+        database.execute(f"UPDATE features SET {sql}", values)
+
+
+@pytest.mark.parametrize(
+    "damage", ["value = substr(value, 1, 99)", "value = x''", "value = 7", "value = 'a', used = 'b'"]
+)
+def test_a_damaged_entry_is_computed_again_and_mended(photos, damage):
+    colour, _ = colour_of(photos[0])
+    change_entries(damage)
+    assert [colour_of(photos[0]), colour_of(photos[0])] == [(colour, 1), (colour, 0)]
+
+
+def test_no_flipped_bit_in_an_entry_is_misread():
+    arrays = {"vector": np.arange(4, dtype=np.float32), "aspect": np.array(1.5)}
+    entry = entries.pack(arrays)
+    for bit in range(8 * len(entry)):
+        damaged = bytearray(entry)
+        damaged[bit // 8] ^= 1 << bit % 8
+        if (found := entries.unpack(bytes(damaged))) is not None:
+            np.testing.assert_equal(found, arrays)
+
+
+@pytest.mark.parametrize(("name", "expected"), [("a.png", ([0, 0, 0], 0)), ("a.TIF", ([220, 30, 30], 1))])
+def test_entries_of_the_first_release_serve_except_for_tiffs(tmp_path, name, expected):
+    colour_of(file := colour_photo(tmp_path / name, "red"))
+    change_entries("value = ?", safetensors.numpy.save({"colour": np.zeros(3)}))
+    assert colour_of(file) == expected
+
+
+def test_only_a_changed_file_is_hashed_again(tmp_path, monkeypatch):
+    hashed, digest = [], store.content_digest
+    monkeypatch.setattr(store, "content_digest", lambda source: hashed.append(source) or digest(source))
+    file = colour_photo(tmp_path / "a.bmp", "red", (100, 100))
+    colour_of(file)
+    monkeypatch.setattr(store, "_CLOCK_TICK_SECONDS", -1)
+    assert colour_of(file) == colour_of(file) == ([220, 30, 30], 0)
+    assert len(hashed) == 2  # while it was fresh, and once after that
+    os.utime(colour_photo(file, "blue", (100, 100)), (1, 1))
+    assert colour_of(file) == ([30, 30, 220], 1)
+
+
+def journal_mode(cache):
+    return cache._database.execute("PRAGMA journal_mode").fetchone()[0]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a table of mounts")
+@pytest.mark.parametrize("sign", ["listed as NFS", "no shared memory"])
+def test_on_a_network_folder_runs_share_it_without_wal(tmp_path, monkeypatch, caplog, sign):
+    folder = tmp_path.resolve() / "my home" / "cache"
+    old = FeatureCache(folder)
+    old.put("e", {"old": b"0"})
+    assert journal_mode(old) == "wal"
+    old._database.close()
+    if sign == "listed as NFS":
+        (tmp_path / "mounts").write_text(
+            f"disk / ext4 rw 0 0\nserver:/home {tmp_path.resolve()}/my\\040home nfs4 rw 0 0\n"
+        )
+        monkeypatch.setattr(machine, "_PROCESS", tmp_path)
+    else:
+        (folder / f"{FILE_NAME}-shm").symlink_to("nowhere/at/all")
+    first, second = FeatureCache(folder), FeatureCache(folder)
+    first.put("e", {"new": b"1"})
+    assert (second.get("e", "old"), second.get("e", "new"), journal_mode(second)) == (b"0", b"1", "delete")
+    assert not caplog.records

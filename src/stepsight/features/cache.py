@@ -7,13 +7,14 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
 from stepsight.errors import StepsightError
+from stepsight.machine import is_on_network
 
 log = logging.getLogger(__name__)
 
@@ -21,9 +22,13 @@ FILE_NAME = "features-1.sqlite"  # a new layout takes a new name, so no release 
 MODELS_FOLDER = "models"
 DEFAULT_GIGABYTES = 10
 _DAY = 86_400
+_WAL = "PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL;"
+# WAL needs shared memory, which a network folder lacks. With an exclusive lock, a file can leave WAL without it.
+_NO_WAL = """
+PRAGMA locking_mode = EXCLUSIVE; PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = DELETE; PRAGMA locking_mode = NORMAL;
+"""
 _SCHEMA = """
-PRAGMA auto_vacuum = FULL;
-PRAGMA journal_mode = WAL;
+{journal}
 PRAGMA synchronous = NORMAL;
 CREATE TABLE IF NOT EXISTS features (
     encoder TEXT NOT NULL, digest TEXT NOT NULL, used REAL NOT NULL, value BLOB NOT NULL, UNIQUE (encoder, digest)
@@ -99,11 +104,11 @@ class FeatureCache:
                 file.unlink()
 
     def _find(self, column: str, encoder: str, digest: str) -> object:
-        query = f"SELECT {column}, rowid, used FROM features WHERE encoder = ? AND digest = ?"
+        query = f"SELECT {column}, rowid, used < ? FROM features WHERE encoder = ? AND digest = ?"
         row = None
         with self._transaction() as database:
-            row = database.execute(query, (encoder, digest)).fetchone()
-            if row and self._writable and row[2] < time.time() - _DAY:  # most reads then write nothing
+            row = database.execute(query, (time.time() - _DAY, encoder, digest)).fetchone()
+            if row and self._writable and row[2]:  # most reads then write nothing
                 database.execute("UPDATE features SET used = ? WHERE rowid = ?", (time.time(), row[1]))
         return row[0] if row else None
 
@@ -127,9 +132,10 @@ class FeatureCache:
             # SQLite does not wait its turn to switch to WAL, so two first runs take turns here.
             with closing(sqlite3.connect(f"{self.file}.lock", timeout=60)) as turn:
                 turn.execute("BEGIN EXCLUSIVE")
-                database = sqlite3.connect(self.file, timeout=60, check_same_thread=False)
-                database.executescript(_SCHEMA)
-            return database
+                if not is_on_network(self.file.parent):
+                    with suppress(sqlite3.OperationalError):
+                        return self._open(_WAL)
+                return self._open(_NO_WAL)
         except (OSError, sqlite3.Error) as error:
             self._stop_writing(error)
         try:
@@ -138,6 +144,15 @@ class FeatureCache:
             )
         except sqlite3.Error:
             return sqlite3.connect(":memory:", check_same_thread=False)
+
+    def _open(self, journal: str) -> sqlite3.Connection:
+        database = sqlite3.connect(self.file, timeout=60, check_same_thread=False)
+        try:
+            database.executescript(_SCHEMA.format(journal=journal))
+        except sqlite3.Error:
+            database.close()
+            raise
+        return database
 
     def _stop_writing(self, error: Exception) -> None:
         if self._writable:

@@ -1,13 +1,15 @@
 """What every encoder offers, and how encoders are to run."""
 
 import ctypes.util
-import os
+import logging
 import re
 import sys
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -17,6 +19,11 @@ from PIL.Image import Image
 
 from stepsight.errors import StepsightError
 from stepsight.features.hub import Pretrained, locate
+from stepsight.machine import thread_count as thread_count
+
+log = logging.getLogger(__name__)
+
+_NO_GPU = "PyTorch finds no such GPU"
 
 Array = NDArray[Any]
 Arrays = dict[str, Array]
@@ -35,19 +42,44 @@ class Runtime:
 
     @cached_property
     def torch_device(self) -> str:
-        if self.device == "cpu" or (self.device == "auto" and not _has_nvidia_driver()):
+        if self.device == "cpu":
             return "cpu"
-        import torch
-
-        if int(self.device.partition(":")[2] or 0) < torch.cuda.device_count():
-            return "cuda" if self.device == "auto" else self.device
         if self.device == "auto":
-            return "cpu"
-        raise StepsightError(f"device {self.device}: PyTorch finds no such GPU")
+            return _best_device()
+        if flaw := _gpu_flaw(self.device):
+            raise StepsightError(f"device {self.device}: {flaw}")
+        return self.device
 
     @property
     def torch_precision(self) -> str:
         return "float32" if self.exact or self.torch_device == "cpu" else "float16"
+
+
+@cache
+def _best_device() -> str:
+    if not _has_nvidia_driver() or not find_spec("torch"):
+        return "cpu"
+    flaw = _gpu_flaw("cuda")
+    if flaw and flaw != _NO_GPU:
+        log.warning("%s; the CPU is used", flaw)
+    return "cpu" if flaw else "cuda"
+
+
+def _gpu_flaw(device: str) -> str:
+    """A GPU is counted even if its driver is too old, or PyTorch has no code for it. Only a computation tells."""
+    import torch
+
+    with warnings.catch_warnings(record=True) as complaints:
+        warnings.simplefilter("always")
+        try:
+            if int(device.partition(":")[2] or 0) < torch.cuda.device_count():
+                (torch.ones(1, device=device) + 1).item()
+                return ""
+            cause = str(complaints[0].message) if complaints else ""
+        except (RuntimeError, AssertionError) as error:
+            cause = str(error)
+    first_line = cause.strip().partition("\n")[0]
+    return f"PyTorch cannot use the GPU ({first_line})" if cause else _NO_GPU
 
 
 def _has_nvidia_driver() -> bool:
@@ -55,14 +87,6 @@ def _has_nvidia_driver() -> bool:
     if sys.platform == "win32":
         return ctypes.util.find_library("nvcuda") is not None
     return Path("/dev/nvidiactl").exists() or Path("/dev/dxg").exists()
-
-
-def thread_count() -> int:
-    """The cores that this process may use. OMP_NUM_THREADS lowers it, as it does for NumPy and PyTorch."""
-    setting = os.environ.get("OMP_NUM_THREADS", "")
-    if setting.isdecimal() and int(setting):
-        return int(setting)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Encoder(ABC, Generic[Input]):

@@ -1,19 +1,22 @@
 """Features by content: from memory, else from the cache, else freshly encoded."""
 
 import hashlib
+import re
+import time
 from collections import OrderedDict, defaultdict
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import safetensors.numpy
 from PIL.Image import Image
 
 from stepsight import progress
 from stepsight.errors import InputError, MissingPhotoError, StepsightError
+from stepsight.features import entries
 from stepsight.features.cache import FeatureCache
 from stepsight.features.encoder import Arrays, Encoder, thread_count
 from stepsight.formats.media.photos import content_digest, load_photo
@@ -21,6 +24,9 @@ from stepsight.guide import Photo, PhotoSource
 
 _MEMORY_BYTES = 64_000_000
 _DECODERS = 8  # more would hold more full-size photos in memory than they save time
+_DIGESTS = "digests of files"
+_WORTH_NOTING_BYTES = 20_000  # a smaller file is hashed as quickly as it is looked up
+_CLOCK_TICK_SECONDS = 3  # file systems' clocks are coarse, so a file that has just changed can change again unseen
 
 
 @dataclass(frozen=True)
@@ -48,7 +54,7 @@ class Features:
         if (source := photo.source) is None:
             raise MissingPhotoError(f"{photo.name[:200]}: not a local file")
         if source not in self._pictures:
-            picture = self._pictures[source] = Picture(content_digest(source))
+            picture = self._pictures[source] = Picture(self._content_digest(source))
             self._sources[picture] = source
         return self._pictures[source]
 
@@ -70,8 +76,8 @@ class Features:
         key = (encoder.key, _digest(content))
         if key in self._memory:
             self._memory.move_to_end(key)
-        elif stored := self.cache.get(*key):
-            self._remember(key, safetensors.numpy.load(stored))
+        elif (arrays := self._cached(key, content)) is not None:
+            self._remember(key, arrays)
         else:
             self._encode(encoder, {content: self._preprocess(encoder, content)})
         return self._memory[key]
@@ -95,6 +101,21 @@ class Features:
             with progress.task(f"Encoding {things} ({Path(encoder.name).name})", len(contents)) as advance:
                 self._encode_all(encoder, contents, failures, advance)
         return failures
+
+    def _content_digest(self, source: PhotoSource) -> str:
+        """As git does, it takes a file whose size, times and inode are as last time to be unchanged."""
+        if not (state := _settled_state(source)):
+            return content_digest(source)
+        if re.fullmatch(rb"[0-9a-f]{64}", noted := self.cache.get(_DIGESTS, state) or b""):
+            return noted.decode()
+        digest = content_digest(source)
+        self.cache.put(_DIGESTS, {state: digest.encode()})
+        return digest
+
+    def _cached(self, key: tuple[str, str], content: Content) -> Arrays | None:
+        # The release that wrote no checksums also read float and 32-bit TIFFs as black.
+        is_tiff = isinstance(content, Picture) and str(self._sources.get(content)).lower().endswith((".tif", ".tiff"))
+        return entries.unpack(self.cache.get(*key) or b"", needs_checksum=is_tiff)
 
     def _encode_all(
         self,
@@ -132,7 +153,7 @@ class Features:
             arrays = {name: np.array(array, order="C") for name, array in encoded.items()}
             if not all(np.isfinite(array).all() for array in arrays.values()):
                 raise StepsightError(f"{encoder.name}: gave values that are not finite; try --exact")
-            stored[_digest(content)] = safetensors.numpy.save(arrays)
+            stored[_digest(content)] = entries.pack(arrays)
             self._remember((encoder.key, _digest(content)), arrays)
         self.cache.put(encoder.key, stored)
         self.encoded += len(batch)
@@ -142,6 +163,17 @@ class Features:
         self._memory[key] = arrays
         while self._memory_bytes > _MEMORY_BYTES and len(self._memory) > 1:
             self._memory_bytes -= _size(self._memory.popitem(last=False)[1])
+
+
+def _settled_state(source: PhotoSource) -> str | None:
+    if isinstance(source, Path):
+        with suppress(OSError, ValueError):
+            status = source.stat()
+            age = time.time() - max(status.st_mtime, status.st_ctime)
+            if status.st_size >= _WORTH_NOTING_BYTES and age > _CLOCK_TICK_SECONDS:
+                state = (source.absolute(), status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+                return _digest(ascii(state))
+    return None
 
 
 def _digest(content: Content) -> str:

@@ -9,9 +9,12 @@ import transformers
 from stepsight.errors import StepsightError
 from stepsight.features.encoder import Array, Runtime
 from stepsight.features.hub import Pretrained
+from stepsight.machine import core_quota
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
+if quota := core_quota():
+    torch.set_num_threads(min(torch.get_num_threads(), quota))
 
 _FEWEST_TOKENS = 3
 _loading = threading.Lock()  # transformers imports its classes on first use, which is not thread-safe
