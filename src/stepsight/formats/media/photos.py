@@ -124,7 +124,7 @@ def _with_end_marker(source: PhotoSource) -> PhotoBytes | None:
     if not data.startswith(b"\xff\xd8"):
         return None
     # Each run is longer than a block of pixels can be. Markers part them, for a file cut just before a restart.
-    filler = b"".join(bytes(range(1, 0xFF)) * 16 + bytes([0xFF, restart]) for restart in [*range(0xD0, 0xD8), 0xD0])
+    filler = b"".join(bytes(range(0xFE, 0, -1)) * 16 + bytes([0xFF, restart]) for restart in [*range(0xD0, 0xD8), 0xD0])
     whole, filled = (PhotoBytes(str(source), data + ending + _END_OF_JPEG) for ending in (b"", filler))
     with suppress(UnreadablePhotoError):
         if zlib.crc32(_load(whole, None).tobytes()) == zlib.crc32(_load(filled, None).tobytes()):
