@@ -3,14 +3,36 @@
 import importlib
 import os
 import pkgutil
+import signal
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from stepsight.cli import commands
+from stepsight.cli.failures import explained
+from stepsight.cli.help import name_values
+from stepsight.machine import core_quota
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+class _Program(TyperGroup):
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        name_values(self, ctx)
+        super().format_help(ctx, formatter)
+
+
+class _Command(TyperCommand):
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        name_values(self, ctx)
+        super().format_help(ctx, formatter)
+
+    def invoke(self, ctx: Any) -> Any:
+        with explained():
+            return super().invoke(ctx)
+
+
+app = typer.Typer(cls=_Program, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 
 def _show_version(wanted: bool) -> None:
@@ -29,10 +51,14 @@ def _options(
 
 
 for _module in pkgutil.iter_modules(commands.__path__):
-    app.command()(getattr(importlib.import_module(f"{commands.__name__}.{_module.name}"), _module.name))
+    app.command(cls=_Command)(getattr(importlib.import_module(f"{commands.__name__}.{_module.name}"), _module.name))
 
 
 def main() -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    if quota := core_quota():
+        os.environ.setdefault("OMP_NUM_THREADS", str(quota))  # NumPy and PyTorch read it as they load
+    # Like Ctrl-C, a polite kill then removes what is half written.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     app()

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from stepsight import progress
-from stepsight.errors import InputError, StepsightError
+from stepsight.errors import InputError
 from stepsight.report.jsonl import json_line
 from stepsight.report.terminal import one_line
 
@@ -41,12 +41,6 @@ def running() -> Iterator[Run]:
     try:
         with progress.shown_on(_bar if sys.stderr.isatty() else _log_lines):
             yield run
-    except BrokenPipeError:
-        raise  # Typer ends quietly on it
-    except (StepsightError, OSError) as error:
-        named = isinstance(error, OSError) and error.filename
-        note(f"error: {error.filename}: {error.strerror}" if named else f"error: {error}")  # type: ignore[union-attr]
-        raise typer.Exit(2) from error
     finally:
         logger.removeHandler(handler)
         logger.propagate = True
