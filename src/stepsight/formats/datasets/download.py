@@ -12,6 +12,7 @@ import httpx
 
 from stepsight import progress
 from stepsight.errors import StepsightError
+from stepsight.formats.web_client import CONNECTION_ERRORS, web_client
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +44,7 @@ def fetch(address: str, remote: RemoteFile, folder: Path) -> Path:
             break
         except (httpx.InvalidURL, httpx.UnsupportedProtocol) as error:
             raise StepsightError(f"{address}: not an http or https address") from error
-        except httpx.RequestError as error:
+        except CONNECTION_ERRORS as error:
             fruitless += part.stat().st_size <= before
             if fruitless == _FRUITLESS_TRIES:
                 raise StepsightError(f"{url}: {error or 'no answer'}; the same command goes on from here") from error
@@ -75,8 +76,8 @@ def _is_wanted(entry: zipfile.ZipInfo, folder: Path) -> bool:
 
 def _append(url: str, part: Path, remote: RemoteFile) -> None:
     held = part.stat().st_size
-    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={held}-"} if held else {})
-    with httpx.stream("GET", url, headers=headers, follow_redirects=True, timeout=_TIMEOUT_SECONDS) as response:
+    headers = {"Range": f"bytes={held}-"} if held else {}
+    with web_client(_TIMEOUT_SECONDS, headers) as client, client.stream("GET", url) as response:
         if held and response.status_code == httpx.codes.REQUESTED_RANGE_NOT_SATISFIABLE:
             return  # nothing is left to fetch
         if not response.is_success:

@@ -54,9 +54,10 @@ class Downloads:
     def _download(self, url: str) -> Path | None:
         import httpx
 
+        from stepsight.formats.web_client import CONNECTION_ERRORS, web_client
+
         if self._client is None:
-            headers = {"User-Agent": "stepsight", "Accept": "image/*", "Accept-Encoding": "identity"}
-            self._client = httpx.Client(headers=headers, follow_redirects=True, timeout=_SECONDS_OF_SILENCE)
+            self._client = web_client(_SECONDS_OF_SILENCE, {"Accept": "image/*"})
         file, deadline, size = self.file_of(url), time.monotonic() + _SECONDS_A_PHOTO, 0
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # a worker on another machine has none yet
         try:
@@ -71,7 +72,7 @@ class Downloads:
                             raise UnreadablePhotoError(f"over the limit of {limits.PHOTO_BYTES:,} bytes")
                         if time.monotonic() > deadline:
                             raise httpx.ReadTimeout("it takes too long")
-        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+        except (*CONNECTION_ERRORS, httpx.HTTPStatusError, httpx.InvalidURL, UnicodeError) as error:
             log.warning("%s: not examined: %s", url[:200], str(error).partition("\n")[0] or type(error).__name__)
             return None
         return file
