@@ -1,0 +1,51 @@
+import pytest
+
+from stepsight.features.ocr.reader import TextLine
+from stepsight.features.private import ADDRESS, EMAIL, LOCAL_ADDRESS, SECRET, private_data
+
+MADE_UP = "q7Zk2LmP9xW4bT6yR1nC8vH3"
+
+
+def kinds(*texts):
+    lines = [TextLine(text, (0.1, 0.03 * row, 0.5, 0.03 * row + 0.02), 1) for row, text in enumerate(texts)]
+    return [found.kind for found in private_data(lines)]
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("Signed in as ada.l+docs@mail.kites.fi", EMAIL),
+        ("ADA @KITES.COM", EMAIL),
+        ("ssh root 93.184.21.7:22", ADDRESS),
+        ("Address93.184. 21.7.", ADDRESS),
+        ("2a01:4f8:c17:b8f::2", ADDRESS),
+        ("http://192.168.1.20/admin", LOCAL_ADDRESS),
+        ("ghp " + "a1b2" * 9, SECRET),
+        ("AK1A" + "QWERTY23" * 2, SECRET),
+        (MADE_UP, SECRET),
+        ('"db_password": "kite4sale"', SECRET),
+        ("postgres://ada:kite@db/shop", SECRET),
+        ("-----BEGIN RSA PRIVATE KEY-----", SECRET),
+    ],
+)
+def test_private_data_is_found_despite_slips_of_ocr(text, kind):
+    assert kinds(text) == [kind]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("me@example.org", "git@github.com:a/b.git", "logo@2x.png", "react@18.2.0", "ada@laptop:~$"),
+        *("127.0.0.1:8000", "255.255.255.0", "203.0.113.5", "Version 4.2.1.7", "1.2.3.4.5", "300.1.1.1", "10:02:33"),
+        *("Password: required", "token=<YOUR_TOKEN_1>", "Monkey: banana22", "CreateS3BucketWithVersioning2"),
+        "commit 4a70357c1d9e8f2b6a5c4d3e2f1a0b9c8d7e6f5a",
+    ],
+)
+def test_what_is_nobodys_is_left(text):
+    assert kinds(text) == []
+
+
+def test_a_long_number_is_a_secret_only_under_such_a_label():
+    assert kinds("API key", "3f9a07c1" * 4) == [SECRET]
+    assert kinds("Commit", "3f9a07c1" * 4) == kinds("API key", "", "", "3f9a07c1" * 4) == []
+    assert kinds("API key", "0o0e" * 8) == []
