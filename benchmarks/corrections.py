@@ -22,15 +22,17 @@ TIMED_PHOTOS = 16
 
 
 def play(roll, truth):
-    """The number of corrections, and the CPU seconds that each solving again took."""
-    corrections, seconds = Corrections(), []
+    """The number of corrections; the CPU seconds that each solving again took; other photos mended, unsettled."""
+    corrections, seconds, moved = Corrections(), [], np.zeros(2)
     proposals = corrections.solve(roll).proposals
     while wrong := [photo for photo, said in enumerate(proposals) if said.step != truth[photo]]:
         start = time.process_time()
         corrections = corrections.with_pin(roll, wrong[0], truth[wrong[0]])
         proposals = corrections.solve(roll).proposals
         seconds.append(time.process_time() - start)
-    return len(corrections.pins), seconds
+        now = {photo for photo, said in enumerate(proposals) if said.step != truth[photo]}
+        moved += len(set(wrong[1:]) - now), len(now - set(wrong))
+    return len(corrections.pins), seconds, moved
 
 
 def play_and_confirm(roll, truth):
@@ -64,14 +66,15 @@ def main():
 
     for name in ("in-order", "shuffled"):
         guides = list(read_guides_file(arguments.split / f"{name}.jsonl"))
-        counts, seconds, wrong, doubtful, confirming = [], [], [], [], 0
+        counts, seconds, wrong, doubtful, confirming, moved = [], [], [], [], 0, 0
         for guide in guides:
             roll = Roll([guide], guide.loose_photos, model, features, in_order=name == "in-order")
             truth = [steps[guide.id, photo.name] for photo in roll.photos]
             for said, step in zip(roll.solve().proposals, truth, strict=True):
                 wrong.append(said.step != step)
                 doubtful.append(said.confidence < SURE)
-            corrections, times = play(roll, truth)
+            corrections, times, others = play(roll, truth)
+            moved += others
             counts.append((corrections, len(truth)))
             seconds += times
             confirming += play_and_confirm(roll, truth)
@@ -80,6 +83,7 @@ def main():
         corrections, photos = np.sum(counts, 0)
         print(f"{name}: {len(guides)} guides, {photos} photos, {100 * np.mean(wrong):.1f} in 100 wrong at first")
         print(f"  corrections per 100 photos: {100 * corrections / photos:.1f} (95%: {low:.1f} to {high:.1f})")
+        print("  other photos per 100: {:.1f} mended, {:.1f} unsettled".format(*100 * moved / photos))
         print(f"  if the right photos are pinned on the way, uncounted: {100 * confirming / photos:.1f}")
         print(f"  marked doubtful: {np.mean(doubtful):.0%} of all, {np.array(doubtful)[wrong].mean():.0%} of the wrong")
         print(

@@ -1,4 +1,4 @@
-"""What a user has said about a proposal: by pinning photos, and by passing over others."""
+"""What a user has said about a proposal: by pinning photos, and by leaving the others where they were."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -6,34 +6,38 @@ from dataclasses import dataclass, field, replace
 from stepsight.placing.placer import Proposal
 from stepsight.placing.roll import Pins, Roll, Solution
 
-# Chosen on the training guides. Less helps a user who works from the top a little more, and costs one who does not.
-_STILL_PLAUSIBLE = 0.3
+# A photo stays while its step has this share of its best step's chance. Chosen on the training guides: a pin says
+# much about its neighbours in an ordered roll, and little about anything in a shuffled one.
+_STAYS_IN_ORDER = 0.4
+_STAYS_SHUFFLED = 0.15
 
 
 @dataclass(frozen=True)
 class Corrections:
-    """Whoever corrects a photo of an ordered roll has probably found the earlier ones right.
+    """Following every small change of the odds would move more right photos than wrong ones.
 
-    So those stay where they were, as long as that is their second choice and not far behind the first. They keep
-    the confidence that the solver gives that step, and with it their mark of doubt.
+    So a photo leaves its step only for a far likelier one. It keeps the confidence that the solver gives the step
+    where it stays, and with it its mark of doubt.
     """
 
     pins: Pins = field(default_factory=dict)
-    passed: Mapping[int, int | None] = field(default_factory=dict)
+    shown: Mapping[int, int | None] = field(default_factory=dict)
+    """The step at which the user last saw each photo."""
 
     def with_pin(self, roll: Roll, photo: int, step: int | None) -> "Corrections":
-        earlier = self.solve(roll).proposals[:photo] if roll.in_order else []
-        return Corrections({**self.pins, photo: step}, {index: said.step for index, said in enumerate(earlier)})
+        shown = {index: said.step for index, said in enumerate(self.solve(roll).proposals)}
+        return Corrections({**self.pins, photo: step}, shown)
 
     def without_pin(self, photo: int) -> "Corrections":
         return replace(self, pins={index: step for index, step in self.pins.items() if index != photo})
 
     def solve(self, roll: Roll) -> Solution:
-        solution = roll.solve(self.pins)
-        return replace(solution, proposals=[self._kept(*each) for each in enumerate(solution.proposals)])
+        solution, share = roll.solve(self.pins), _STAYS_IN_ORDER if roll.in_order else _STAYS_SHUFFLED
+        return replace(solution, proposals=[self._kept(*each, share) for each in enumerate(solution.proposals)])
 
-    def _kept(self, photo: int, said: Proposal) -> Proposal:
-        was_there = photo in self.passed and self.passed[photo] == said.runner_up
-        if was_there and said.runner_up_confidence >= _STILL_PLAUSIBLE * said.confidence:
-            return Proposal(said.runner_up, said.runner_up_confidence, said.step, said.confidence)
-        return said
+    def _kept(self, photo: int, said: Proposal, share: float) -> Proposal:
+        step = self.shown.get(photo, said.step)
+        if step == said.step or said.chances is None:
+            return said
+        chance = float(said.chances[-1 if step is None else step])
+        return Proposal(step, chance, said.step, said.confidence) if chance >= share * said.confidence else said

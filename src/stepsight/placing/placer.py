@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -25,6 +25,8 @@ class Proposal:
     confidence: float
     runner_up: int | None
     runner_up_confidence: float
+    chances: Array | None = field(default=None, compare=False, repr=False)
+    """Of each step, and last of none. A pinned photo has no others."""
 
 
 class Placer:
@@ -84,7 +86,7 @@ class Placer:
             ranked = ranked[1:]
         best, second = ranked[:2]
         step, runner_up = (None if column == self._steps else column for column in (best, second))
-        return Proposal(step, min(float(chances[best]), 1.0), runner_up, float(chances[second]))
+        return Proposal(step, min(float(chances[best]), 1.0), runner_up, float(chances[second]), chances)
 
 
 def _against_order(pins: Mapping[int, int | None]) -> set[int]:
