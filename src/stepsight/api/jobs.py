@@ -9,13 +9,14 @@ from typing import Any
 from stepsight.api.arguments import ModelLike, as_model, model_name
 from stepsight.engines.job import Job, Result
 from stepsight.errors import InputError, OnError, StepsightError, fail
+from stepsight.features.judge.session import Session
 from stepsight.formats.reading import read_guides
 from stepsight.guide import Guide
 from stepsight.models.base import AffinityModel, ModelOptions
 
 
-def affinity_model(model: ModelLike, options: ModelOptions) -> AffinityModel:
-    loaded = as_model(model, options)
+def affinity_model(model: ModelLike, options: ModelOptions, judge: Session | None = None) -> AffinityModel:
+    loaded = as_model(model, options, judge)
     if not isinstance(loaded, AffinityModel):
         raise StepsightError(f"model {model_name(model)} only answers questions; it cannot match photos to steps")
     return loaded

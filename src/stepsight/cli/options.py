@@ -1,13 +1,18 @@
 """Arguments and options that several commands share."""
 
+import functools
+import inspect
 import logging
+from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from stepsight.cli.console import running
 from stepsight.errors import InputError, OnError, StepsightError, fail
+from stepsight.features.judge.settings import KEY_VARIABLE, Judge
 from stepsight.formats.pages.blocks import Stand
 
 
@@ -24,6 +29,9 @@ ImagesOption = Annotated[
     Path | None, typer.Option("--images", help="The photos' folder, if not beside the file, in images/ or images-qa/.")
 ]
 ModelOption = Annotated[str, typer.Option("--model", help="A model's name, a checkpoint folder or module:Class.")]
+ThoroughOption = Annotated[
+    bool, typer.Option("--thorough", help="Use the best local model: about five times slower, and a 3.5 GB download.")
+]
 TextOnlyOption = Annotated[bool, typer.Option("--text-only", help="Ignore the steps' own photos in textual cloze.")]
 ExactOption = Annotated[
     bool,
@@ -99,6 +107,57 @@ ShardsOption = Annotated[
         rich_help_panel=_MANY,
     ),
 ]
+
+
+# Commands that can ask a judge
+
+JudgeOptions = Judge | None
+
+
+def _judge_option(flag: str, kind: Any, metavar: str | None, text: str) -> Any:
+    return Annotated[kind, typer.Option(flag, metavar=metavar, help=text, rich_help_panel="Asking a judge")]
+
+
+_JUDGE_OPTIONS = {
+    "url": _judge_option(
+        "--judge",
+        str | None,
+        "URL",
+        f"Send steps and pictures to a vision-language model at this OpenAI-style base URL. Key: {KEY_VARIABLE}.",
+    ),
+    "model": _judge_option("--judge-model", str | None, "NAME", "That model's name on the server."),
+    "requests": _judge_option(
+        "--judge-requests", Path | None, "FILE", "Send nothing; write the unanswered requests as an OpenAI batch."
+    ),
+    "answers": _judge_option("--judge-answers", list[Path] | None, "FILE", "A batch's results; may be repeated."),
+    "dry_run": _judge_option("--dry-run", bool, None, "Send nothing; count the requests, pictures and tokens."),
+    "max_requests": _judge_option("--max-requests", int | None, "N", "Send or write at most this many."),
+    "pictures": _judge_option("--judge-pictures", int, "N", "The most pictures in one request."),
+    "pixels": _judge_option("--judge-pixels", int, "N", "The longest side of a picture as it is sent."),
+    "concurrency": _judge_option("--judge-concurrency", int, "N", "The most requests at once."),
+    "timeout": _judge_option("--judge-timeout", float, "SECONDS", "How long to wait for one answer."),
+}
+
+
+def with_judge(command: Callable[..., None]) -> Callable[..., None]:
+    """Puts the judge's options in the place of a command's parameter `judge`, and hands it them as one `Judge`."""
+    defaults = {field: None if field == "answers" else getattr(Judge, field) for field in _JUDGE_OPTIONS}
+
+    @functools.wraps(command)
+    def judged(**arguments: Any) -> None:
+        given = {field: arguments.pop(f"judge_{field}") for field in _JUDGE_OPTIONS}
+        changed = {field: value for field, value in given.items() if value not in (defaults[field], [])}
+        with running():
+            judge = Judge(**changed) if changed else None
+        command(**arguments, judge=judge)
+
+    parameters = [p for p in inspect.signature(command).parameters.values() if p.name != "judge"] + [
+        inspect.Parameter(f"judge_{field}", inspect.Parameter.KEYWORD_ONLY, default=defaults[field], annotation=option)
+        for field, option in _JUDGE_OPTIONS.items()
+    ]
+    judged.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    judged.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return judged
 
 
 # `train` and `study`

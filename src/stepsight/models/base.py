@@ -10,6 +10,7 @@ import numpy as np
 from stepsight.align.arrays import Numbers
 from stepsight.errors import StepsightError
 from stepsight.features.encoder import Array, Runtime
+from stepsight.features.judge.answer import Opinion
 from stepsight.features.store import Content, Features, Need, Picture
 from stepsight.models.puzzle import Instruction, Puzzle
 from stepsight.question import Task
@@ -34,6 +35,15 @@ class Evidence:
     gaps: Numbers
     links: Numbers
     cover: Numbers
+    judged: bool | None = None
+    """Whether a judge answered. None where none was named."""
+    opinions: tuple[Opinion | None, ...] = ()
+    """What it said of each item, if it is believed."""
+
+    @classmethod
+    def of(cls, fit: Array) -> "Evidence":
+        """With no knowledge of how the items relate to each other."""
+        return cls(fit, np.tile([-_COVER, 0], (len(fit) + 1, 1)), np.zeros((3, len(fit), len(fit))), _COVER)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +73,10 @@ class Model(ABC):
     def choice_scores(self, puzzles: Sequence[Puzzle], features: Features) -> list[Array]:
         """For each puzzle, one score a choice. The highest wins, in every task."""
 
+    def was_judged(self, puzzle: Puzzle) -> bool | None:
+        """Whether a judge's answer went into a puzzle's scores. None where no judge was named."""
+        return None
+
 
 class AffinityModel(Model):
     """A model that also says how well each item fits each step, as `place`, `check` and `explain` need."""
@@ -81,5 +95,4 @@ class AffinityModel(Model):
         fit = np.asarray(self.affinity(steps, pictures, features), dtype=float)
         if fit.shape != (len(pictures), len(steps) + 1) or not np.isfinite(fit).all():
             raise StepsightError(f"{type(self).__name__}.affinity must give finite numbers, [items, steps + 1]")
-        gaps = np.tile([-_COVER, 0], (len(pictures) + 1, 1))
-        return Evidence(fit, gaps, np.zeros((3, len(pictures), len(pictures))), _COVER)
+        return Evidence.of(fit)

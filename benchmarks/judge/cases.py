@@ -1,0 +1,80 @@
+"""The guides and questions on which a judge is measured, drawn by seed from a split of the corpus."""
+
+import json
+import random
+import re
+from copy import deepcopy
+from dataclasses import dataclass
+from pathlib import Path
+
+SEED = 0
+FILES = {"shuffled": "shuffled", "in_order": "in-order", "swapped": "swapped", "foreign": "foreign", "quiet": "guides"}
+OTHER_COLOUR = {"red": "green", "green": "red", "blue": "yellow", "yellow": "blue", "black": "white", "white": "black"}
+COLOUR = re.compile(rf"\b({'|'.join(OTHER_COLOUR)})\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Size:
+    guides: int
+    recoloured: int
+    """Guides in which a step is made to name a wrong colour."""
+    questioned: int
+    """The first of the guides, each with one question of each task."""
+
+
+SIZES = {"train": Size(22, 8, 5), "test": Size(40, 16, 15)}
+
+
+class Cases:
+    """A smaller size gives the first of a larger one's cases."""
+
+    def __init__(self, split: Path, size: Size) -> None:
+        self.split = split
+        published = {guide["id"]: guide for guide in self._rows("guides")}
+        order = random.Random(SEED).sample(sorted(published), len(published))
+        drawn = order[: size.guides]
+        self.guides = {
+            task: [guide for guide in self._rows(file) if guide["id"] in drawn] for task, file in FILES.items()
+        }
+        self.true_steps = {
+            (name, photo): number
+            for name in drawn
+            for number, step in enumerate(published[name]["steps"], 1)
+            for photo in step["images"]
+        }
+        self.faults = {
+            kind: {row["guide"]: row["photos"] for row in self._rows(f"{kind}-truth") if row["guide"] in drawn}
+            for kind in ("swapped", "foreign")
+        }
+        planted = [found for name in order if (found := recoloured(published[name]))][: size.recoloured]
+        self.guides["contradicts"] = [guide for guide, _ in planted]
+        self.faults["contradicts"] = {guide["id"]: photos for guide, photos in planted}
+        first = {}
+        for question in json.loads((split / "questions.json").read_text(encoding="utf-8"))["data"]:
+            if question["recipe_id"] in order[: size.questioned]:
+                first.setdefault((question["recipe_id"], question["task"]), question)
+        self.questions = list(first.values())
+
+    def _rows(self, name):
+        return [json.loads(line) for line in (self.split / f"{name}.jsonl").read_bytes().splitlines()]
+
+
+def recoloured(guide):
+    """The guide with another colour in one step, and that step's photos. Nobody has looked whether they show it."""
+    guide = deepcopy(guide)
+    steps = [
+        step
+        for step in guide["steps"]
+        if step["images"] and len({word.lower() for word in COLOUR.findall(f"{step['title']} {step['text']}")}) == 1
+    ]
+    if not steps:
+        return None
+    step = random.Random(f"{SEED} {guide['id']}").choice(steps)
+    for key in ("title", "text"):
+        step[key] = COLOUR.sub(_other_colour, step[key])
+    return guide, step["images"]
+
+
+def _other_colour(found):
+    other = OTHER_COLOUR[found[0].lower()]
+    return other.upper() if found[0].isupper() else other.title() if found[0].istitle() else other

@@ -1,0 +1,62 @@
+"""Turns a judge's chances into log-weights, and adds them to the local ones as far as the judge can be trusted.
+
+chances   [items, steps + 1]  the judge's, the last column for another guide; all 0 where it has no opinion
+expected  [items, steps]      the chances without the judge
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from stepsight.align.arrays import joined, log_normalised, logsumexp
+from stepsight.features.encoder import Array
+from stepsight.models.base import Evidence
+
+
+@dataclass(frozen=True)
+class Weights:
+    """Set on training guides by `benchmarks/judge/tune.py`."""
+
+    steps: float = 1.5
+    foreign: float = 1.5
+    local: float = 0.5
+    """What is left of the local model's say beside a judge that is fully trusted."""
+    doubt: float = 0.03
+    """The share of its chances that is spread over all steps, so that no answer rules one out."""
+    head_start: float = 1.0
+    """The log-odds that a judge is not guessing, before its answer is seen."""
+    questions: float = 1.0
+
+
+WEIGHTS = Weights()
+_LEAST_UNRELATED = 0.01
+_SLIPS = 0.1  # no single item proves that a judge is guessing
+
+
+def log_weights(chances: Array, weights: Weights = WEIGHTS) -> Array:
+    """[items, steps + 1]: the log-chance of each step if the item belongs to the guide, and the log-odds that not."""
+    steps, unrelated = chances[:, :-1], chances[:, -1:].clip(_LEAST_UNRELATED, 1 - _LEAST_UNRELATED)
+    at_steps = log_normalised(np.log(steps + weights.doubt / steps.shape[1]))
+    return joined(at_steps, np.log(unrelated / (1 - unrelated)))
+
+
+def trust(chances: Array, expected: Array, weights: Weights = WEIGHTS) -> float:
+    """The chance that the judge has looked, against that it would have said the same of any other picture."""
+    heard = chances.any(1)
+    if not heard.any():
+        return 0.0
+    agreement = expected[heard] @ np.exp(log_weights(chances[heard], weights)[:, :-1]).T
+    ratios = agreement.diagonal() / agreement.mean(1)
+    log_odds = weights.head_start + np.log(_SLIPS + (1 - _SLIPS) * ratios).sum()
+    return float(np.exp(-np.logaddexp(0, -log_odds)))
+
+
+def fused(local: Evidence, chances: Array, trusted: float, weights: Weights = WEIGHTS) -> Evidence:
+    share = trusted * chances.any(1, keepdims=True)
+    kept = 1 - share * (1 - weights.local)
+    said, total = log_weights(chances, weights), logsumexp(local.fit[:, :-1])[:, None]
+    # Normalised again, or a picture about which the two disagree would seem foreign.
+    steps = log_normalised(kept * local.fit[:, :-1] + share * weights.steps * said[:, :-1])
+    foreign = kept * (local.fit[:, -1:] - total) + share * weights.foreign * said[:, -1:]
+    links = local.links * np.sqrt(kept * kept.T)
+    return replace(local, fit=joined(steps, foreign) + total, links=links)
