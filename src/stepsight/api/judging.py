@@ -12,7 +12,7 @@ from typing import Any
 from stepsight.api.jobs import naming
 from stepsight.engines import run_job
 from stepsight.engines.job import Job, Result
-from stepsight.errors import InputError, JudgeError, OnError, StepsightError
+from stepsight.errors import InputError, OnError, StepsightError
 from stepsight.features.judge.session import FAILED, Session
 from stepsight.features.judge.settings import Judge
 from stepsight.features.store import Features, Need
@@ -69,7 +69,7 @@ def run_judged(
         )
 
     def report(error: InputError) -> None:
-        (tell if isinstance(error, JudgeError) or FAILED in str(error) else on_error)(error)
+        (tell if FAILED in str(error) else on_error)(error)  # by its words: a shard output keeps no types
 
     return run_job(_JudgedJob(job, session), files, engine=engine, address=address, output=output, on_error=report)
 
