@@ -36,6 +36,10 @@ class ModelJob(Job[Result]):
         job = type(self).__name__
         return {"job": job, "model": self.name, "weights": weights.hexdigest(), "options": self.model.options}
 
+    @property
+    def device(self) -> str:
+        return self.model.options.runtime.device
+
     def read(self, file: str, on_error: OnError) -> Iterable[Guide]:
         return read_guides([file], on_error)
 

@@ -93,6 +93,10 @@ class _JudgedJob(Job[Result]):
                 source.update(hashlib.file_digest(stream, "sha256").digest())
         return {"model": judge.model, "source": source.hexdigest(), "pictures": judge.pictures, "pixels": judge.pixels}
 
+    @property
+    def device(self) -> str:
+        return self.job.device
+
     def read(self, file: str, on_error: OnError) -> Iterable[Guide]:
         return self.job.read(file, on_error)
 

@@ -41,14 +41,17 @@ class Client:
         path = url.path.rstrip("/").removesuffix("/chat/completions")
         self._server = url._replace(path=path, query="", fragment="").geturl()
         self._timeout, self._can = judge.timeout, _Abilities()
+        try:  # with no redirects, photos go only where the user said
+            http = openai.DefaultHttpxClient(follow_redirects=False, event_hooks={"request": [self._set_headers]})
+        except ValueError as error:
+            raise StepsightError("a proxy in the environment is not http, https or socks5") from error
         self._client = openai.OpenAI(
             base_url=self._server,
             api_key="unused",
             default_query=dict(parse_qsl(url.query)),
             timeout=openai.Timeout(judge.timeout, connect=min(judge.timeout, _CONNECT_SECONDS)),
             max_retries=RETRIES,
-            # With no redirects, photos go only where the user said.
-            http_client=openai.DefaultHttpxClient(follow_redirects=False, event_hooks={"request": [self._set_headers]}),
+            http_client=http,
         )
 
     def close(self) -> None:
@@ -86,7 +89,7 @@ class Client:
 
     def _post(self, body: dict[str, Any]) -> tuple[int, Any]:
         try:
-            status, text = 200, self._client.chat.completions.with_raw_response.create(**body).text
+            status, text = 200, self._client.post("/chat/completions", body=body, cast_to=str)
         except openai.APIStatusError as error:
             status, text = error.status_code, error.response.text
         except openai.APITimeoutError as error:
