@@ -2,18 +2,20 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis.extra.numpy import array_shapes, arrays
 from PIL import Image, ImageDraw, ImageFont
+from scipy import ndimage
 
 from stepsight.api.demo import EXAMPLE
 from stepsight.errors import StepsightError
 from stepsight.features.encoder import Runtime
 from stepsight.features.ocr import gate, reader
 from stepsight.features.ocr.marks import marks
+from stepsight.features.ocr.regions import regions
 from stepsight.features.siglip import SIGLIP_2, PhotoEncoder
 from stepsight.features.store import Features
 from stepsight.guide import Photo
-
-needs_engine = pytest.mark.skipif(not reader.has_engine(), reason="faster-paddle has no build for this system")
 
 
 def written(size, places):
@@ -28,7 +30,7 @@ def stored(picture, folder, features):
     return features.picture(Photo("", folder / "picture.png"))
 
 
-@needs_engine
+@pytest.mark.slow
 def test_lines_come_with_their_boxes_and_marks_and_are_cached(tmp_path):
     picture = written((480, 480), {"Create volume": (40, 40), "Cancel": (300, 240), "Save changes": (40, 400)})
     ImageDraw.Draw(picture).rectangle((25, 385, 190, 435), outline="red", width=3)
@@ -36,29 +38,34 @@ def test_lines_come_with_their_boxes_and_marks_and_are_cached(tmp_path):
     lines = reader.text_lines(stored(picture, tmp_path, features), features)
     assert [(line.text, line.boxed) for line in lines] == [("Create volume", 0), ("Cancel", 0), ("Save changes", 1)]
     np.testing.assert_allclose(np.array(lines[1].box) * 480, (300, 242, 356, 260), atol=8)
+    np.testing.assert_allclose(np.array(lines[0].box_of(7, 13))[::2] * 480, (96, 160), atol=9)
     again = Features()
     assert reader.text_lines(stored(picture, tmp_path, again), again) == lines
     assert not again.encoded
 
 
-@needs_engine
-def test_a_tall_page_is_read_in_pieces_and_each_line_once(tmp_path):
-    places, features = {"Network": (9, 20), "Storage": (9, 1398), "Backups": (9, 1450), "Users": (9, 2900)}, Features()
-    lines = reader.text_lines(stored(written((160, 3000), places), tmp_path, features), features)
+def test_a_tall_page_is_read_in_strips_and_each_line_once(tmp_path):
+    places, features = {"Network": (9, 20), "Storage": (9, 203), "Backups": (9, 420), "Users": (9, 1400)}, Features()
+    lines = reader.text_lines(stored(written((160, 1500), places), tmp_path, features), features)
     assert [line.text for line in lines] == list(places)
-    np.testing.assert_allclose([line.box[1] * 3000 for line in lines], [y for _, y in places.values()], atol=8)
+    np.testing.assert_allclose([line.box[1] * 1500 for line in lines], [y for _, y in places.values()], atol=8)
 
 
-@needs_engine
 @pytest.mark.parametrize("size", [(1, 1), (6000, 2), (2, 900)])
 def test_a_picture_without_text_has_no_lines(tmp_path, size):
     features = Features()
     assert reader.text_lines(stored(written(size, {}), tmp_path, features), features) == []
 
 
+@given(arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=12)))
+def test_regions_are_scipys(mask):
+    found = ndimage.find_objects(ndimage.label(mask)[0])
+    assert sorted(regions(mask)) == sorted([across.start, down.start, across.stop, down.stop] for down, across in found)
+
+
 def test_a_missing_engine_is_one_line(monkeypatch):
-    monkeypatch.setattr(reader, "has_engine", lambda: False)
-    with pytest.raises(StepsightError, match="pip install faster-paddle"):
+    monkeypatch.setattr(reader, "_models_folder", lambda: None)
+    with pytest.raises(StepsightError, match="pip install --no-deps rapidocr"):
         reader.OcrEncoder().encode([Image.new("RGB", (9, 9))])
 
 

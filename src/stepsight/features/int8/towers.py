@@ -1,32 +1,22 @@
 """SigLIP's two towers. Their layers run on ONNX Runtime; the light parts before and after them run in NumPy."""
 
 import logging
-import os
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from collections.abc import Sequence
 from functools import cache
-from typing import TypeVar
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from stepsight.errors import StepsightError
 from stepsight.features.cache import MODELS_FOLDER, cache_folder
-from stepsight.features.encoder import Array, thread_count
+from stepsight.features.encoder import Array
 from stepsight.features.hub import Pretrained
 from stepsight.features.int8 import weights
 from stepsight.features.int8.merging import Tokens, merge_similar
+from stepsight.features.onnx_runtime import Session, in_parallel, open_session
 from stepsight.formats.files import write_atomically
 
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when the library loads
-import onnxruntime
-
-onnxruntime.disable_telemetry_events()
 log = logging.getLogger(__name__)
 
-T = TypeVar("T")
-R = TypeVar("R")
 
 _PATCH, _EPSILON = 16, 1e-6  # as in every model that is calibrated
 _BASE_LAYERS = _BASE_HEADS = 12  # a config.json leaves out what is as in the base model
@@ -39,7 +29,6 @@ class _Tower:
         self.tensors = {key: weights.tensor(pretrained, f"{name}.{key}") for key in small_tensors}
         shape = pretrained.settings("config.json").get(name.replace("model", "config"), {})
         self.heads = shape.get("num_attention_heads", _BASE_HEADS)
-        _share_one_arena()
         self.layers = in_parallel(self._load_layer, range(shape.get("num_hidden_layers", _BASE_LAYERS)))
 
     def run(self, layer: int, tokens: Tokens) -> Tokens:
@@ -54,13 +43,12 @@ class _Tower:
         scaled = centred / np.sqrt(centred.var(-1, keepdims=True) + _EPSILON)
         return scaled * self.tensors[f"{name}.weight"] + self.tensors[f"{name}.bias"]
 
-    def _load_layer(self, layer: int) -> onnxruntime.InferenceSession:
-        options = _session_options()
+    def _load_layer(self, layer: int) -> Session:
         prefix = f"{self.name}.encoder.layers.{layer}."
         folder = cache_folder() / MODELS_FOLDER / f"{weights.signature(self.pretrained)[:16]}-{weights.VERSION}"
         file = folder / f"{prefix}onnx"
         try:
-            return onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
+            return open_session(file)
         except Exception:  # absent or damaged; the runtime's errors share no base class
             from stepsight.features.int8.convert import layer_graph
 
@@ -72,7 +60,7 @@ class _Tower:
             write_atomically(file, graph)
         except (StepsightError, OSError):
             _warn_not_kept(str(folder))
-        return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        return open_session(graph)
 
 
 class PhotoTower(_Tower):
@@ -146,37 +134,8 @@ class TextTower(_Tower):
         return np.stack(in_parallel(encode, windows))
 
 
-def in_parallel(function: Callable[[T], R], inputs: Sequence[T]) -> list[R]:
-    with _thread_pools().limit(limits=1, user_api="blas"), ThreadPoolExecutor(thread_count()) as pool:
-        return list(pool.map(function, inputs))
-
-
-def _session_options() -> onnxruntime.SessionOptions:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # one input a core is faster than all cores on one input
-    options.enable_cpu_mem_arena = options.enable_mem_pattern = False
-    options.add_session_config_entry("session.use_env_allocators", "1")
-    options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
-    options.log_severity_level = 4
-    return options
-
-
-@cache
-def _share_one_arena() -> None:
-    """An arena for each layer wastes memory, and without any the heap fragments, so that a long run grows."""
-    kind, memory = onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, onnxruntime.OrtMemType.DEFAULT
-    as_requested = onnxruntime.OrtArenaCfg({"arena_extend_strategy": 1})
-    with suppress(RuntimeError):  # the calling program has registered one, which serves as well
-        onnxruntime.create_and_register_allocator(onnxruntime.OrtMemoryInfo("Cpu", kind, 0, memory), as_requested)
-
-
 def _with_biases(*names: str) -> list[str]:
     return [f"{name}.{part}" for name in names for part in ("weight", "bias")]
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
 
 
 @cache

@@ -1,25 +1,27 @@
-"""Reads the lines of text in a picture with PP-OCRv6 tiny, which the faster-paddle package brings and runs."""
+"""Reads the lines of text in a picture with PP-OCRv6 small, whose models the RapidOCR package brings."""
 
-import io
-import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property, partial
 from importlib.util import find_spec
-from typing import Any
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image
 
 from stepsight.errors import StepsightError
-from stepsight.features.encoder import Arrays, Encoder, Runtime, thread_count
+from stepsight.features.encoder import Arrays, Encoder, Runtime
 from stepsight.features.ocr.marks import marks
 from stepsight.features.store import Features, Picture
 
-NO_ENGINE = "reading the words in pictures needs the faster-paddle package: pip install faster-paddle"
+if TYPE_CHECKING:
+    from stepsight.features.ocr.engine import Engine
+
+NO_ENGINE = "reading the words in pictures needs RapidOCR's models: pip install --no-deps rapidocr==3.10.0"
+_MODEL_FILES = ("PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx")
 _WIDEST = 2560  # pixels: a wider screen has larger letters
-_DETECTOR_SIDES = (480, 1600)  # the least that the short side is enlarged to, and the most for the long side
-_OVERLAP = 96  # pixels that two pieces of a tall picture share, so that each line is whole in one
 
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, as shares of the upright picture's width and height."""
@@ -36,25 +38,44 @@ class TextLine:
     """From 0 to 1: how fully a frame or ring in a pen's colour surrounds it."""
     highlighted: float = 0.0
     """From 0 to 1: how coloured its ground is, as on a selected row or a form's main button."""
+    centres: tuple[float, ...] = field(default=(), repr=False)
+    """For each character of `text`, about where it stands from left to right."""
+
+    def box_of(self, start: int, end: int) -> Box:
+        """Around `text[start:end]`, such as one word. It reaches the middle of the characters on either side."""
+        left, top, right, bottom = self.box
+        edges = (left, *self.centres, right)
+        return (edges[start], top, edges[end + 1], bottom) if self.centres else self.box
 
 
 def has_engine() -> bool:
-    return find_spec("faster_paddle") is not None
+    return _models_folder() is not None
+
+
+@cache
+def _models_folder() -> Path | None:
+    """RapidOCR is not imported: its own code needs OpenCV, which is six times the size of its models."""
+    package = find_spec("rapidocr")
+    beside = [__file__, *([package.origin] if package and package.origin else [])]  # the light install has a copy
+    folders = (Path(file).with_name("models") for file in beside)
+    return next((folder for folder in folders if all((folder / name).is_file() for name in _MODEL_FILES)), None)
 
 
 class OcrEncoder(Encoder[Image.Image]):
-    """Gives `text` (UTF-8, a line feed after each line), and for each line `boxes`, `confidences` and `marks`."""
+    """Gives `text` (UTF-8, a line feed after each line), each line's `boxes`, `confidences` and `marks`, and
+    each character's `centres`.
+    """
 
     preprocessing = "lines-1"
-    batch_size = 4
+    batch_size = 8
     decode_at_least = _WIDEST // 2
 
     def __init__(self, runtime: Runtime | None = None) -> None:
-        super().__init__("PP-OCRv6-tiny", runtime or Runtime())
+        super().__init__("PP-OCRv6-small", runtime or Runtime())
 
     @cached_property
     def key(self) -> str:
-        return f"{self.name} {self.preprocessing} faster-paddle-1"
+        return f"{self.name} {self.preprocessing} onnxruntime float32"
 
     def preprocess(self, given: Image.Image) -> Image.Image:
         if given.width <= _WIDEST:
@@ -62,40 +83,29 @@ class OcrEncoder(Encoder[Image.Image]):
         return given.resize((_WIDEST, max(given.height * _WIDEST // given.width, 1)), Image.Resampling.LANCZOS)
 
     def encode(self, batch: Sequence[Image.Image]) -> list[Arrays]:
-        return [self._arrays(picture) for picture in batch]
+        from stepsight.features.onnx_runtime import in_parallel
 
-    def _arrays(self, picture: Image.Image) -> Arrays:
-        lines = sorted(self._lines(picture), key=lambda line: (line[1][1], line[1][0]))
-        boxes = np.array([box for _, box, _ in lines], int).reshape(-1, 4)
-        return {
-            "text": np.frombuffer("".join(f"{text}\n" for text, _, _ in lines).encode(), np.uint8),
-            "boxes": (boxes / (picture.size * 2)).astype(np.float32),
-            "confidences": np.array([confidence for _, _, confidence in lines], np.float32).round(2),
-            "marks": marks(np.asarray(picture), boxes),
-        }
-
-    def _lines(self, picture: Image.Image) -> Iterator[tuple[str, list[int], float]]:
-        """A tall picture, such as a whole web page, is read in pieces: shrunk to fit, its letters would be lost."""
-        width, height = picture.size
-        stride = max(width, _DETECTOR_SIDES[1] - 2 * _OVERLAP)
-        for start in range(0, height, stride):
-            first, piece = max(start - _OVERLAP, 0), io.BytesIO()
-            picture.crop((0, first, width, min(start + stride + _OVERLAP, height))).save(piece, "BMP")
-            for line in self._engine.ocr(piece.getvalue())["bounds"].values():
-                (left, top), (right, bottom) = line["topLeftCoord"], line["bottomRightCoord"]
-                box = [max(left, 0), max(top + first, 0), min(right, width), min(bottom + first, height)]
-                text = " ".join(line["text"].split())
-                if text and box[0] < box[2] and box[1] < box[3] and start <= (box[1] + box[3]) / 2 < start + stride:
-                    yield text, box, line["confidence"]
+        return in_parallel(partial(_arrays, self._engine), batch)
 
     @cached_property
-    def _engine(self) -> Any:
-        if not has_engine():
+    def _engine(self) -> "Engine":
+        if (folder := _models_folder()) is None:
             raise StepsightError(NO_ENGINE)
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it has an ONNX Runtime of its own, which reads this as it loads
-        from faster_paddle import OcrEngine
+        from stepsight.features.ocr.engine import Engine
 
-        return OcrEngine("tiny", thread_count(), det_min_side=_DETECTOR_SIDES[0], det_max_side=_DETECTOR_SIDES[1])
+        return Engine(*(folder / name for name in _MODEL_FILES))
+
+
+def _arrays(engine: "Engine", picture: Image.Image) -> Arrays:
+    lines = [line for box in engine.detect(picture) if (line := engine.recognise(picture, box))]
+    boxes = np.array([line.box for line in lines], int).reshape(-1, 4)
+    return {
+        "text": np.frombuffer("".join(f"{line.text}\n" for line in lines).encode(), np.uint8),
+        "boxes": (boxes / (picture.size * 2)).astype(np.float32),
+        "confidences": np.array([line.confidence for line in lines], np.float32),
+        "marks": marks(np.asarray(picture), boxes),
+        "centres": np.array([x / picture.width for line in lines for x in line.centres], np.float32),
+    }
 
 
 OCR = OcrEncoder()
@@ -103,8 +113,12 @@ OCR = OcrEncoder()
 
 
 def text_lines(picture: Picture, features: Features) -> list[TextLine]:
-    """From top to bottom. It reads any picture, at about half a second each unless it is in the cache."""
+    """From top to bottom. It reads any picture, in most of a second unless it is in the cache."""
     found = features.get(OCR, picture)
     texts = found["text"].tobytes().decode().split("\n")[:-1]
     columns = (found[name].tolist() for name in ("boxes", "confidences", "marks"))
-    return [TextLine(text, tuple(box), sure, *own) for text, box, sure, own in zip(texts, *columns, strict=True)]
+    centres = iter(found["centres"].tolist())
+    return [
+        TextLine(text, tuple(box), confidence, boxed, highlighted, tuple(islice(centres, len(text))))
+        for text, box, confidence, (boxed, highlighted) in zip(texts, *columns, strict=True)
+    ]
