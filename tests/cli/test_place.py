@@ -1,5 +1,7 @@
 import errno
 import json
+import ntpath
+import os
 import subprocess
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from stepsight.cli import app
+from stepsight.formats.part_files import write_whole
 
 
 @pytest.fixture(autouse=True)
@@ -91,7 +94,7 @@ def test_a_read_only_page_is_left_alone(page):
 
 @pytest.mark.parametrize("full_at", ["02-", "kite.md"])
 def test_a_full_disk_leaves_everything_as_it_was(monkeypatch, full_at):
-    before, write = files(), Path.write_bytes
+    before, write = files(), write_whole
 
     def run_out_of_space(file, data):
         if full_at not in file.name:
@@ -99,7 +102,7 @@ def test_a_full_disk_leaves_everything_as_it_was(monkeypatch, full_at):
         write(file, data[:10])
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(Path, "write_bytes", run_out_of_space)
+    monkeypatch.setattr("stepsight.formats.files.write_whole", run_out_of_space)
     result = place("kite.md", "roll", "--write", "--assets", "img")
     assert result.exit_code == 2 and result.stderr.endswith("cannot write: No space left on device\n")
     assert files() == before
@@ -125,6 +128,7 @@ def test_photos_outside_the_repository_have_to_be_copied_in(page):
         ("roll", "no guides files"),
         ("kite.md roll --assets img", "--assets goes with --write"),
         ("kite.md roll --write --assets kite.md", "not a folder"),
+        ("kite.md roll --write --redact", "never in your originals; add --assets"),
         ("kite.md roll --engine ray", "are for guides files"),
         ("kite.md roll --diff --format jsonl", "cannot go with"),
         ("two.jsonl roll", "holds several guides"),
@@ -139,3 +143,52 @@ def test_bad_usage_gets_one_line(arguments, message):
     result = place(*arguments.split())
     assert (result.exit_code, result.stdout, len(result.stderr.splitlines())) == (2, "", 1)
     assert message in result.stderr
+
+
+def test_write_says_what_it_leaves_out_and_why():
+    Path("roll/e.jpg").write_bytes(Path("roll/a.jpg").read_bytes())
+    colour_photo(Path("roll/f.jpg"), "red", quality=50)
+    assert place("kite.md", "roll", "--write").stderr.splitlines() == [
+        "roll/c.jpg: left out, it fits no step",
+        "roll/e.jpg: left out, the same picture as roll/a.jpg",
+        "roll/f.jpg: left out, a spare shot of the same burst as roll/b.jpg",
+        "kite.md: photos added: 3",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("link", "target", "arguments", "written"),
+    [
+        ("link.md", "docs/deep/kite.md", "link.md roll", "](../../roll/b.jpg)"),
+        ("link", "docs/deep", "link/kite.md roll", "](../../roll/b.jpg)"),
+        ("link", "docs/deep", "link/kite.md roll --assets link/img", "](img/01-"),
+    ],
+)
+def test_links_count_from_where_a_linked_page_really_lies(page, link, target, arguments, written):
+    Path("docs/deep").mkdir(parents=True)
+    page = page.rename("docs/deep/kite.md")
+    Path(link).symlink_to(target)
+    rows = place(*arguments.split(), "--write", "--format", "jsonl").stdout.splitlines()
+    assert json.loads(rows[0])["guide"] == arguments.split()[0]
+    assert written in page.read_text() and Path(link).is_symlink()
+
+
+@pytest.mark.skipif(not os.path.exists("/proc"), reason="only Linux allows these names")  # noqa: PTH110
+@pytest.mark.parametrize("name", ["back\\slash.jpg", "latin\udce9.jpg"])
+def test_one_odd_name_does_not_block_the_others(page, name):
+    Path("roll/d.jpg").rename(f"roll/{name}")
+    result = place("kite.md", "roll", "--write")
+    assert result.exit_code == 2 and "left out, no link can spell this name" in result.stderr
+    assert photos_by_step(page) == [["b.jpg"], [], ["a.jpg"]]
+    assert place("kite.md", "roll", "--write", "--assets", "img").exit_code == 0
+    assert all(photos_by_step(page))
+
+
+def test_a_photo_on_another_drive_has_to_be_copied_in(page, monkeypatch):
+    def relpath(path, start=".", real=os.path.relpath):
+        return ntpath.relpath("E:/DCIM/a.jpg", "C:/docs") if "roll" in Path(path).parts else real(path, start)
+
+    monkeypatch.setattr(os.path, "relpath", relpath)
+    assert "add --assets DIR to copy it in" in place("kite.md", "roll", "--write").stderr
+    assert place("kite.md", "roll", "--write", "--assets", "img").exit_code == 0
+    assert all(photos_by_step(page))

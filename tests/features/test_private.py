@@ -15,6 +15,7 @@ def kinds(*texts):
     ("text", "kind"),
     [
         ("Signed in as ada.l+docs@mail.kites.fi", EMAIL),
+        ("ada@kites.f", EMAIL),
         ("ADA @KITES.COM", EMAIL),
         ("ssh root 93.184.21.7:22", ADDRESS),
         ("Address93.184. 21.7.", ADDRESS),

@@ -3,9 +3,10 @@ from camera import exif, photos_by_step, project, scene
 from fakes import ColourModel, colour_photo
 
 from stepsight.api.place import place
-from stepsight.errors import StepsightError
+from stepsight.errors import StepsightError, fail
 from stepsight.features.store import Features
 from stepsight.guide import Photo, Step
+from stepsight.placing.assets import Assets
 from stepsight.placing.page_edit import PageEdit
 from stepsight.placing.roll import Roll, summary
 
@@ -68,13 +69,11 @@ def test_a_photo_that_is_bytes_is_written_as_an_asset(tmp_path):
     page, _ = project(tmp_path)
     photo = Photo("frame 7", data=colour_photo(tmp_path / "a.png", "green").read_bytes())
 
-    def roll(guides):
-        return Roll(guides, [photo], ColourModel(), Features(), bursts=True)
-
     with pytest.raises(StepsightError, match="frame 7: not a file that the page could link to; add --assets"):
-        PageEdit(str(page), None, roll)
-    edit = PageEdit(str(page), tmp_path / "img", roll)
-    edit.save(edit.roll.settle())
+        PageEdit(str(page), None).admit([photo], fail)
+    edit = PageEdit(str(page), Assets(tmp_path / "img"))
+    roll = Roll(edit.guides, [photo], ColourModel(), Features(), bursts=True)
+    edit.save(roll.additions(roll.settle()))
     [asset] = tmp_path.glob("img/02-*.png")
     assert photos_by_step(page) == [[], [asset.name], []]
 

@@ -6,8 +6,10 @@ import uvicorn
 from camera import project
 from fakes import ColourModel
 
-from stepsight.api.place import Placing, open_page
+from stepsight.api.place import Placing
 from stepsight.errors import fail
+from stepsight.placing.assets import assets_in
+from stepsight.placing.page_edit import PageEdit
 from stepsight.web.app import make_app
 from stepsight.web.session import Session
 
@@ -24,7 +26,10 @@ def serve(guide):
 
     def start(assets=None):
         placing = Placing(ColourModel(), "colours")
-        session = Session(lambda: open_page(str(guide), [str(guide.with_name("roll"))], placing, assets, fail))
+        session = Session(
+            lambda: PageEdit(str(guide), assets_in(assets, False)),
+            lambda edit: placing.roll(edit, [str(guide.with_name("roll"))], fail),
+        )
         listener = socket.create_server(("127.0.0.1", 0))
         server = uvicorn.Server(uvicorn.Config(make_app(session), log_level="warning", ws="none"))
         servers.append((server, threading.Thread(target=server.run, args=[[listener]])))

@@ -1,4 +1,5 @@
 import http.client
+import mimetypes
 import os
 import re
 import signal
@@ -26,7 +27,8 @@ def steps(response):
     return {photo["name"]: photo["step"] for photo in response.json()["photos"]}
 
 
-def test_a_pin_moves_the_other_photos(guide, serve):
+def test_a_pin_moves_the_other_photos(guide, serve, monkeypatch):
+    monkeypatch.setattr("stepsight.models.base._COVER", 3.0)  # a model that is sure that each step has a photo
     guide.write_text("1. Paint it red.\n2. Paint it red again.\n")
     scene("red", 1).save(guide.with_name("roll") / "a.jpg")
     with httpx.Client(base_url=serve(), trust_env=False) as client:
@@ -122,3 +124,16 @@ def test_the_command_listens_on_loopback_only_and_stops_on_ctrl_c(guide):
 def test_a_port_in_use_gets_one_line(guide):
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(StepsightError, match="choose another"):
         serve_for_ever(guide, guide.with_name("roll"), model="fakes:ColourModel", port=taken.getsockname()[1])
+
+
+@pytest.mark.parametrize("body", [b'{"photo": NaN}', b'{"photo": 0, "step": Infinity}', b'{"photo": "\\ud800"}', b"{"])
+def test_what_is_no_number_is_refused(client, body):
+    response = client.post("/api/pin", content=body, headers={"Content-Type": "application/json"})
+    assert response.status_code == 422 and isinstance(response.json()["detail"], str)
+
+
+def test_scripts_are_served_as_scripts_whatever_the_system_calls_them(client, monkeypatch):
+    mimetypes.init()
+    monkeypatch.setitem(mimetypes.types_map, ".js", "text/plain")
+    assert mimetypes.guess_type("main.js")[0] == "text/plain"
+    assert client.get("/main.js").headers["content-type"].startswith("text/javascript")

@@ -1,5 +1,7 @@
+import logging
 import shutil
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from pathlib import Path
 
 from stepsight.api.arguments import ModelLike, StrPath, as_model, model_options
@@ -9,8 +11,10 @@ from stepsight.features.store import Features
 from stepsight.formats.datasets.recipeqa import read_questions
 from stepsight.models import DEFAULT_MODEL
 from stepsight.placing.roll import Placement
-from stepsight.question import Question
+from stepsight.question import Question, Task
 from stepsight.research.answering import Answer, answer_questions
+
+log = logging.getLogger(__name__)
 
 EXAMPLE = Path(__file__).parents[1] / "example"
 GUIDE = "pancakes.md"
@@ -39,6 +43,9 @@ def demo(
         for said in place(EXAMPLE / GUIDE, EXAMPLE / "photos", model=scorer)
     ]
     questions = [asked for asked in read_questions(EXAMPLE / "questions.json") if asked.task in scorer.tasks]
+    if not find_spec("torch"):  # headings are compared by a model that runs on PyTorch
+        log.info("The question about headings is left out: it needs the full install")
+        questions = [asked for asked in questions if asked.task is not Task.TEXTUAL_CLOZE]
     return Demo(placements, questions, [said for said in answer_questions(questions, scorer, Features()) if said])
 
 

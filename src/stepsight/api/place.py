@@ -1,3 +1,4 @@
+import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -14,8 +15,11 @@ from stepsight.formats.media.camera_roll import gather_photos, in_capture_order
 from stepsight.formats.reading import read_guides
 from stepsight.guide import Guide
 from stepsight.models import DEFAULT_MODEL
+from stepsight.placing.assets import assets_in
 from stepsight.placing.page_edit import PageEdit
 from stepsight.placing.roll import Placement, Roll, guide_needs
+
+log = logging.getLogger(__name__)
 
 
 def place(
@@ -33,6 +37,7 @@ def place(
     device: str = "auto",
     photo_encoder: str | None = None,
     text_encoder: str | None = None,
+    redact: bool = False,
     on_placement: Callable[[Placement], None] | None = None,
     on_diff: Callable[[bytes], None] | None = None,
     on_error: OnError = fail,
@@ -40,7 +45,8 @@ def place(
     """Proposes a step for each loose photo.
 
     `guide` is a page, with `photos` its photos or their folders; or a guides file or a folder of them, whose guides
-    list their own. `write` puts the photos into a Markdown page; with `assets`, copies made in that folder.
+    list their own. `write` puts the photos into a Markdown page; with `assets`, copies made in that folder,
+    in which `redact` covers private data.
     `on_diff` gets that change as a patch, whether or not it is written. `on_placement` gets each result as it
     arrives, in place of the returned list, so that those of millions of guides need not be held.
     """
@@ -50,33 +56,28 @@ def place(
     results: Iterable[Placement]
     if assets is not None and not edits:
         raise StepsightError("--assets goes with --write or --diff")
+    copies = assets_in(optional_path(assets), redact)
     if not edits and _are_guides_files(given):
         files, output = shard_files(given, on_error), optional_path(shard_output)
         results = run_job(placing, files, engine=engine, address=address, output=output, on_error=on_error)
     elif engine != "local" or address or shard_output:
         raise StepsightError("--engine, --address and --shard-output are for guides files that list their photos")
-    elif edits:
-        edit = open_page(given[0], given[1:], placing, optional_path(assets), on_error, writable=write)
-        solution = edit.roll.settle()
-        if on_diff:
-            on_diff(edit.diff(solution))
-        if write:
-            edit.save(solution)
-        results = edit.roll.placements(solution)
     else:
-        roll = placing.roll(_one_guide(given[0], on_error), given[1:], on_error)
-        results = roll.placements(roll.settle())
+        edit = PageEdit(given[0], copies, writable=write) if edits else None
+        roll = placing.roll(edit or _one_guide(given[0], on_error), given[1:], on_error)
+        solution = roll.settle()
+        if edit:
+            for reason in roll.left_out(solution):
+                log.info("%s", reason)
+            if on_diff:
+                on_diff(edit.diff(roll.additions(solution)))
+            if write:
+                edit.save(roll.additions(solution))
+        results = roll.placements(solution)
     kept: list[Placement] = []
     for result in results:
         (on_placement or kept.append)(result)
     return kept
-
-
-def open_page(
-    page: str, photos: Sequence[str], placing: "Placing", assets: Path | None, on_error: OnError, writable: bool = True
-) -> PageEdit:
-    """What `place` writes at once, and `serve` after the user's corrections."""
-    return PageEdit(page, assets, lambda guides: placing.roll(guides, photos, on_error, assets), writable)
 
 
 @dataclass(frozen=True)
@@ -85,12 +86,12 @@ class Placing(ModelJob[Placement]):
 
     in_order: bool = False
 
-    def roll(
-        self, guides: Sequence[Guide], given: Sequence[str], on_error: OnError, leave_out: Path | None = None
-    ) -> Roll:
+    def roll(self, page: PageEdit | Sequence[Guide], given: Sequence[str], on_error: OnError) -> Roll:
+        edit, guides = (page, page.guides) if isinstance(page, PageEdit) else (None, page)
         if not given:
             raise StepsightError(f"{guides[0].where}: name the photos to place, or their folder, after the guide")
-        photos = gather_photos(given, on_error, leave_out)
+        photos = gather_photos(given, on_error, leave_out=edit.assets.folder if edit and edit.assets else None)
+        photos = edit.admit(photos, on_error) if edit else photos
         photos = [*guides[0].loose_photos, *(in_capture_order(photos) if self.in_order else photos)]
         return Roll(guides, photos, self.model, Features(), in_order=self.in_order, bursts=True, on_error=on_error)
 

@@ -10,7 +10,7 @@ from stepsight.features.ocr.reader import Box, TextLine
 
 EMAIL, ADDRESS, LOCAL_ADDRESS, SECRET = "an e-mail address", "an IP address", "a local IP address", "a key or token"
 
-_EMAIL = re.compile(r"(?<![\w.+-])([\w.+-]+) ?@ ?((?:[a-z0-9-]+\.)+[a-z]{2,})(?![a-z\d])", re.IGNORECASE)
+_EMAIL = re.compile(r"(?<![\w.+-])([\w.+-]+) ?@ ?(?=[\d-]*[a-z]{2})((?:[a-z0-9-]+\.)+[a-z]+)", re.IGNORECASE)
 _NOBODY = re.compile(r"(^|\.)(example(\.\w+)?|test|invalid|localhost|png|jpe?g|svg|service)$", re.IGNORECASE)
 _IPV4 = re.compile(r"(?<![\d.])(v|version:? ?|build:? ?)?((?:\d{1,3}\. ?){3}\d{1,3})(?!\.?\d)", re.IGNORECASE)
 _IPV6 = re.compile(r"(?<![\w:])[0-9a-f]{4}(?::[0-9a-f]{0,4}){3,7}(?![\w:])", re.IGNORECASE)

@@ -1,6 +1,6 @@
 """Finds bursts of near-identical shots, and the sharpest of each."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from functools import cached_property
 
@@ -50,8 +50,10 @@ class Looks(Encoder[Image.Image]):
 LOOKS = Looks()
 
 
-def find_bursts(pictures: Sequence[Picture], times: Sequence[datetime | None], features: Features) -> list[list[int]]:
-    """Every index in one group, each group with its sharpest shot first."""
+def find_bursts(
+    pictures: Sequence[Picture], times: Sequence[datetime | None], features: Features, exact: Collection[int] = ()
+) -> list[list[int]]:
+    """Every index in one group, each group with its sharpest shot first. Those in `exact` join only their copies."""
     if not pictures:
         return []
     looks = [features.get(LOOKS, picture) for picture in pictures]
@@ -60,6 +62,8 @@ def find_bursts(pictures: Sequence[Picture], times: Sequence[datetime | None], f
     rough = np.array([t.reshape(cells, _CELL, cells, _CELL, 3).mean((1, 3)).ravel() for t in thumbnails], np.float32)
 
     def joins(group: list[int], index: int) -> bool:
+        if index in exact or group[0] in exact:
+            return pictures[index] == pictures[group[0]]
         before, now = times[group[-1]], times[index]
         together = before and now and (now - before).total_seconds() <= _BURST_SECONDS
         return difference(thumbnails[group[0]], thumbnails[index]) <= (IN_A_BURST if together else AT_ANY_TIME)

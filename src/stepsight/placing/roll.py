@@ -7,13 +7,15 @@ from dataclasses import dataclass
 from stepsight import limits
 from stepsight.errors import InputError, OnError, fail
 from stepsight.features.store import Features, Need, Picture
-from stepsight.formats.media.assets import mark, mark_in
+from stepsight.formats.media.assets import copy_suffix, mark, mark_in
 from stepsight.formats.media.camera_roll import taken_at
 from stepsight.guide import Guide, Photo, PhotoSource, Step
 from stepsight.models.base import AffinityModel
 from stepsight.models.puzzle import instructions
+from stepsight.placing.assets import Addition
 from stepsight.placing.bursts import LOOKS, find_bursts
 from stepsight.placing.placer import Placer, Proposal
+from stepsight.placing.screenshots import is_named_a_screenshot, look_like_screenshots
 
 SURE = 0.7
 """Below this confidence a proposal is marked as doubtful."""
@@ -94,8 +96,13 @@ class Roll:
 
         self.in_guide, anchors = self._find_in_guide(features)
         groups = [[index] for index in range(len(self.photos))]
+        self._screenshots: set[int] = set()
         if bursts:
-            groups = find_bursts(self.pictures, [taken_at(photo) for photo in self.photos], features)
+            looks = look_like_screenshots(self.pictures, model, features)
+            self._screenshots = {n for n, photo in enumerate(self.photos) if looks[n] or is_named_a_screenshot(photo)}
+            drawn = {index for index in range(len(self.photos)) if copy_suffix(self.source(index)) == ".png"}
+            times = [taken_at(photo) for photo in self.photos]
+            groups = find_bursts(self.pictures, times, features, exact=self._screenshots | drawn)
         self._groups = groups
         self._placer = groups and Placer(
             texts,
@@ -151,6 +158,23 @@ class Roll:
                 return solution
             both = zip(solution.proposals, again.proposals, strict=True)
             solution = Solution([late if first.step is None else first for first, late in both], solution.repeats)
+
+    def additions(self, solution: Solution) -> list[Addition]:
+        return [
+            Addition(step, self.photos[index], self.pictures[index].digest, index in self._screenshots)
+            for index, step in solution.placed.items()
+            if index not in self.in_guide
+        ]
+
+    def left_out(self, solution: Solution) -> Iterator[str]:
+        """Each photo that the page will not show, and why."""
+        for index, (photo, said) in enumerate(zip(self.photos, solution.proposals, strict=True)):
+            if (kept := solution.repeats.get(index)) is not None:
+                same = self.pictures[kept] == self.pictures[index]
+                why = "the same picture as" if same else "a spare shot of the same burst as"
+                yield f"{photo.label}: left out, {why} {self.photos[kept].label}"
+            elif said.step is None:
+                yield f"{photo.label}: left out, it fits no step"
 
     def placements(self, solution: Solution) -> list[Placement]:
         def number(step: int | None) -> int | None:

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import Body, FastAPI, HTTPException, Request, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
-from fastapi.staticfiles import StaticFiles
 
 from stepsight.errors import StepsightError
 from stepsight.formats.media.assets import LONGEST_SIDE, web_copy
@@ -18,6 +18,9 @@ from stepsight.web.session import Session
 
 _THUMBNAIL_SIDE = 480
 _BODY_BYTES = 1000
+# Windows' registry may call a script plain text, which a browser then refuses to run.
+_MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_STATIC = {file.name: file for file in Path(__file__).with_name("static").iterdir() if file.suffix in _MEDIA_TYPES}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -44,6 +47,11 @@ def make_app(session: Session) -> FastAPI:
     def explain(request: Request, error: Exception) -> Response:
         changed = isinstance(error, PageChangedError)
         return _Json({"detail": str(error), "changed": changed}, 409 if changed else 422)
+
+    @app.exception_handler(RequestValidationError)
+    def refuse(request: Request, error: RequestValidationError) -> Response:
+        """FastAPI's own answer quotes the input, which JSON cannot always hold."""
+        return _Json({"detail": "; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors())}, 422)
 
     def after(change: Callable[[], None]) -> Any:
         with lock:
@@ -84,7 +92,13 @@ def make_app(session: Session) -> FastAPI:
         side = LONGEST_SIDE if large else _THUMBNAIL_SIDE
         return Response(picture(session.sources[index], ".jpg", side), media_type="image/jpeg")
 
-    app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
+    @app.get("/")
+    @app.get("/{name}")
+    def static(name: str = "index.html") -> Response:
+        if name not in _STATIC:
+            raise HTTPException(404)
+        return Response(_STATIC[name].read_bytes(), media_type=_MEDIA_TYPES[_STATIC[name].suffix])
+
     return app
 
 

@@ -7,9 +7,11 @@ from contextlib import suppress
 
 from stepsight.api.arguments import ModelLike, Paths, StrPath, each_path, model_name, model_options, optional_path
 from stepsight.api.jobs import affinity_model
-from stepsight.api.place import Placing, open_page
+from stepsight.api.place import Placing
 from stepsight.errors import OnError, StepsightError, fail
 from stepsight.models import DEFAULT_MODEL
+from stepsight.placing.assets import assets_in
+from stepsight.placing.page_edit import PageEdit
 from stepsight.web.session import Session
 
 log = logging.getLogger(__name__)
@@ -28,6 +30,7 @@ def serve(
     device: str = "auto",
     photo_encoder: str | None = None,
     text_encoder: str | None = None,
+    redact: bool = False,
     on_error: OnError = fail,
 ) -> None:
     """Serves a page on 127.0.0.1 for correcting the proposed steps and saving them, until it is interrupted."""
@@ -38,8 +41,9 @@ def serve(
     options = model_options(exact, device, photo_encoder, text_encoder)
     placing = Placing(affinity_model(model, options), model_name(model), in_order)
     given = [*each_path(guide), *each_path(photos)]
+    copies = assets_in(optional_path(assets), redact)
     with _listening(port) as listener:
-        session = Session(lambda: open_page(given[0], given[1:], placing, optional_path(assets), on_error))
+        session = Session(lambda: PageEdit(given[0], copies), lambda edit: placing.roll(edit, given[1:], on_error))
         if not session.roll.photos:
             raise StepsightError(f"{guide}: no readable photo to place")
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/"

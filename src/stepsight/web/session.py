@@ -14,13 +14,14 @@ from stepsight.placing.roll import SURE, Pins, Roll, summary
 class Session:
     """Pins live here and not in the browser, so that closing the tab loses nothing."""
 
-    def __init__(self, open_page: Callable[[], PageEdit]) -> None:
-        self._open_page = open_page
+    def __init__(self, open_page: Callable[[], PageEdit], make_roll: Callable[[PageEdit], Roll]) -> None:
+        self._open_page, self._make_roll = open_page, make_roll
         self._readings = 0
-        self._begin(open_page(), {})
+        edit = open_page()
+        self._begin(edit, make_roll(edit), {})
 
-    def _begin(self, edit: PageEdit, pins: Pins) -> None:
-        self.edit, self.roll = edit, edit.roll
+    def _begin(self, edit: PageEdit, roll: Roll, pins: Pins) -> None:
+        self.edit, self.roll = edit, roll
         self._readings += 1
         self._history = [Corrections(pins)]
         self._saved: dict[int, int] = dict(self.roll.in_guide)
@@ -42,16 +43,17 @@ class Session:
 
     def save(self) -> None:
         solution = self._history[-1].solve(self.roll)
-        self.edit.save(solution)
+        self.edit.save(self.roll.additions(solution))
         self._saved = solution.placed
 
     def reread(self) -> None:
         """Reads the page again after it changed on disk. A pin stays if its photo and its step are still there."""
         edit = self._open_page()
-        photos = {photo: index for index, photo in enumerate(edit.roll.photos)}
-        steps = {None: None, **_same_steps(self.roll, edit.roll)}
+        roll = self._make_roll(edit)
+        photos = {photo: index for index, photo in enumerate(roll.photos)}
+        steps = {None: None, **_same_steps(self.roll, roll)}
         pins = {self.roll.photos[index]: step for index, step in self._history[-1].pins.items()}
-        self._begin(edit, {photos[p]: steps[step] for p, step in pins.items() if p in photos and step in steps})
+        self._begin(edit, roll, {photos[p]: steps[step] for p, step in pins.items() if p in photos and step in steps})
 
     def _remember(self, corrections: Corrections) -> None:
         if corrections.pins != self._history[-1].pins:

@@ -8,6 +8,10 @@ from stepsight.cli.console import print_jsonl, running, show
 from stepsight.cli.options import Format
 from stepsight.errors import StepsightError
 
+RedactOption = Annotated[
+    bool, typer.Option("--redact", help="With --assets: cover e-mail addresses, keys and IP addresses in the copies.")
+]
+
 
 def place(
     guide: Annotated[str, typer.Argument(help="A page; or a guides file, or a folder of them, that lists photos.")],
@@ -17,6 +21,7 @@ def place(
     write: Annotated[bool, typer.Option("--write", help="Put the photos into the Markdown page.")] = False,
     diff: Annotated[bool, typer.Option("--diff", help="Print what --write changes; alone, write nothing.")] = False,
     assets: options.AssetsOption = None,
+    redact: RedactOption = False,
     output_format: options.FormatOption = Format.TEXT,
     engine: options.EngineOption = options.Engine.LOCAL,
     address: options.AddressOption = None,
@@ -57,6 +62,7 @@ def place(
             model=model,
             write=write,
             assets=assets,
+            redact=redact,
             engine=engine,
             address=address,
             shard_output=shard_output,

@@ -3,6 +3,7 @@ from typing import Annotated
 import typer
 
 from stepsight.cli import options
+from stepsight.cli.commands.place import RedactOption
 from stepsight.cli.console import running
 
 
@@ -12,6 +13,7 @@ def serve(
     in_order: options.InOrderOption = False,
     model: options.ModelOption = "ordered",
     assets: options.AssetsOption = None,
+    redact: RedactOption = False,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 0,
     browser: Annotated[bool, typer.Option(help="Open the page in the browser.")] = True,
     exact: options.ExactOption = False,
@@ -29,6 +31,7 @@ def serve(
             in_order=in_order,
             model=model,
             assets=assets,
+            redact=redact,
             port=port,
             open_browser=browser,
             exact=exact,

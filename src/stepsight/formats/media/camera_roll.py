@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -16,6 +17,12 @@ from stepsight.formats.media.photos import SUFFIXES, capture_time, opened
 from stepsight.guide import Photo
 
 log = logging.getLogger(__name__)
+
+_TIME_IN_NAME = re.compile(
+    r"(?<!\d)((?:19|20)\d\d)[-.]?(\d\d)[-.]?(\d\d)(\D{1,12})(\d\d?)[-.:_]?(\d\d)[-.:_]?(\d\d)(?:\s?([ap])\.?\s?m\b)?",
+    re.IGNORECASE,
+)
+_HALVES = {"a": ("上午", "午前", "오전"), "p": ("下午", "午後", "오후")}  # they stand before the hour
 
 
 def gather_photos(given: Sequence[str], on_error: OnError = fail, leave_out: Path | None = None) -> list[Photo]:
@@ -46,9 +53,19 @@ def _files_under(top: str, leave_out: Path | None, on_error: OnError) -> Iterato
     def visible(names: list[str]) -> list[str]:
         return natsorted((name for name in names if not name.startswith(".")), alg=ns.PATH | ns.IGNORECASE)
 
-    unwanted = leave_out and leave_out.resolve()
-    for folder, folders, files in os.walk(top, onerror=unlisted):
-        folders[:] = [name for name in visible(folders) if Path(folder, name).resolve() != unwanted]
+    def unseen(folder: str) -> bool:
+        """Links are followed, but not in a circle, nor up to a folder that holds far more than the roll."""
+        real = Path(folder).resolve()
+        if real in Path(top).resolve().parents:
+            log.info("%s: left out, as a link to a folder above", folder)
+        elif real not in seen:
+            seen.add(real)
+            return True
+        return False
+
+    seen = {Path(folder).resolve() for folder in (top, leave_out) if folder}
+    for folder, folders, files in os.walk(top, onerror=unlisted, followlinks=True):
+        folders[:] = [name for name in visible(folders) if unseen(str(Path(folder, name)))]
         yield from (os.path.join(folder, name) for name in visible(files))  # noqa: PTH118 - keeps the user's spelling
 
 
@@ -60,10 +77,24 @@ def taken_at(photo: Photo) -> datetime | None:
         return None
 
 
+def time_in_name(name: str) -> datetime | None:
+    """As macOS, Windows, GNOME, KDE and Android name a screenshot: `Screenshot 2025-03-01 at 1.02.03 PM.png`."""
+    if not (found := _TIME_IN_NAME.search(name)):
+        return None
+    year, month, day, hour, minute, second = map(int, found.group(1, 2, 3, 5, 6, 7))
+    half = found[8] or next((half for half, words in _HALVES.items() if found[4].strip() in words), None)
+    if half:
+        hour = hour % 12 + 12 * (half.lower() == "p")
+    try:
+        return datetime(year, month, day, hour, minute, second)
+    except ValueError:
+        return None
+
+
 def in_capture_order(photos: Sequence[Photo]) -> list[Photo]:
-    """By capture time. A photo without one follows the photo before it by name."""
+    """By capture time, else by the time in the file's name. A photo with neither follows the one before it by name."""
     by_name = natsorted(photos, key=lambda photo: photo.name, alg=ns.PATH | ns.IGNORECASE)
-    times = {photo: taken_at(photo) for photo in by_name}
+    times = {photo: taken_at(photo) or time_in_name(Path(photo.label).name) for photo in by_name}
     cameras = {photo: camera for photo in by_name if (camera := _camera(photo)) is not None}
     undated = [photo.name for photo in cameras if times[photo] is None]
     if 0 < len(undated) < len(cameras):

@@ -1,0 +1,78 @@
+"""The pictures that a page is to get, and their copies in the user's folder of assets."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from stepsight.errors import InputError, StepsightError
+from stepsight.features.ocr.reader import NO_ENGINE, has_engine, text_lines
+from stepsight.features.private import Private, private_data
+from stepsight.features.store import Features
+from stepsight.formats.media.assets import LONGEST_SIDE, asset_name, copy_suffix, web_copy
+from stepsight.guide import Photo, PhotoSource
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Addition:
+    step: int
+    """From 0, counted through all the procedures of the page."""
+    photo: Photo
+    digest: str
+    """Of the file that it is or comes from."""
+    screenshot: bool = False
+    moment: str = ""
+    """For a video's still: when it was, as it is spelled in a file's name."""
+
+    @property
+    def source(self) -> PhotoSource:
+        assert self.photo.source, "a photo that was read has a source"
+        return self.photo.source
+
+
+class Assets:
+    def __init__(self, folder: Path, redact: bool = False) -> None:
+        if folder.exists() and not folder.is_dir():
+            raise InputError(f"{folder}: not a folder")
+        if redact and not has_engine():
+            raise StepsightError(f"--redact: {NO_ENGINE}")
+        self.folder, self._redact, self._features = folder, redact, Features()
+
+    def path(self, new: Addition, number: int, words: str) -> Path:
+        """A redacted copy has a name of its own, so that a plain one from an earlier run is never taken for it."""
+        tags = [new.moment, "redacted" if self._private(new.photo) else ""]
+        suffix = ".png" if new.screenshot else copy_suffix(new.source)
+        return self.folder / asset_name(number, words, new.digest, suffix, tags)
+
+    def copy(self, new: Addition, path: Path) -> bytes:
+        if found := self._private(new.photo):
+            log.info("%s: covered %s", path, _listed(found))
+        side = None if new.screenshot or new.moment else LONGEST_SIDE
+        return web_copy(new.source, path.suffix, side, [private.box for private in found])
+
+    def warn_of(self, shown: Iterable[Photo]) -> None:
+        """Whoever asks for redaction should know of the pictures that it does not reach."""
+        for photo in shown:
+            try:
+                found = self._private(photo)
+            except InputError:  # for `check` to report
+                continue
+            if found:
+                log.warning("%s: in the page already, so not redacted; it shows %s", photo.label, _listed(found))
+
+    def _private(self, photo: Photo) -> list[Private]:
+        return private_data(text_lines(self._features.picture(photo), self._features)) if self._redact else []
+
+
+def _listed(found: Iterable[Private]) -> str:
+    kinds = Counter(private.kind for private in found)
+    return ", ".join(kind + (f" ({count} lines)" if count > 1 else "") for kind, count in kinds.items())
+
+
+def assets_in(folder: Path | None, redact: bool) -> Assets | None:
+    if redact and folder is None:
+        raise StepsightError("--redact covers private data in copies, and never in your originals; add --assets DIR")
+    return None if folder is None else Assets(folder, redact)

@@ -1,0 +1,26 @@
+"""Tells which pictures are screenshots. One field of a form may be all that differs between two of them."""
+
+import re
+from collections.abc import Sequence
+
+from stepsight.features.ocr.gate import is_screenshot
+from stepsight.features.siglip import PhotoEncoder
+from stepsight.features.store import Features, Picture
+from stepsight.guide import Photo
+from stepsight.models.base import AffinityModel
+
+_NAMED = re.compile(
+    r"screen[ _-]?(shot|cap)|bildschirmfoto|capture d.[eé]|captura de|schermata"
+    r"|снимок экрана|截屏|截图|スクリーンショット",
+    re.IGNORECASE,
+)
+
+
+def is_named_a_screenshot(photo: Photo) -> bool:
+    return bool(photo.path and _NAMED.search(photo.path.name))
+
+
+def look_like_screenshots(pictures: Sequence[Picture], model: AffinityModel, features: Features) -> list[bool]:
+    """By the features that the model has made anyway. With a model that uses other ones, none does."""
+    encoders = [encoder for encoder, _ in model.affinity_needs((), pictures[:1]) if isinstance(encoder, PhotoEncoder)]
+    return [any(is_screenshot(picture, features, encoder) for encoder in encoders) for picture in pictures]
