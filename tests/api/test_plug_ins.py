@@ -100,7 +100,7 @@ def test_a_models_own_evidence_decides_and_is_told_the_reading():
     assert placed(plug_ins.Contrary(), "red.png", "blue.png", in_order=True) == {"red.png": 1, "blue.png": 3}
 
 
-def test_pixels_come_upright():
+def test_pixels_come_upright_and_without_name_or_metadata():
     photo, exif = Image.new("RGB", (64, 32), COLOURS["red"]), Image.Exif()
     photo.paste(COLOURS["blue"], (32, 0, 64, 32))
     exif[ExifTags.Base.Orientation], exif[ExifTags.Base.ImageDescription] = 8, "step 3"  # its right side is up
@@ -108,6 +108,8 @@ def test_pixels_come_upright():
     model = plug_ins.Looking()
     assert placed(model, "step-3.jpg", "green.png") == {"step-3.jpg": 3, "green.png": 2}
     assert {(seen.mode, seen.size) for seen in model.seen} == {("RGB", (32, 64)), ("RGB", (64, 48))}
+    for seen in model.seen:
+        assert (seen.info, dict(seen.getexif()), getattr(seen, "filename", "")) == ({}, {}, "")
 
 
 @pytest.mark.slow

@@ -29,10 +29,17 @@ def leaves(value, path=""):
     return found
 
 
-def assert_as_released(use, case, within=2e-4):
-    """A result may have gained fields. Processors differ in the last digits."""
+def close_to(value):
+    """Processors differ in the last digits."""
+    return pytest.approx(value, abs=1e-4) if isinstance(value, float) else value
+
+
+def assert_as_released(use, case):
+    """A result may have gained fields."""
     then, now = leaves(ANSWERS[f"{use} {case}"]), leaves(uses.as_json(getattr(uses, use)(case)))
-    assert {path: now.get(path, "absent") for path in then} == pytest.approx(then, abs=within)
+    pairs = {path: (value, now.get(path, "absent")) for path, value in then.items()}
+    changed = [f"{path}: {old!r}, now {new!r}" for path, (old, new) in pairs.items() if new != close_to(old)]
+    assert not changed, "\n".join(changed[:20])
 
 
 def files(folder):
@@ -59,7 +66,7 @@ def test_a_checkpoint_of_ordered_gives_place_and_check_the_same_evidence(run):
 def test_the_same_command_finishes_an_interrupted_run(run):
     metrics = Path("unfinished", run, "metrics.jsonl")
     [first] = metrics.read_text().splitlines()
-    assert_as_released("resumed", run, within=1e-3)
+    assert_as_released("resumed", run)
     assert json.loads(first).items() <= json.loads(metrics.read_text().splitlines()[0]).items()
 
 
