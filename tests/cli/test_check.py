@@ -230,7 +230,7 @@ def test_drawings_and_remote_photos_are_counted_and_fetched_on_request(site, tmp
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=served)) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         urls = [f"http://127.0.0.1:{server.server_port}/{name}.jpg" for name in ("far", "gone", "busy")]
-        write(site / "d.svg", "<svg/>")
+        write(site / "d.svg", '<svg xmlns="http://www.w3.org/2000/svg"/>')
         write(site / "p.md", steps_page("a.jpg", "d.svg", *urls, texts=[*TEXTS, "Wait", "Hang it"]))
         quiet = run("check", ".", "--no-model")
         assert (quiet.exit_code, requests) == (0, [])
@@ -259,7 +259,9 @@ def test_sarif_is_valid(marked_up):
     place = {"artifactLocation": {"uri": "%3A%3Aa%2Cb%20%3Ci%3E%25.md"}, "region": {"startLine": 13}}
     assert missing["locations"] == [{"physicalLocation": place}]
     assert missing["message"]["text"].startswith(r"\[x\]<b>") and duplicate["message"]["text"].startswith("{{0}}")
-    assert duplicate["ruleId"] == "duplicate" and not log["runs"][0]["invocations"][0]["executionSuccessful"]
+    [invocation] = log["runs"][0]["invocations"]
+    assert duplicate["ruleId"] == "duplicate" and invocation["executionSuccessful"]
+    assert "gone.md" in invocation["toolExecutionNotifications"][0]["message"]["text"]
 
 
 def test_markup_stays_text_in_lines(marked_up):

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -6,9 +6,10 @@ from tempfile import TemporaryDirectory
 from stepsight.api.arguments import ModelLike, Paths, StrPath, model_name, model_options, optional_path
 from stepsight.api.check_run import CheckRun, CheckSettings
 from stepsight.api.jobs import affinity_model
-from stepsight.checking.findings import CheckSummary, Finding
+from stepsight.checking.findings import CheckSummary, Finding, PassedOver
 from stepsight.errors import OnError, fail
 from stepsight.formats.sites.remote import Downloads
+from stepsight.formats.sites.settings import kinds_named
 from stepsight.models import DEFAULT_MODEL
 
 
@@ -17,6 +18,9 @@ def check(
     *,
     model: ModelLike | None = DEFAULT_MODEL,
     threshold: float | None = None,
+    select: str | Iterable[str] = (),
+    changed_since: str | None = None,
+    fix: bool = False,
     baseline: StrPath | None = None,
     write_baseline: StrPath | None = None,
     fetch_remote: bool = False,
@@ -32,21 +36,30 @@ def check(
     text_encoder: str | None = None,
     on_finding: Callable[[Finding], None] | None = None,
     on_summary: Callable[[CheckSummary], None] = lambda summary: None,
+    on_passed_over: Callable[[PassedOver], None] = lambda note: None,
+    on_diff: Callable[[str], None] | None = None,
     on_error: OnError = fail,
 ) -> list[Finding]:
     """The photos at fault in pages, folders of pages and guides files.
 
     `model=None` finds only missing, unreadable and duplicate photos, and downloads nothing. A lower `threshold`, from
     0 to 1, is keener. `write_baseline` records all findings in that file, and `baseline` leaves those out.
+    `select` names further kinds of finding, or "all". `changed_since`, a git revision, checks only the pages that
+    differ from it or whose photos do. `fix` makes the sure repairs in the pages, and `on_diff` is given them as a
+    unified diff, with or without `fix`.
 
     With `on_finding`, each finding is handed over as soon as it is known, and none is kept for the list, so that
-    memory stays flat over millions of guides. `on_summary` is told at the end how much was looked at.
+    memory stays flat over millions of guides. `on_summary` is told at the end how much was looked at,
+    and `on_passed_over` of each file and photo that was not.
     """
     options = model_options(exact, device, photo_encoder, text_encoder)
     settings = CheckSettings(
         model=None if model is None else affinity_model(model, options),
         model_name="" if model is None else model_name(model),
         threshold=threshold,
+        select=kinds_named(_each_kind(select), "--select"),
+        changed_since=changed_since,
+        fix=fix,
         baseline=optional_path(baseline),
         write_baseline=optional_path(write_baseline),
         photos_stand=photos_stand,
@@ -55,14 +68,22 @@ def check(
         engine=engine,
         address=address,
         shard_output=optional_path(shard_output),
+        on_diff=on_diff,
+        on_passed_over=on_passed_over,
+        on_error=on_error,
     )
     kept: list[Finding] = []
     with _downloading(fetch_remote) as downloads:
-        run = CheckRun(settings, downloads, on_error)
+        run = CheckRun(settings, downloads)
         for finding in run.findings(paths):
             (on_finding or kept.append)(finding)
         on_summary(run.summary)
     return kept
+
+
+def _each_kind(select: str | Iterable[str]) -> list[str]:
+    lists = [select] if isinstance(select, str) else select
+    return [kind for names in lists for kind in names.replace(",", " ").split()]
 
 
 @contextmanager

@@ -1,27 +1,32 @@
 """One run of `check`: over each site's files, through an engine, past the baseline."""
 
+import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from stepsight.api.arguments import Paths
+from stepsight.api.check_job import CheckJob
 from stepsight.api.sites import by_settings
+from stepsight.checking import fixes
 from stepsight.checking.checker import Checker
 from stepsight.checking.faults import DEFAULT_THRESHOLD
-from stepsight.checking.findings import CheckSummary, Finding, Verdict
+from stepsight.checking.findings import CheckSummary, Finding, PassedOver, Verdict
+from stepsight.checking.kinds import unused
+from stepsight.checking.kinds.broken import is_pointer
+from stepsight.checking.surroundings import Sites
 from stepsight.engines import run_job
-from stepsight.engines.job import Job
 from stepsight.errors import OnError, StepsightError
-from stepsight.features.store import Features, Need
-from stepsight.formats.pages import page
-from stepsight.formats.reading import Reader
+from stepsight.formats.reading import Reader, is_page
 from stepsight.formats.sites import baseline as baselines
 from stepsight.formats.sites.remote import Downloads
 from stepsight.formats.sites.settings import SiteSettings
-from stepsight.guide import Guide
 from stepsight.models.base import AffinityModel
+
+log = logging.getLogger(__name__)
+
+_POINTERS_LISTED = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +36,9 @@ class CheckSettings:
     model: AffinityModel | None
     model_name: str
     threshold: float | None
+    select: frozenset[str]
+    changed_since: str | None
+    fix: bool
     baseline: Path | None
     write_baseline: Path | None
     photos_stand: str | None
@@ -39,26 +47,40 @@ class CheckSettings:
     engine: str
     address: str | None
     shard_output: Path | None
+    on_diff: Callable[[str], None] | None
+    on_passed_over: Callable[[PassedOver], None]
+    on_error: OnError
 
     def __post_init__(self) -> None:
         if self.threshold is not None and not 0 <= self.threshold <= 1:
             raise StepsightError(f"the threshold is {self.threshold}, and must be from 0 to 1")
+        if self.changed_since and (self.write_baseline or self.shard_output):
+            option = "--write-baseline" if self.write_baseline else "--shard-output"
+            raise StepsightError(f"{option} records a whole run, so it does not go with --changed-since")
 
 
 @dataclass
 class CheckRun:
     asked: CheckSettings
     downloads: Downloads | None
-    on_error: OnError
     summary: CheckSummary = field(default_factory=CheckSummary)
+    _sites: Sites = field(default_factory=Sites)
 
     def findings(self, paths: Paths) -> Iterator[Finding]:
         """Lazily, so that those of millions of guides need not be held. The summary is whole once they end."""
+        self.summary.used_model = self.asked.model is not None
+        self.summary.local_copy = self.downloads.file_of if self.downloads else None
+        for finding in self._with_pointers_folded(self._past_the_baseline(paths)):
+            self.summary.findings += 1
+            self.summary.fixable += finding.fixable
+            yield finding
+
+    def _past_the_baseline(self, paths: Paths) -> Iterator[Finding]:
         asked, recorded = self.asked, []
         for settings, group in by_settings(paths, asked.config, asked.site_root, asked.photos_stand):
             baseline = asked.write_baseline or asked.baseline or settings.baseline
             known = baselines.read_baseline(baseline) if baseline and not asked.write_baseline else Counter()
-            for found in self._of_site(settings, group):
+            for found in self._of_site(replace(settings, select=settings.select | asked.select), group):
                 entry = baseline and baselines.entry_for(
                     baseline, found.file or "", found.guide, found.photo, found.kind
                 )
@@ -67,55 +89,83 @@ class CheckRun:
                     self.summary.in_baseline += 1
                     continue
                 recorded += [entry] if entry and asked.write_baseline else []
-                self.summary.findings += 1
                 yield found
         if asked.write_baseline:
             baselines.write_baseline(asked.write_baseline, recorded)
-        self.summary.used_model = asked.model is not None
-        self.summary.local_copy = self.downloads.file_of if self.downloads else None
+
+    def _with_pointers_folded(self, findings: Iterable[Finding]) -> Iterator[Finding]:
+        """A checkout without Git LFS is one fault, however many photos it has."""
+        count, held = 0, []
+        for finding in findings:
+            count += is_pointer(finding)
+            if count == 1 or not is_pointer(finding):
+                yield finding
+            elif count <= _POINTERS_LISTED:
+                held.append(finding)
+        if count <= _POINTERS_LISTED:
+            yield from held
+        else:
+            self.summary.unlisted_pointers = count - 1
 
     def _of_site(self, settings: SiteSettings, paths: list[str]) -> Iterator[Finding]:
-        asked, reader = self.asked, Reader(settings)
-        files = reader.files(paths, self.on_error)
-        if asked.shard_output and any(Path(file).suffix.lower() in page.SUFFIXES for file in files):
+        asked, reader, summary = self.asked, Reader(settings), self.summary
+        files = reader.files(paths, asked.on_error)
+        pages = list(filter(is_page, files))
+        if asked.shard_output and pages:
             raise StepsightError("--shard-output is for guides files: it would not notice that a page's photo changed")
+        summary.files += len(files)
+        summary.unreadable_pages += len(pages)  # until each is heard of
+        for path, why in getattr(reader, "passed_over", ()):
+            summary.files_passed_over += 1
+            asked.on_passed_over(PassedOver(str(path), why))
+        changed = self._changed(paths)
+        self._warn_of_no_history(settings, paths)
         threshold = next(t for t in (asked.threshold, settings.threshold, DEFAULT_THRESHOLD) if t is not None)
         checker = Checker(asked.model, threshold, settings, self.downloads.fetch if self.downloads else None)
-        self.summary.files += len(files)
-        job = _Checking(checker, reader, asked.model_name)
+        job, shown = CheckJob(checker, reader, asked.model_name, changed, self._sites), set[str]()
         for verdict in run_job(
-            job, files, engine=asked.engine, address=asked.address, output=asked.shard_output, on_error=self.on_error
+            job, files, engine=asked.engine, address=asked.address, output=asked.shard_output, on_error=asked.on_error
         ):
-            self.summary.add(verdict)
-            yield from verdict.findings
+            self._count(verdict)
+            shown.update(verdict.files_shown)
+            yield from self._unfixed(verdict.findings, reader)
+        if "unused" in settings.select and pages:
+            yield from unused.find(paths, reader.site_of(pages[0]), self._sites, settings, shown, changed)
 
+    def _count(self, verdict: Verdict) -> None:
+        self.summary.add(verdict)
+        self.summary.unreadable_pages -= verdict.is_page
+        self.summary.doubts += verdict.doubts
+        for note in verdict.passed_over:
+            self.asked.on_passed_over(note)
 
-@dataclass(frozen=True)
-class _Checking(Job[Verdict]):
-    checker: Checker
-    reader: Reader
-    model_name: str
+    def _unfixed(self, findings: tuple[Finding, ...], reader: Reader) -> Iterable[Finding]:
+        """Those of one page."""
+        sure = [finding for finding in findings if finding.fixable]
+        if not sure or not (self.asked.fix or self.asked.on_diff):
+            return findings
+        edit = fixes.relinked(sure, reader.site_of(sure[0].guide))
+        if self.asked.on_diff and edit.mended:
+            self.asked.on_diff(edit.diff())
+        if not self.asked.fix:
+            return findings
+        edit.save()
+        self.summary.fixed += len(edit.mended)
+        return [replace(finding, fixable=False) for finding in findings if finding not in edit.mended]
 
-    @property
-    def settings(self) -> Mapping[str, Any]:
-        checker, site = self.checker, self.checker.settings
-        return {
-            "job": "check",
-            "model": self.model_name,
-            "options": checker.model and checker.model.options,
-            "threshold": checker.threshold,
-            "fetch_remote": bool(checker.fetch),
-            "silenced": [sorted(site.ignore), list(site.exclude), [[p, sorted(k)] for p, k in site.ignore_files]],
-        }
+    def _changed(self, paths: list[str]) -> frozenset[Path] | None:
+        if self.asked.changed_since is None:
+            return None
+        histories = {}
+        for path in paths:
+            if (history := self._sites.history(Path(path))) is None:
+                raise StepsightError(f"{path}: lies in no git repository, which --changed-since needs")
+            histories[history.top] = history
+        return frozenset().union(*(history.changed_since(self.asked.changed_since) for history in histories.values()))
 
-    def read(self, file: str, on_error: OnError) -> Iterable[Guide]:
-        return self.reader.guides(file, on_error)
-
-    def needs(self, guide: Guide, features: Features) -> Iterable[Need]:
-        return self.checker.needs(guide, features)
-
-    def run(self, guide: Guide, features: Features, on_error: OnError) -> Iterable[Verdict]:
-        return [self.checker.verdict(guide, features)]
-
-    def from_json(self, fields: dict[str, Any]) -> Verdict:
-        return Verdict.from_json(fields)
+    def _warn_of_no_history(self, settings: SiteSettings, paths: list[str]) -> None:
+        if kinds := " and ".join(sorted(settings.select & {"stale", "untranslated"})):
+            history = self._sites.history(Path(paths[0]))
+            if history is None or history.is_shallow:
+                cause = "the clone is shallow" if history else "this is no git repository"
+                log.warning("%s: %s pictures are found by their history, and %s", paths[0], kinds, cause)

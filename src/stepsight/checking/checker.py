@@ -1,18 +1,29 @@
-"""Looks for each kind of finding in a guide, and keeps those that are sure enough and not silenced."""
+"""Looks for each kind of finding in a page or a guide, and keeps those that are sure enough and not silenced."""
 
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from importlib import import_module
 
 from stepsight.checking.duplicates import SKETCH
-from stepsight.checking.examination import Examination
-from stepsight.checking.findings import Verdict
+from stepsight.checking.examination import WRONG_STEP_KINDS, Examination, Suspicion
+from stepsight.checking.findings import Finding, PassedOver, Verdict
 from stepsight.checking.inventory import Fetch, Inventory
 from stepsight.checking.kinds import broken, duplicate, wrong_step
+from stepsight.checking.parts import WholePage
 from stepsight.checking.readings import best_reading
+from stepsight.checking.surroundings import absolute
 from stepsight.features.store import Features, Need
 from stepsight.formats.sites.settings import SiteSettings
-from stepsight.guide import Guide
+from stepsight.guide import OPT_IN_KINDS, Guide, Photo
 from stepsight.models.base import AffinityModel
+
+WORTH_A_LOOK = 0.15
+_WHY_NOT_EXAMINED = {
+    "drawings": "an SVG drawing: only its file was checked",
+    "remote": "a remote photo: --fetch-remote examines it",
+    "embedded": "only the site's build works out its address",
+}
 
 
 @dataclass(frozen=True)
@@ -23,22 +34,91 @@ class Checker:
     fetch: Fetch | None = None
 
     def needs(self, guide: Guide, features: Features) -> Iterator[Need]:
+        """Those of the model are left to a page's own turn, when it is known which photos it is shown."""
         inventory = Inventory(guide, features)
         yield from ((SKETCH, picture) for picture in inventory.pictures.values())
-        exam = Examination(guide, inventory, features, self.model, self.threshold, self.settings)
-        shown = inventory.comparison(guide, lambda placed: exam.silenced(placed[1]) >= wrong_step.KINDS)
-        if self.model and len(shown.steps) > 1 and shown.placed:
-            yield from self.model.affinity_needs(shown.steps, [picture for _, picture in shown.placed])
+        if self.model and not isinstance(guide, WholePage):
+            exam = Examination(guide, inventory, features, self.model, self.threshold, self.settings)
+            shown = inventory.comparison(guide, lambda placed: exam.silenced(placed[1]) >= WRONG_STEP_KINDS)
+            if len(shown.steps) > 1 and shown.placed:
+                yield from self.model.affinity_needs(shown.steps, [picture for _, picture in shown.placed])
 
     def verdict(self, guide: Guide, features: Features) -> Verdict:
+        exams = self.examinations(guide, features)
+        findings: list[Finding] = []
+        doubts: list[Finding] = []
+        silenced = 0
+        for finding, photos in self._suspicions(exams):
+            is_sure = finding.confidence >= self.threshold
+            if any(finding.kind in exams[0].silenced(photo) for photo in photos):
+                silenced += is_sure
+            elif is_sure or (finding.confidence >= WORTH_A_LOOK and isinstance(guide, WholePage)):
+                (findings if is_sure else doubts).append(finding)
+        counts = self._account(guide, exams)
+        return replace(counts, findings=_in_order(findings), doubts=_in_order(doubts), silenced=silenced)
+
+    def examinations(self, guide: Guide, features: Features) -> list[Examination]:
+        """One for a guide, and one for each part of a page."""
         inventory = Inventory(guide, features, self.fetch)
         inventory.decode()
-        guide = best_reading(guide, inventory, self.model, features) if self.model else guide
-        exam = Examination(guide, inventory, features, self.model, self.threshold, self.settings)
-        found = [suspicion for kind in (broken, duplicate, wrong_step) for suspicion in kind.find(exam)]
-        sure = [suspicion for suspicion in found if suspicion.finding.confidence >= self.threshold]
-        wanted = [f for f, photos in sure if not any(f.kind in exam.silenced(photo) for photo in photos)]
-        wanted.sort(key=lambda finding: (finding.line or 0, finding.step))
-        unseen = [inventory.not_examined[why] for why in ("drawings", "remote", "embedded")]
-        examined = len(guide.placed_photos) - sum(unseen)
-        return Verdict(tuple(wanted), examined, unseen[0], unseen[1], unseen[2], len(sure) - len(wanted))
+        page = guide if isinstance(guide, WholePage) else None
+        around, is_guide = page and page.around, not page or page.around.page.is_guide
+        parts = page.sections() if page else [guide]
+        if self.model and is_guide:
+            parts = [best_reading(part, inventory, self.model, features) for part in parts]
+        least = min(self.threshold, WORTH_A_LOOK) if page else self.threshold
+        return [
+            Examination(part, inventory, features, self.model, least, self.settings, around, is_procedure)
+            for group, is_procedure in ((parts, is_guide), (page.rest(parts) if page else [], False))
+            for part in group
+        ]
+
+    def _suspicions(self, exams: list[Examination]) -> Iterator[Suspicion]:
+        selected = [kind for kind in OPT_IN_KINDS if kind in self.settings.select and kind != "unused"]
+        opted_in = [import_module(f"{__package__}.kinds.{kind.replace('-', '_')}") for kind in selected]
+        for exam in exams:
+            for kind in (broken, wrong_step, *opted_in):
+                yield from kind.find(exam)
+        yield from duplicate.find(exams)
+
+    def _account(self, guide: Guide, exams: list[Examination]) -> Verdict:
+        """What became of each photo."""
+        photos = [photo for exam in exams for _, photo in exam.guide.placed_photos]
+        not_examined = exams[0].inventory.not_examined if exams else {}
+        unseen = Counter(not_examined[photo] for photo in photos if photo in not_examined)
+        compared = [photo for exam in exams if self.model and exam.shown for _, photo in exam.shown.photos]
+        counts = Verdict(
+            examined=len(photos) - unseen.total(),
+            compared=len(compared),
+            drawings=unseen["drawings"],
+            remote=unseen["remote"],
+            embedded=unseen["embedded"],
+        )
+        if not isinstance(guide, WholePage):
+            return counts
+        page = guide.around.page
+        notes = [] if page.is_guide else [PassedOver(page.name, f"no guide: {page.why_no_guide}")]
+        for exam in exams:
+            for _, photo in exam.guide.placed_photos:
+                if photo in not_examined:
+                    notes.append(_note(page.name, photo, f"not examined: {_WHY_NOT_EXAMINED[not_examined[photo]]}"))
+                elif self.model and page.is_guide and (why := exam.why_not_shown(photo)):
+                    notes.append(_note(page.name, photo, f"not compared with the steps: {why}"))
+        files = [str(absolute(photo.path)) for photo in photos if photo.path and "unused" in self.settings.select]
+        guides = sum(exam.is_procedure for exam in exams)
+        return replace(
+            counts,
+            is_page=True,
+            guides=guides,
+            other_pages=int(not guides),
+            passed_over=tuple(notes),
+            files_shown=tuple(files),
+        )
+
+
+def _note(page: str, photo: Photo, why: str) -> PassedOver:
+    return PassedOver(f"{page}:{photo.place or photo.line}: {photo.label}", why)
+
+
+def _in_order(findings: list[Finding]) -> tuple[Finding, ...]:
+    return tuple(sorted(findings, key=lambda finding: (finding.line or 0, finding.step)))

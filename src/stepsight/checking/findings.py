@@ -1,9 +1,9 @@
 """What `check` says about a guide."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 
 @dataclass(frozen=True)
@@ -23,11 +23,11 @@ class Finding:
 
     guide: str
     step: int
-    """From 1."""
+    """From 1. It is 1 also for a photo that stands at no step."""
     photo: str
     """As the page names it."""
     kind: str
-    """missing, unreadable, duplicate, swapped, misplaced or foreign."""
+    """missing, unreadable, duplicate, swapped, misplaced, foreign or contradicts, or one that was selected."""
     confidence: float
     message: str
     repair: str
@@ -40,47 +40,92 @@ class Finding:
     other: Counterpart | None = None
     place: str | None = None
     """Where the photo stands in a file that people do not read by lines, such as "cell 4"."""
+    evidence: tuple[str, ...] = ()
+    """Why it is believed, a sentence for each reason."""
+    likely_file: str | None = None
+    """The file that was probably meant."""
+    fixable: bool = False
+    """That file is so sure that `--fix` links it."""
+
+
+class PassedOver(NamedTuple):
+    """A file or photo that was not looked at, or not compared with its steps."""
+
+    where: str
+    why: str
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """A guide's findings, and how much of it was looked at."""
+    """The findings of a page or a guide, and how much of it was looked at. The counts are `CheckSummary`'s."""
 
-    findings: tuple[Finding, ...]
-    examined: int
-    drawings: int
-    remote: int
-    embedded: int
-    """Photos inside the page, or whose address only the site's build works out."""
-    silenced: int
-
-    @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> "Verdict":
-        found = (Finding(**{**f, "other": f["other"] and Counterpart(**f["other"])}) for f in fields["findings"])
-        return cls(**{**fields, "findings": tuple(found)})
-
-
-@dataclass
-class CheckSummary:
-    """The sums over a run of `check`."""
-
-    files: int = 0
-    guides: int = 0
+    findings: tuple[Finding, ...] = ()
     examined: int = 0
     drawings: int = 0
     remote: int = 0
     embedded: int = 0
     silenced: int = 0
+    guides: int = 1
+    other_pages: int = 0
+    untouched: int = 0
+    compared: int = 0
+    is_page: bool = False
+    doubts: tuple[Finding, ...] = ()
+    passed_over: tuple[PassedOver, ...] = ()
+    files_shown: tuple[str, ...] = ()
+    """Filled only where unused files are looked for."""
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Verdict":
+        lists = {
+            "findings": tuple(map(_finding, stored["findings"])),
+            "doubts": tuple(map(_finding, stored.get("doubts", ()))),
+            "passed_over": tuple(PassedOver(*row) for row in stored.get("passed_over", ())),
+            "files_shown": tuple(stored.get("files_shown", ())),
+        }
+        return cls(**stored | lists)
+
+
+def _finding(stored: dict[str, Any]) -> Finding:
+    other, evidence = stored["other"] and Counterpart(**stored["other"]), tuple(stored.get("evidence", ()))
+    return Finding(**stored | {"other": other, "evidence": evidence})
+
+
+@dataclass
+class CheckSummary:
+    """The sums over a run of `check`. Every photo is examined, or counted under one of the three reasons why not."""
+
+    files: int = 0
+    guides: int = 0
+    other_pages: int = 0
+    """They give no instructions, so their photos are not compared with steps."""
+    unreadable_pages: int = 0
+    untouched: int = 0
+    """Pages and guides that `changed_since` left out."""
+    files_passed_over: int = 0
+    examined: int = 0
+    compared: int = 0
+    """Of the examined photos, those that the model compared with their steps."""
+    drawings: int = 0
+    remote: int = 0
+    embedded: int = 0
+    """Photos whose address only the site's build works out."""
+    silenced: int = 0
     in_baseline: int = 0
     findings: int = 0
+    fixed: int = 0
+    fixable: int = 0
+    unlisted_pointers: int = 0
+    """Git LFS pointers, where there are so many that only the first is a finding."""
+    doubts: list[Finding] = field(default_factory=list)
+    """Too weak to be findings, but worth a look."""
     used_model: bool = False
     local_copy: Callable[[str], Path] | None = None
     """Where a fetched remote photo lies, until `check` returns."""
 
     def add(self, verdict: Verdict) -> None:
-        self.guides += 1
-        self.examined += verdict.examined
-        self.drawings += verdict.drawings
-        self.remote += verdict.remote
-        self.embedded += verdict.embedded
-        self.silenced += verdict.silenced
+        for name in _COUNTS:
+            setattr(self, name, getattr(self, name) + getattr(verdict, name))
+
+
+_COUNTS = [own.name for own in fields(Verdict) if own.type is int]

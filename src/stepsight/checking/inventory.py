@@ -1,14 +1,14 @@
 """Opens a guide's photos, and sorts them into those that can be looked at, the broken ones and the rest."""
 
-import os
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from stepsight.checking.duplicates import SKETCH
 from stepsight.errors import InputError, MissingPhotoError
 from stepsight.features.store import Features, Picture
+from stepsight.formats.media.drawings import verify_drawing
 from stepsight.formats.media.photos import is_drawing
 from stepsight.formats.sites.remote import is_remote
 from stepsight.guide import Guide, Photo, PhotoSource
@@ -35,9 +35,10 @@ class Inventory:
     def __init__(self, guide: Guide, features: Features, fetch: Fetch | None = None) -> None:
         self.pictures: dict[Photo, Picture] = {}
         self.broken: dict[Photo, InputError] = {}
-        self.not_examined: Counter[str] = Counter()
+        self.not_examined: dict[Photo, str] = {}
+        """Why not: it is one of the "drawings", "remote" or "embedded"."""
         self._features, self._fetch = features, fetch
-        self._sources: dict[Photo, PhotoSource] = {}
+        self.sources: dict[Photo, PhotoSource] = {}
         for _, photo in guide.placed_photos:
             try:
                 self._open(photo)
@@ -55,9 +56,10 @@ class Inventory:
     def cause(self, photo: Photo) -> str:
         """Why it is broken. The error names a file, which may be another with the same bytes."""
         message = str(self.broken[photo])
-        prefixes = (f"{source}: " for source in self._sources.values())
+        prefixes = (f"{source}: " for source in self.sources.values())
         return next((message.removeprefix(prefix) for prefix in prefixes if message.startswith(prefix)), message)
 
+    @cached_property
     def icons(self) -> set[Photo]:
         sizes = {photo: self._features.get(SKETCH, picture)["size"] for photo, picture in self.pictures.items()}
         return {photo for photo, size in sizes.items() if size.max() <= _ICON_PIXELS}
@@ -80,11 +82,13 @@ class Inventory:
         if remote and self._fetch and not drawing:
             source = self._fetch(photo.name)
         if source is None:
-            self.not_examined["drawings" if drawing else "remote" if remote else "embedded"] += 1
-        elif drawing and (not photo.path or os.path.isfile(photo.path)):  # noqa: PTH113 - a long name does not raise
-            self.not_examined["drawings"] += 1
+            self.not_examined[photo] = "drawings" if drawing else "remote" if remote else "embedded"
+        elif drawing:
+            self.sources[photo] = source
+            verify_drawing(source)
+            self.not_examined[photo] = "drawings"
         else:
-            self._sources[photo] = source
+            self.sources[photo] = source
             self.pictures[photo] = self._features.picture(
                 replace(photo, path=source) if isinstance(source, Path) else photo
             )

@@ -1,5 +1,6 @@
 """How a finding names photos, steps and places."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,13 +18,20 @@ class Messages:
     guide: Guide
 
     def finding(
-        self, placed: Placed, kind: str, confidence: float, message: str, repair: str, other: Counterpart | None = None
+        self,
+        placed: Placed,
+        kind: str,
+        confidence: float,
+        message: str,
+        repair: str,
+        other: Counterpart | None = None,
+        evidence: Iterable[str] = (),
     ) -> Finding:
         index, photo = placed
         return Finding(
             guide=self.guide.id,
             step=index + 1,
-            photo=photo.name,
+            photo=photo.label,
             kind=kind,
             confidence=round(float(confidence), 4),
             message=message,
@@ -34,17 +42,20 @@ class Messages:
             instruction=self._words(index, _INSTRUCTION_CHARACTERS),
             other=other,
             place=photo.place or None,
+            evidence=tuple(evidence),
         )
 
     def counterpart(self, index: int, photo: Photo | None = None) -> Counterpart:
         words = self._words(index, _INSTRUCTION_CHARACTERS)
         if photo is None:
             return Counterpart(index + 1, words, line=self.guide.steps[index].line)
-        return Counterpart(index + 1, words, photo.name, photo.line, _spelled(photo.path))
+        return Counterpart(index + 1, words, photo.label, photo.line, _spelled(photo.path))
 
     @property
     def _has_lines(self) -> bool:
         """A guides file has a whole guide on one line. On a page, lines say more than our count of its steps."""
+        if self.guide.file and self.guide.id.startswith(str(self.guide.file)):
+            return True
         return len({photo.line for _, photo in self.guide.placed_photos} | {self.guide.line}) > 1
 
     def at(self, placed: Placed) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import quote
 
 from stepsight.checking.findings import Finding
-from stepsight.report.findings import from_working_folder, level
+from stepsight.report.findings import from_repository, level
 from stepsight.report.terminal import one_line
 
 _RULES = {
@@ -20,16 +20,25 @@ _RULES = {
     "swapped": "Two photos seem to stand at each other's steps.",
     "misplaced": "The photo seems to show another step.",
     "foreign": "The photo seems to come from another guide.",
+    "contradicts": "The photo shows something else than its step says.",
+    "unused": "Nothing in the site names this picture file.",
+    "no-alt": "The picture has no alt text.",
+    "oversized": "The picture's file is larger than the site allows.",
+    "location": "The photo holds the GPS position at which it was taken.",
+    "private": "The picture seems to show private data.",
+    "stale": "The step was rewritten after its picture last changed.",
+    "outdated": "The step names a control that its screenshot calls otherwise.",
+    "untranslated": "The original page's picture changed, and this translation's did not.",
 }
 
 
 def sarif_log(findings: Sequence[Finding], errors: Sequence[str]) -> str:
-    """`errors` are the inputs that could not be read."""
+    """`errors` are the inputs that could not be read. The run went on without them, so it did not fail."""
     rules = [{"id": kind, "shortDescription": {"text": text}} for kind, text in _RULES.items()]
-    notifications = [{"level": "error", "message": _message(error)} for error in errors]
+    notifications = [{"level": "warning", "message": _message(error)} for error in errors]
     run = {
         "tool": {"driver": {"name": "stepsight", "version": version("stepsight"), "rules": rules}},
-        "invocations": [{"executionSuccessful": not errors, "toolExecutionNotifications": notifications}],
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
         "results": [_result(finding) for finding in findings],
     }
     log = {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
@@ -41,7 +50,7 @@ def _result(finding: Finding) -> dict[str, Any]:
         "ruleId": finding.kind,
         "ruleIndex": list(_RULES).index(finding.kind),
         "level": level(finding),
-        "message": _message(f"{finding.message} {finding.repair}"),
+        "message": _message(" ".join((finding.message, *finding.evidence, finding.repair))),
         "locations": [_location(finding.file, finding.line)],
         "properties": {name: getattr(finding, name) for name in ("guide", "step", "photo", "confidence")},
     }
@@ -52,7 +61,7 @@ def _result(finding: Finding) -> dict[str, Any]:
 
 
 def _location(file: str | None, line: int | None) -> dict[str, Any]:
-    path = from_working_folder(file or "")
+    path = from_repository(file or "")
     uri = Path(path).as_uri() if Path(path).is_absolute() else quote(os.fsencode(path))
     return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": line or 1}}}
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 
 from stepsight.checking.examination import Examination, Suspicion
+from stepsight.checking.findings import Finding
+from stepsight.checking.likely_file import for_broken_link
 from stepsight.checking.messages import name_of
 from stepsight.errors import MissingPhotoError
 from stepsight.guide import Photo
@@ -10,9 +12,20 @@ from stepsight.guide import Photo
 
 def find(exam: Examination) -> Iterator[Suspicion]:
     for placed in exam.guide.placed_photos:
-        if error := exam.inventory.broken.get(photo := placed[1]):
-            kind, words = ("missing", _missing) if isinstance(error, MissingPhotoError) else ("unreadable", _unreadable)
-            yield Suspicion(exam.say.finding(placed, kind, 1, *words(photo, exam.inventory.cause(photo))), [photo])
+        if (error := exam.inventory.broken.get(photo := placed[1])) is None:
+            continue
+        cause = exam.inventory.cause(photo)
+        if isinstance(error, MissingPhotoError):
+            finding = exam.say.finding(placed, "missing", 1, *_missing(photo, cause))
+            if exam.around and (likely := for_broken_link(photo, exam.around)):
+                finding = likely.named_in(finding, exam.around)
+        else:
+            finding = exam.say.finding(placed, "unreadable", 1, *_unreadable(photo, cause))
+        yield Suspicion(finding, [photo])
+
+
+def is_pointer(finding: Finding) -> bool:
+    return finding.kind == "unreadable" and "git lfs pull" in finding.repair
 
 
 def _missing(photo: Photo, cause: str) -> tuple[str, str]:

@@ -5,33 +5,19 @@ from collections.abc import Iterator
 
 from stepsight.checking.examination import Examination, Suspicion
 from stepsight.checking.faults import Fault, find_faults
-from stepsight.checking.inventory import Comparison, covers
+from stepsight.checking.inventory import Comparison
 from stepsight.checking.messages import Messages, name_of
 
-KINDS = frozenset({"swapped", "misplaced", "foreign"})
 _MOSTLY_A_JOKE_OR_A_FILM = re.compile(r"\.gif(?:$|[?#])", re.I)  # of which only the first frame is seen
 
 
 def find(exam: Examination) -> Iterator[Suspicion]:
-    if exam.model is None or (shown := comparison(exam)) is None:
+    if exam.model is None or (shown := exam.shown) is None:
         return
     exam.features.prepare(exam.model.affinity_needs(shown.steps, [picture for _, picture in shown.placed]))
     for fault in find_faults(shown.steps, shown.placed, exam.model, exam.features, exam.threshold):
         if fault.kind != "foreign" or not _MOSTLY_A_JOKE_OR_A_FILM.search(shown.photos[fault.photo][1].name):
             yield in_words(fault, shown, exam.say)
-
-
-def comparison(exam: Examination) -> Comparison | None:
-    """What the model is shown, or None where there is nothing to compare."""
-    inventory = exam.inventory
-    if len(inventory.broken) > len(inventory.pictures):  # what is left is no fair picture of the guide
-        return None
-    on_top = set(covers(exam.guide))
-    at_steps = ([placed for placed in group if placed not in on_top] for group in exam.repeats)
-    # Which of two copies is the wrong one is the duplicate's business.
-    unfit = inventory.icons() | {photo for group in at_steps if len(group) > 1 for _, photo in group}
-    shown = inventory.comparison(exam.guide, lambda placed: placed[1] in unfit or exam.silenced(placed[1]) >= KINDS)
-    return shown if len(shown.steps) > 1 and shown.placed else None
 
 
 def in_words(fault: Fault, shown: Comparison, say: Messages) -> Suspicion:

@@ -10,6 +10,7 @@ import typer
 from stepsight.cli import options
 from stepsight.cli.console import note, running
 from stepsight.errors import InputError
+from stepsight.guide import OPT_IN_KINDS
 
 if TYPE_CHECKING:
     from stepsight.checking.findings import CheckSummary, Finding
@@ -34,6 +35,16 @@ def check(
     threshold: Annotated[
         float | None, typer.Option("--threshold", help="The least confidence to report, from 0 to 1. Lower is keener.")
     ] = None,
+    select: Annotated[
+        list[str] | None,
+        typer.Option("--select", metavar="KIND,...", help=f"Also look for: {', '.join(OPT_IN_KINDS)}; or all."),
+    ] = None,
+    changed_since: Annotated[
+        str | None, typer.Option("--changed-since", metavar="REF", help="Only what differs from this branch or commit.")
+    ] = None,
+    fix: Annotated[bool, typer.Option("--fix", help="Make the sure repairs in the pages.")] = False,
+    diff: Annotated[bool, typer.Option("--diff", help="Print what --fix would change, and change nothing.")] = False,
+    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="List what was passed over, and why.")] = False,
     output_format: Annotated[
         Report, typer.Option("--format", case_sensitive=False, help="For people, programs, GitHub or a browser.")
     ] = Report.TEXT,
@@ -61,7 +72,7 @@ def check(
     from stepsight.api.check import check
 
     with running() as run:
-        printer = _Printer(output_format, output)
+        printer = _Printer(output_format, output, diff)
 
         def on_error(error: InputError) -> None:
             printer.errors.append(str(error))
@@ -71,6 +82,9 @@ def check(
             paths,
             model=None if no_model else model,
             threshold=threshold,
+            select=select or (),
+            changed_since=changed_since,
+            fix=fix and not diff,
             baseline=baseline,
             write_baseline=write_baseline,
             fetch_remote=fetch_remote,
@@ -86,6 +100,8 @@ def check(
             text_encoder=text_encoder,
             on_finding=printer.add,
             on_summary=printer.finish,
+            on_passed_over=lambda passed: note(f"{passed.where}: {passed.why}") if verbose else None,
+            on_diff=printer.diffs.append if diff else None,
             on_error=on_error,
         )
         if write_baseline:
@@ -100,31 +116,39 @@ class _Printer:
 
     format: Report
     output: Path | None
+    shows_diff: bool
+    diffs: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     found: int = 0
     _kept: list["Finding"] = field(default_factory=list)
 
     def add(self, finding: "Finding") -> None:
         self.found += 1
-        if self.output or self.format in (Report.SARIF, Report.HTML):
+        if self.output or self.shows_diff or self.format in (Report.SARIF, Report.HTML):
             self._kept.append(finding)
         else:
             _write([self._line(finding)], None)
 
     def finish(self, summary: "CheckSummary") -> None:
-        from stepsight.report import findings as lines
+        from stepsight.report.findings_summary import examined_nothing, summary_lines
 
-        if self.format is Report.SARIF:
+        lines = summary_lines(summary)
+        if self.shows_diff:
+            _write([diff.removesuffix("\n") for diff in self.diffs], self.output)
+        elif self.format is Report.SARIF:
             from stepsight.report.sarif import sarif_log
 
-            _write([sarif_log(self._kept, self.errors)], self.output)
+            _write([sarif_log(self._kept, self.errors + lines[:1] * examined_nothing(summary))], self.output)
         elif self.format is Report.HTML:
             from stepsight.report.findings_page import findings_page
 
             _write([findings_page(self._kept, summary, self.errors)], self.output)
+        elif self.format is Report.GITHUB and examined_nothing(summary):
+            _write([f"::warning title=stepsight::{lines[0].removeprefix('warning: ')}"], self.output)
         else:
             _write(map(self._line, self._kept), self.output)
-        note(lines.summary(summary))
+        for line in lines:
+            note(line)
 
     def _line(self, finding: "Finding") -> Any:
         from stepsight.report import findings as lines

@@ -21,7 +21,18 @@ if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 VERSION = 1
-_KEYS = ("version", "threshold", "exclude", "ignore", "ignore-files", "baseline", "site-root", "photos-stand")
+_KEYS = (
+    "version",
+    "threshold",
+    "exclude",
+    "ignore",
+    "ignore-files",
+    "baseline",
+    "site-root",
+    "photos-stand",
+    "select",
+    "max-kilobytes",
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +47,9 @@ class SiteSettings:
     baseline: Path | None = None
     site_root: Path | None = None
     photos_stand: Stand | None = None
+    select: frozenset[str] = frozenset()
+    """The kinds of finding that are looked for besides the default ones."""
+    max_kilobytes: int = 1000
 
     def excludes(self, path: str) -> bool:
         return bool(self.exclude) and _patterns(self.exclude).match_file(self._relative(path))
@@ -101,16 +115,21 @@ def _settings(table: Any, file: Path) -> SiteSettings:
         raise InputError(f'{file}: "threshold" must be a number from 0 to 1')
     if stand and stand not in list(Stand):
         raise InputError(f'{file}: "photos-stand" must be one of {", ".join(Stand)}')
+    kilobytes = record.get("max-kilobytes")
+    if kilobytes is not None and (type(kilobytes) is not int or kilobytes < 1):
+        raise InputError(f'{file}: "max-kilobytes" must be a whole number above 0')
     by_pattern = Record(record.get("ignore-files") or {}, f'{file}: "ignore-files"')
     settings = SiteSettings(
         folder=folder,
         threshold=threshold,
         exclude=tuple(record.texts("exclude")),
-        ignore=_kinds(record.texts("ignore"), file),
-        ignore_files=tuple((pattern, _kinds(by_pattern.texts(pattern), file)) for pattern in by_pattern.others()),
+        ignore=kinds_named(record.texts("ignore"), file),
+        ignore_files=tuple((pattern, kinds_named(by_pattern.texts(pattern), file)) for pattern in by_pattern.others()),
         baseline=folder / record.text("baseline") if record.text("baseline") else None,
         site_root=folder / record.text("site-root") if record.text("site-root") else None,
         photos_stand=Stand(stand) if stand else None,
+        select=kinds_named(record.texts("select"), file),
+        max_kilobytes=kilobytes or SiteSettings.max_kilobytes,
     )
     try:
         settings.silenced([file])
@@ -119,8 +138,8 @@ def _settings(table: Any, file: Path) -> SiteSettings:
     return settings
 
 
-def _kinds(names: list[str], file: Path) -> frozenset[str]:
-    kinds = frozenset(name.lower() for name in names)
+def kinds_named(names: Iterable[str], where: object) -> frozenset[str]:
+    kinds = frozenset(name.strip().lower().replace("_", "-") for name in names)
     if unknown := sorted(kinds - {*FINDING_KINDS, "all"}):
-        raise InputError(f"{file}: unknown kind of finding {unknown[0]!r}: use {', '.join(FINDING_KINDS)} or all")
+        raise InputError(f"{where}: unknown kind of finding {unknown[0]!r}: use {', '.join(FINDING_KINDS)} or all")
     return frozenset(FINDING_KINDS) if "all" in kinds else kinds

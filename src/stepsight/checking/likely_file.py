@@ -1,0 +1,111 @@
+"""Which file a wrong link was meant to name."""
+
+import difflib
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from stepsight.checking.findings import Finding
+from stepsight.checking.names import Vocabulary, description_of, numbered, stem_of, words_of
+from stepsight.checking.surroundings import Surroundings, absolute
+from stepsight.guide import Photo, Step
+
+_ALIKE_IN_SPELLING = 0.7
+_NAMED_BY_THE_TEXT = 0.55
+_LEAD = 0.25
+
+
+@dataclass(frozen=True)
+class LikelyFile:
+    file: Path
+    reason: str
+    is_sure: bool = False
+    is_hint: bool = False
+    """Such a file is often there by chance."""
+
+    def named_in(self, finding: Finding, around: Surroundings) -> Finding:
+        shown = around.shown(self.file).as_posix()
+        return replace(
+            finding,
+            repair=f"Link {shown}." if self.is_sure else f"{finding.repair} {shown} may be the one.",
+            evidence=(*finding.evidence, *filter(None, [self.reason])),
+            likely_file=shown,
+            fixable=self.is_sure,
+        )
+
+
+def for_broken_link(photo: Photo, around: Surroundings) -> LikelyFile | None:
+    return next(_for_broken_link(absolute(photo.path), photo, around), None) if photo.path else None
+
+
+def _for_broken_link(wanted: Path, photo: Photo, around: Surroundings) -> Iterator[LikelyFile]:
+    """The best reason first."""
+    if photo.flaw and wanted.is_file():
+        yield LikelyFile(wanted, "", is_sure=True)
+    if around.history and (moved := around.history.moved_to(wanted)):
+        yield LikelyFile(moved, "Git records that the file was moved there.", is_sure=True)
+    if not (usage := around.usage):
+        return
+    namesakes = usage.named(wanted.name)
+    converted = [file for file in usage.in_folder(wanted.parent) if file.stem.casefold() == wanted.stem.casefold()]
+    if len(converted) == 1:
+        yield LikelyFile(converted[0], f"{converted[0].name} differs only in its ending.", is_sure=True)
+    if len(namesakes) == 1:
+        # Any guide may have a 3.jpg or an overview.png, so the name must say more than that.
+        is_own = len(words_of(wanted.stem)) > 1 or namesakes[0].parent.name == wanted.parent.name
+        yield LikelyFile(namesakes[0], "It is the site's only file of that name.", is_sure=is_own)
+    yield from _as_in_the_original(photo, around)
+    unused = {file.stem: file for file in around.unused_beside(photo)}
+    for stem in difflib.get_close_matches(wanted.stem, unused, 1, _ALIKE_IN_SPELLING):
+        yield LikelyFile(unused[stem], f"{unused[stem].name} lies unused in that folder, and is spelled much the same.")
+
+
+def _as_in_the_original(photo: Photo, around: Surroundings) -> Iterator[LikelyFile]:
+    twin = around.original and around.counterpart_in(around.original, photo)
+    if twin and twin.path and photo.path and twin.path.name != photo.path.name:
+        own_copy = absolute(photo.path).with_name(twin.path.name)
+        for file in filter(Path.is_file, (own_copy, absolute(twin.path))):
+            yield LikelyFile(file, f"The page that this one translates shows {twin.path.name} here.")
+
+
+def for_repeat(photo: Photo, step: Step, around: Surroundings) -> LikelyFile | None:
+    """A file that fits the place of a repeated picture better than it does."""
+    unused = around.unused_beside(photo)
+    by_number, by_words = _next_in_series(photo, unused, around), _described(photo, step, unused, around)
+    if by_number and by_words and by_number.file == by_words.file:
+        return LikelyFile(by_number.file, f"{by_number.reason} {by_words.reason}", is_sure=True)
+    return by_number or by_words or next(_as_in_the_original(photo, around), None)
+
+
+def _next_in_series(photo: Photo, unused: list[Path], around: Surroundings) -> LikelyFile | None:
+    pictures = [other for other in around.page.pictures if other is photo or not (other.ornament or other.inline)]
+    index = next((n for n, other in enumerate(pictures) if other is photo), None)
+    if index is None:
+        return None
+    before, after = (numbered(stem_of(pictures[n]) if 0 <= n < len(pictures) else "") for n in (index - 1, index + 1))
+    # Another size or format of a picture that the page shows is not the next one.
+    shown = {numbered(stem_of(other)) for other in pictures}
+    free = {file: own for file in unused if (own := numbered(file.stem)) not in shown}
+    follow = [file for file, own in free.items() if own.follows(before)]
+    between = [file for file in follow if after.follows(free[file])]
+    if len(between) == 1:
+        return LikelyFile(
+            between[0], f"{between[0].name} lies unused beside it, and fills the gap in the numbering.", is_sure=True
+        )
+    if len(beside := follow or [file for file, own in free.items() if after.follows(own)]) == 1:
+        return LikelyFile(
+            beside[0], f"{beside[0].name} lies unused beside it, and continues the numbering.", is_hint=True
+        )
+    return None
+
+
+def _described(photo: Photo, step: Step, unused: list[Path], around: Surroundings) -> LikelyFile | None:
+    if not unused:
+        return None
+    names = Vocabulary(around.names_beside(photo))
+    for text, source in ((description_of(photo), "its alt text or caption"), (step.title, "its heading")):
+        shares = sorted(((names.share(file.stem, text), file) for file in unused), reverse=True)
+        best, file = shares[0]
+        if best >= _NAMED_BY_THE_TEXT and best - names.share(stem_of(photo), text) >= _LEAD:
+            return LikelyFile(file, f"{file.name} lies unused beside it, and is named as {source} says.")
+    return None

@@ -1,0 +1,74 @@
+"""What a picture's file name says: its words, and its place in a numbered series."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from stepsight.guide import Photo
+
+_WORD = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]+|[^\W\dA-Za-z_]+")
+_SAYS_NOTHING = """a an and at by for from in into is it of on or the this to with you your alt text image img imgp dsc
+dscn pxl pic picture photo fig figure screen shot screenshot capture step new copy small large scaled png jpg jpeg"""
+_LETTERS_OF_A_STEM = 6
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
+
+
+@lru_cache(maxsize=4096)
+def _stems(text: str) -> frozenset[str]:
+    words = (word.casefold() for word in _WORD.findall(text) if len(word) > 1)
+    return frozenset(_ENDING.sub("", word)[:_LETTERS_OF_A_STEM] for word in words)
+
+
+_EMPTY = _stems(_SAYS_NOTHING)
+
+
+def words_of(text: str) -> frozenset[str]:
+    """Roughly stemmed, and without those that any picture could have."""
+    return _stems(text) - _EMPTY
+
+
+def stem_of(photo: Photo) -> str:
+    return photo.path.stem if photo.path else ""
+
+
+def description_of(photo: Photo) -> str:
+    """Its alt text and caption. Editors fill in the file's name, which adds nothing."""
+    return " ".join(text for text in (photo.alt, photo.caption) if text and not re.search(r"\.[a-z]{3,4}$", text, re.I))
+
+
+class Vocabulary:
+    """Weighs a word by how few of some texts have it: what all the names of a folder share tells none apart."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        sets = [words_of(text) for text in texts]
+        self._texts, self._counts = len(sets), Counter(word for words in sets for word in words)
+
+    def share(self, name: str, text: str) -> float:
+        """How much of `name` is found in `text`, from 0 to below 1. A single word counts for less than several."""
+        weights = {word: self._weight(word) for word in words_of(name)}
+        found = words_of(text)
+        return sum(weight for word, weight in weights.items() if word in found) / (sum(weights.values()) + 0.5)
+
+    def _weight(self, word: str) -> float:
+        return math.log((self._texts + 1) / max(self._counts[word], 1)) / math.log(self._texts + 2)
+
+
+class Numbered(NamedTuple):
+    series: str
+    """The name without its numbers."""
+    numbers: tuple[int, ...]
+
+    def follows(self, other: "Numbered") -> bool:
+        """Directly: one of its numbers is one higher, and the others are the same."""
+        if self.series != other.series or len(self.numbers) != len(other.numbers):
+            return False
+        return [a - b for a, b in zip(self.numbers, other.numbers, strict=True) if a != b] == [1]
+
+
+def numbered(stem: str) -> Numbered:
+    """Only the start up to the first number names the series, since 03-solder is followed by 04-trim."""
+    series = re.split(r"\d", stem, maxsplit=1)[0]
+    return Numbered(series.casefold(), tuple(int(number) for number in re.findall(r"\d{1,18}", stem)))

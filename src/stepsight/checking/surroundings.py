@@ -1,0 +1,101 @@
+"""What lies around a page, and a maintainer would look at: the site's other files, translations and history."""
+# ruff: noqa: PTH100 - a link goes by its own name
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from stepsight.errors import InputError
+from stepsight.formats.pages.page import Page, read_page
+from stepsight.formats.sites.history import History, repository_of
+from stepsight.formats.sites.site import Site
+from stepsight.formats.sites.usage import Usage
+from stepsight.guide import Photo
+
+
+@dataclass
+class Sites:
+    """What the pages of one run share. Nothing is read before a finding asks for it."""
+
+    _usages: dict[Path, Usage] = field(default_factory=dict)
+    _histories: dict[Path, History] = field(default_factory=dict)
+
+    def usage(self, top: Path) -> Usage:
+        return self._usages.setdefault(top, Usage(top))
+
+    def history(self, path: Path) -> History | None:
+        top = repository_of(path)
+        return self._histories.setdefault(top, History(top)) if top else None
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    page: Page
+    site: Site
+    sites: Sites
+
+    @property
+    def file(self) -> Path:
+        return Path(self.page.name)
+
+    @cached_property
+    def usage(self) -> Usage | None:
+        """None for a page that lies in no site, since nobody can say where its uses end."""
+        top = self.site.top(absolute(self.file).parent)
+        return self.sites.usage(top) if top else None
+
+    @cached_property
+    def history(self) -> History | None:
+        return self.sites.history(self.file)
+
+    def unused_beside(self, photo: Photo) -> list[Path]:
+        if not self.usage or not photo.path:
+            return []
+        files = self.usage.in_folder(absolute(photo.path).parent)
+        return [file for file in files if file not in self._shown and not self.usage.is_used(file)]
+
+    def names_beside(self, photo: Photo) -> list[str]:
+        files = self.usage.in_folder(absolute(photo.path).parent) if self.usage and photo.path else []
+        return [file.stem for file in files]
+
+    @cached_property
+    def original(self) -> Page | None:
+        """The page that this one translates."""
+        versions = self._languages
+        return self._read(versions[0]) if versions and absolute(versions[0]) != absolute(self.file) else None
+
+    def counterpart_in(self, other: Page, photo: Photo) -> Photo | None:
+        """The picture at the same place of another language's page, if the two have the same layout."""
+        mine, theirs = self.page.pictures, other.pictures
+        if len(mine) != len(theirs):
+            return None
+        return next((twin for own, twin in zip(mine, theirs, strict=True) if own == photo), None)
+
+    def translations(self) -> Iterator[Page]:
+        """The same page in the other languages, the original first."""
+        others = (file for file in self._languages if absolute(file) != absolute(self.file))
+        return filter(None, map(self._read, others))
+
+    def shown(self, file: Path) -> Path:
+        """As the paths of the page's own pictures are spelled."""
+        return file if self.file.is_absolute() else Path(os.path.relpath(file))
+
+    @cached_property
+    def _shown(self) -> set[Path]:
+        return {absolute(photo.path) for photo in self.page.pictures if photo.path}
+
+    @cached_property
+    def _languages(self) -> list[Path]:
+        return list(self.site.translations(self.file)) if hasattr(self.site, "translations") else []
+
+    def _read(self, file: Path) -> Page | None:
+        with suppress(InputError):  # it is reported when that page is checked
+            return read_page(os.fspath(file), lambda error: None, self.site)
+        return None
+
+
+def absolute(path: Path) -> Path:
+    return Path(os.path.abspath(path))

@@ -1,0 +1,104 @@
+"""What git knows of a site's files."""
+# ruff: noqa: PTH100 - a link goes by its own name
+
+import os
+import subprocess
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from stepsight.errors import StepsightError
+from stepsight.formats.media.photos import SUFFIXES
+
+_PICTURES = [f":(icase)*{suffix}" for suffix in sorted(SUFFIXES | {".svg"})]
+
+
+class Change(NamedTuple):
+    commit: str
+    time: int
+    is_first: bool
+    """The commit added the file."""
+
+
+def repository_of(path: Path) -> Path | None:
+    absolute = Path(os.path.abspath(path))
+    return next((above for above in (absolute, *absolute.parents) if os.path.lexists(above / ".git")), None)
+
+
+@dataclass
+class History:
+    """Each answer is empty where git is absent or fails: history is evidence, and a check can do without."""
+
+    top: Path
+
+    def last_change(self, picture: Path) -> Change | None:
+        """Of its content, so a move is none. None also for a picture with changes that are not committed."""
+        name = self._name(picture)
+        return None if name in self._uncommitted else self._pictures[0].get(name)
+
+    def moved_to(self, picture: Path) -> Path | None:
+        name, seen = self._name(picture), set()
+        while name in self._pictures[1] and name not in seen:
+            seen.add(name)
+            name = self._pictures[1][name]
+        return self.top / name if seen and (self.top / name).is_file() else None
+
+    def text_at(self, page: Path, commit: str) -> str | None:
+        data = self._git("cat-file", "blob", f"{commit}:{self._name(page)}")
+        return None if data is None else data.decode(errors="replace")
+
+    def changed_since(self, ref: str) -> frozenset[Path]:
+        """What differs from where the branch left `ref`, committed or not. A moved file is there by both names."""
+        base = self._git("merge-base", "--end-of-options", ref, "HEAD")
+        changed = base and self._git("diff", "--name-only", "--no-renames", "-z", base.decode().strip(), "--")
+        if changed is None:
+            advice = "; this clone is shallow, so fetch its history" if self.is_shallow else ""
+            raise StepsightError(f"{self.top}: git finds no commit that {ref!r} and HEAD have in common{advice}")
+        untracked = self._git("ls-files", "--others", "--exclude-standard", "-z")
+        return frozenset(self.top / name for name in (*_names(changed), *_names(untracked)))
+
+    @cached_property
+    def is_shallow(self) -> bool:
+        return self._git("rev-parse", "--is-shallow-repository") == b"true\n"
+
+    @cached_property
+    def _uncommitted(self) -> frozenset[str]:
+        return frozenset(_names(self._git("diff", "--name-only", "--no-renames", "-z", "HEAD", "--", *_PICTURES)))
+
+    @cached_property
+    def _pictures(self) -> tuple[dict[str, Change], dict[str, str]]:
+        """Each picture's last change, and where each moved one went. Only exact moves count: those read no file."""
+        options = ("--reverse", "--topo-order", "--no-show-signature", "--name-status", "-z", "-M100%")
+        fields = iter(_names(self._git("log", *options, "--format=@%H %ct", "--", *_PICTURES)))
+        changes: dict[str, Change] = {}
+        moves: dict[str, str] = {}
+        commit = time = ""
+        for status in map(str.strip, fields):
+            if status.startswith("@"):
+                commit, time = status[1:].split()
+            elif status.startswith("R"):
+                old, new = next(fields), next(fields)
+                changes[new], moves[old] = changes.get(old, Change(commit, int(time), True)), new
+                moves.pop(new, None)
+            elif status:
+                changes[name := next(fields)] = Change(commit, int(time), status == "A")
+                if status == "A":
+                    moves.pop(name, None)
+        return changes, moves
+
+    def _name(self, path: Path) -> str:
+        return Path(os.path.relpath(path, self.top)).as_posix()
+
+    def _git(self, *arguments: str) -> bytes | None:
+        command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "log.follow=false", *arguments]
+        offline = os.environ | {"GIT_NO_LAZY_FETCH": "1"}  # a partial clone would go to its server
+        try:
+            done = subprocess.run(command, cwd=self.top, env=offline, capture_output=True, stdin=subprocess.DEVNULL)
+        except (OSError, ValueError):
+            return None
+        return None if done.returncode else done.stdout
+
+
+def _names(output: bytes | None) -> list[str]:
+    return [os.fsdecode(name) for name in (output or b"").split(b"\0") if name]

@@ -1,0 +1,31 @@
+import os
+import subprocess
+from itertools import count
+
+import pytest
+from sites import scene
+
+
+@pytest.fixture
+def site(tmp_path, monkeypatch):
+    """A repository with three photos, as the working folder."""
+    subprocess.run(["git", "init", "-q", "-b", "main", tmp_path], check=True)
+    monkeypatch.chdir(tmp_path)
+    for letter in "abc":
+        scene(tmp_path / f"{letter}.jpg", letter, size=(160, 120))
+    return tmp_path
+
+
+@pytest.fixture
+def commit(site):
+    """Commits everything, a day after the last time."""
+    days = count(1)
+
+    def run():
+        date = f"2024-01-{next(days):02}T12:00:00Z"
+        env = os.environ | {"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date, "GIT_CONFIG_GLOBAL": os.devnull}
+        author = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
+        for command in (["add", "-A"], [*author, "commit", "-qm", date]):
+            subprocess.run(["git", *command], env=env, check=True)
+
+    return run

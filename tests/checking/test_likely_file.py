@@ -1,0 +1,93 @@
+"""The file that was meant, and `--fix`."""
+
+import subprocess
+
+import pytest
+from sites import TEXTS, run, scene, steps_page, write
+
+from stepsight import check
+
+
+def photos(site, *names):
+    for name in names:
+        scene(site / name, name, size=(160, 120))
+
+
+@pytest.mark.parametrize(
+    ("link", "file", "fixable"),
+    [
+        ("img/Glue.JPG", "img/glue.jpg", True),
+        ("img/glue.png", "img/glue.webp", True),
+        ("img/glue-dowel.jpg", "media/glue-dowel.jpg", True),
+        ("img/3.jpg", "other/3.jpg", False),
+        ("img/glue-the-dowl.jpg", "img/glue-the-dowel.jpg", False),
+    ],
+)
+def test_a_broken_link_names_the_likely_file(site, link, file, fixable):
+    photos(site, file)
+    write(site / "p.md", steps_page("a.jpg", link, "c.jpg"))
+    [finding] = check(".", model=None)
+    assert (finding.kind, finding.likely_file, finding.fixable) == ("missing", file, fixable)
+    assert len(check(".", model=None, fix=True)) == (not fixable)
+    assert (site / "p.md").read_text() == steps_page("a.jpg", file if fixable else link, "c.jpg")
+
+
+def test_git_knows_where_a_file_went(site, commit):
+    write(site / "p.md", steps_page("a.jpg", "b.jpg", "c.jpg"))
+    commit()
+    for old, new in [("b.jpg", "x.jpg"), ("x.jpg", "my dowel (1).jpg")]:
+        (site / old).rename(site / new)
+        commit()
+    assert check(".", model=None, fix=True) == []
+    assert "![](my%20dowel%20%281%29.jpg)" in (site / "p.md").read_text()
+
+
+def test_a_repeat_names_the_gap_in_the_numbering_unless_another_page_uses_it(site):
+    photos(site, "wifi_1.jpg", "wifi_2.jpg", "wifi_3.jpg")
+    for repeated in ("wifi_1.jpg", "wifi_3.jpg"):
+        write(site / "p.md", steps_page("wifi_1.jpg", repeated, "wifi_3.jpg"))
+        [finding] = check("p.md", model=None)
+        assert (finding.line, finding.likely_file, finding.fixable) == (13, "wifi_2.jpg", True)
+    write(site / "style.css", "body { background: url(wifi_2.jpg) }")
+    assert [finding.likely_file for finding in check("p.md", model=None)] == [None]
+
+
+def test_a_photo_repeated_all_down_a_page_is_a_fault_where_the_headings_have_their_own(site):
+    parts = ["sound sensor", "touch pad", "relay", "joystick"]
+    photos(site, "sound-sensor.jpg")
+    write(site / "kit.md", "".join(f"## {part}\n\nA part of the kit.\n\n![](sound-sensor.jpg)\n\n" for part in parts))
+    assert check(".", model=None) == []
+    photos(site, "touch-pad.jpg")
+    assert [(f.line, f.likely_file) for f in check(".", model=None)] == [(11, "touch-pad.jpg")]
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        [*TEXTS[:2], "Go back to the board"],
+        ["Scroll down to the end of the file", "Save it", "Scroll to the end of the file in both windows"],
+    ],
+)
+def test_the_same_screen_met_again_is_no_fault(site, texts):
+    write(site / "p.md", steps_page("a.jpg", "b.jpg", "a.jpg", texts=texts))
+    assert check(".", model=None) == []
+
+
+def test_a_weak_finding_is_only_worth_a_look(site):
+    photos(site, "board.jpg")
+    write(site / "p.md", steps_page("board.jpg", "b.jpg", "board.jpg", texts=[*TEXTS[:2], "Wax the board"]))
+    result = run("check", ".", "--no-model", "--format", "html")
+    assert result.exit_code == 0 and "board.jpg repeats" in result.stdout.partition("<h2>Worth a look")[2]
+
+
+def test_the_diff_is_what_fix_does_and_every_other_byte_stays(site):
+    page = "\ufeff# Shelf\r\n\r\nSee `B.jpg`.\r\n\r\n[![](B.jpg)](B.jpg)\r\n\r\n![][c]\r\n\r\n[c]: C.jpg"
+    fixed = page.replace("(B.jpg)", "(b.jpg)").replace("C.jpg", "c.jpg").encode()
+    write(site / "p.md", page)
+    assert run("check", ".", "--no-model", "--fix", "--diff", "-o", "fix.patch").exit_code == 1
+    assert (site / "p.md").read_bytes() == page.encode()
+    subprocess.run(["git", "apply", "--whitespace=nowarn", "fix.patch"], check=True)
+    assert (site / "p.md").read_bytes() == fixed
+    write(site / "p.md", page)
+    result = run("check", ".", "--no-model", "--fix")
+    assert (result.exit_code, (site / "p.md").read_bytes()) == (0, fixed) and "Fixed: 2." in result.stderr
