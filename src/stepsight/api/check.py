@@ -3,11 +3,13 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from stepsight.api.arguments import ModelLike, Paths, StrPath, model_name, model_options, optional_path
+from stepsight.api.arguments import ModelLike, Paths, StrPath, chosen_model, model_name, model_options, optional_path
 from stepsight.api.check_run import CheckRun, CheckSettings
 from stepsight.api.jobs import affinity_model
+from stepsight.api.judging import judging
 from stepsight.checking.findings import CheckSummary, Finding, PassedOver
-from stepsight.errors import OnError, fail
+from stepsight.errors import OnError, StepsightError, fail
+from stepsight.features.judge.settings import Judge
 from stepsight.formats.sites.remote import Downloads
 from stepsight.formats.sites.settings import kinds_named
 from stepsight.models import DEFAULT_MODEL
@@ -17,6 +19,8 @@ def check(
     paths: Paths,
     *,
     model: ModelLike | None = DEFAULT_MODEL,
+    thorough: bool = False,
+    judge: Judge | None = None,
     threshold: float | None = None,
     select: str | Iterable[str] = (),
     changed_since: str | None = None,
@@ -52,28 +56,31 @@ def check(
     memory stays flat over millions of guides. `on_summary` is told at the end how much was looked at,
     and `on_passed_over` of each file and photo that was not.
     """
-    options = model_options(exact, device, photo_encoder, text_encoder)
-    settings = CheckSettings(
-        model=None if model is None else affinity_model(model, options),
-        model_name="" if model is None else model_name(model),
-        threshold=threshold,
-        select=kinds_named(_each_kind(select), "--select"),
-        changed_since=changed_since,
-        fix=fix,
-        baseline=optional_path(baseline),
-        write_baseline=optional_path(write_baseline),
-        photos_stand=photos_stand,
-        site_root=optional_path(site_root),
-        config=optional_path(config),
-        engine=engine,
-        address=address,
-        shard_output=optional_path(shard_output),
-        on_diff=on_diff,
-        on_passed_over=on_passed_over,
-        on_error=on_error,
-    )
+    if model is None and (judge or thorough):
+        raise StepsightError(f"{'--judge' if judge else '--thorough'} cannot go with --no-model")
+    model, options = chosen_model(model, thorough), model_options(exact, device, photo_encoder, text_encoder)
     kept: list[Finding] = []
-    with _downloading(fetch_remote) as downloads:
+    with _downloading(fetch_remote) as downloads, judging(judge, on_error) as session:
+        settings = CheckSettings(
+            model=None if model is None else affinity_model(model, options, session),
+            judge=session,
+            model_name="" if model is None else model_name(model),
+            threshold=threshold,
+            select=kinds_named(_each_kind(select), "--select"),
+            changed_since=changed_since,
+            fix=fix,
+            baseline=optional_path(baseline),
+            write_baseline=optional_path(write_baseline),
+            photos_stand=photos_stand,
+            site_root=optional_path(site_root),
+            config=optional_path(config),
+            engine=engine,
+            address=address,
+            shard_output=optional_path(shard_output),
+            on_diff=on_diff,
+            on_passed_over=on_passed_over,
+            on_error=on_error,
+        )
         run = CheckRun(settings, downloads)
         for finding in run.findings(paths):
             (on_finding or kept.append)(finding)

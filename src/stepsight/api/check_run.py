@@ -8,6 +8,7 @@ from pathlib import Path
 
 from stepsight.api.arguments import Paths
 from stepsight.api.check_job import CheckJob
+from stepsight.api.judging import may_write, run_judged
 from stepsight.api.sites import by_settings
 from stepsight.checking import fixes
 from stepsight.checking.checker import Checker
@@ -16,8 +17,8 @@ from stepsight.checking.findings import CheckSummary, Finding, PassedOver, Verdi
 from stepsight.checking.kinds import unused
 from stepsight.checking.kinds.broken import is_pointer
 from stepsight.checking.surroundings import Sites
-from stepsight.engines import run_job
 from stepsight.errors import OnError, StepsightError
+from stepsight.features.judge.session import Session
 from stepsight.formats.reading import Reader, is_page
 from stepsight.formats.sites import baseline as baselines
 from stepsight.formats.sites.remote import Downloads
@@ -35,6 +36,7 @@ class CheckSettings:
 
     model: AffinityModel | None
     model_name: str
+    judge: Session | None
     threshold: float | None
     select: frozenset[str]
     changed_since: str | None
@@ -90,8 +92,9 @@ class CheckRun:
                     continue
                 recorded += [entry] if entry and asked.write_baseline else []
                 yield found
-        if asked.write_baseline:
+        if asked.write_baseline and may_write(asked.judge, asked.write_baseline):
             baselines.write_baseline(asked.write_baseline, recorded)
+            log.info("Recorded in %s. Pass it as --baseline, or name it in the settings.", asked.write_baseline)
 
     def _with_pointers_folded(self, findings: Iterable[Finding]) -> Iterator[Finding]:
         """A checkout without Git LFS is one fault, however many photos it has."""
@@ -123,8 +126,14 @@ class CheckRun:
         threshold = next(t for t in (asked.threshold, settings.threshold, DEFAULT_THRESHOLD) if t is not None)
         checker = Checker(asked.model, threshold, settings, self.downloads.fetch if self.downloads else None)
         job, shown = CheckJob(checker, reader, asked.model_name, changed, self._sites), set[str]()
-        for verdict in run_job(
-            job, files, engine=asked.engine, address=asked.address, output=asked.shard_output, on_error=asked.on_error
+        for verdict in run_judged(
+            job,
+            files,
+            asked.judge,
+            engine=asked.engine,
+            address=asked.address,
+            output=asked.shard_output,
+            on_error=asked.on_error,
         ):
             self._count(verdict)
             shown.update(verdict.files_shown)
@@ -147,7 +156,7 @@ class CheckRun:
         edit = fixes.relinked(sure, reader.site_of(sure[0].guide))
         if self.asked.on_diff and edit.mended:
             self.asked.on_diff(edit.diff())
-        if not self.asked.fix:
+        if not self.asked.fix or (self.asked.judge and self.asked.judge.judge.dry_run):
             return findings
         edit.save()
         self.summary.fixed += len(edit.mended)

@@ -46,6 +46,8 @@ class Finding:
     """The file that was probably meant."""
     fixable: bool = False
     """That file is so sure that `--fix` links it."""
+    judged: bool | None = None
+    """Whether the judge answered. None where none was named."""
 
 
 class PassedOver(NamedTuple):

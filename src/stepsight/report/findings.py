@@ -22,7 +22,7 @@ def terminal_text(finding: Finding) -> Text:
     return Text.assemble(
         (one_line(f"{where}: " if is_page else f"{where}: guide {finding.guide}, step {finding.step}: "), "bold"),
         (finding.kind, "bold red" if finding.kind in _BROKEN else "bold yellow"),
-        one_line(f" ({percent(finding)}): {finding.message}"),
+        one_line(f" ({percent(finding)}{', local model alone' * (finding.judged is False)}): {finding.message}"),
         *(("\n    " + one_line(line), "dim") for line in (*finding.evidence, finding.repair)),
     )
 

@@ -3,9 +3,12 @@
 import re
 from collections.abc import Iterator
 
+import numpy as np
+
 from stepsight.checking.examination import Examination, Suspicion
-from stepsight.checking.faults import Fault, find_faults
+from stepsight.checking.faults import Fault, faults_in
 from stepsight.checking.inventory import Comparison
+from stepsight.checking.kinds import judged
 from stepsight.checking.messages import Messages, name_of
 
 _MOSTLY_A_JOKE_OR_A_FILM = re.compile(r"\.gif(?:$|[?#])", re.I)  # of which only the first frame is seen
@@ -15,9 +18,11 @@ def find(exam: Examination) -> Iterator[Suspicion]:
     if exam.model is None or (shown := exam.shown) is None:
         return
     exam.features.prepare(exam.model.affinity_needs(shown.steps, [picture for _, picture in shown.placed]))
-    for fault in find_faults(shown.steps, shown.placed, exam.model, exam.features, exam.threshold):
+    evidence = judged.review(shown.steps, shown.placed, exam.model, exam.features)
+    yield from judged.contradictions(shown, evidence, exam.say)
+    for fault in faults_in(evidence, np.array([step for step, _ in shown.placed]), exam.threshold):
         if fault.kind != "foreign" or not _MOSTLY_A_JOKE_OR_A_FILM.search(shown.photos[fault.photo][1].name):
-            yield in_words(fault, shown, exam.say)
+            yield judged.with_reason(in_words(fault, shown, exam.say), fault.photo, evidence)
 
 
 def in_words(fault: Fault, shown: Comparison, say: Messages) -> Suspicion:

@@ -26,9 +26,11 @@ class Report(StrEnum):
     HTML = "html"
 
 
+@options.with_judge
 def check(
     paths: options.PathsArgument,
     model: options.ModelOption = "ordered",
+    thorough: options.ThoroughOption = False,
     no_model: Annotated[
         bool, typer.Option("--no-model", help="Only missing, unreadable and duplicate photos: quick, no download.")
     ] = False,
@@ -67,6 +69,7 @@ def check(
     device: options.DeviceOption = "auto",
     photo_encoder: options.PhotoEncoderOption = None,
     text_encoder: options.TextEncoderOption = None,
+    judge: options.JudgeOptions = None,
 ) -> None:
     """Find missing, unreadable, duplicate, swapped, misplaced and foreign photos. Exits with 1 if there are any."""
     from stepsight.api.check import check
@@ -81,6 +84,8 @@ def check(
         check(
             paths,
             model=None if no_model else model,
+            thorough=thorough,
+            judge=judge,
             threshold=threshold,
             select=select or (),
             changed_since=changed_since,
@@ -104,8 +109,6 @@ def check(
             on_diff=printer.diffs.append if diff else None,
             on_error=on_error,
         )
-        if write_baseline:
-            note(f"Recorded in {write_baseline}. Pass it as --baseline, or name it in the settings.")
     if printer.found and not write_baseline:
         raise typer.Exit(1)
 
