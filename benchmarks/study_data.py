@@ -20,29 +20,43 @@ from stepsight.question import VISUAL_TASKS, Task
 HEADINGS = [Task.TEXTUAL_CLOZE]
 
 
+def corpus(data: Path, split: str) -> list:
+    return list(read_guides_file(data.resolve() / "corpus" / split / "guides.jsonl"))
+
+
+def written(guides: list, file: Path) -> Path:
+    file.write_text("".join(json.dumps(guide_to_json(guide)) + "\n" for guide in guides))
+    return file
+
+
+def with_headings(data: Path, split: str, work: str) -> Path:
+    guides = [guide for guide in corpus(data, split) if len({step.title for step in guide.steps} - {""}) >= 4]
+    return written(guides, Path(work, f"{split}.jsonl"))
+
+
 def recipes(data: Path, folder: Path) -> None:
-    """Real recipes, tested on real RecipeQA questions. Neither has photos."""
-    questions(data / "recipeqa/recipes.jsonl", folder, val=0.15, test=0)
+    """Real recipes, and the corpus guides that have headings and photos. Tested on real RecipeQA questions."""
+    with tempfile.TemporaryDirectory() as work:
+        files = [data / "recipeqa/recipes.jsonl", with_headings(data, "train", work)]
+        questions(files, folder, tasks=HEADINGS, val=0.15, test=0, min_photos=0)
     shutil.copyfile(data / "recipeqa/textual-cloze.json", folder / "test.json")
 
 
 def headings(data: Path, folder: Path) -> None:
     """The corpus guides that have headings, and photos too."""
-    questions(data / "corpus/train/guides.jsonl", folder, tasks=HEADINGS, val=0.2, test=0, per_guide=16)
     with tempfile.TemporaryDirectory() as work:
-        questions(data / "corpus/test/guides.jsonl", work, tasks=HEADINGS, val=0, test=1)
-        shutil.copyfile(Path(work, "test.json"), folder / "test.json")
-        shutil.copytree(work / archive_folder("test"), folder / archive_folder("test"))
+        questions(with_headings(data, "train", work), folder, tasks=HEADINGS, val=0.2, test=0, per_guide=16)
+        questions(with_headings(data, "test", work), made := Path(work, "test"), tasks=HEADINGS, val=0, test=1)
+        shutil.copyfile(made / "test.json", folder / "test.json")
+        shutil.copytree(made / archive_folder("test"), folder / archive_folder("test"))
 
 
 def visual(data: Path, folder: Path, domain: str | None = None, split_by: str = "source") -> None:
     def guides(split: str) -> list:
-        found = read_guides_file(data.resolve() / "corpus" / split / "guides.jsonl")
-        return [guide for guide in found if domain in (None, guide.extra["domain"])]
+        return [guide for guide in corpus(data, split) if domain in (None, guide.extra["domain"])]
 
     with tempfile.TemporaryDirectory() as work:
-        file = Path(work, "guides.jsonl")
-        file.write_text("".join(json.dumps(guide_to_json(guide)) + "\n" for guide in guides("train")))
+        file = written(guides("train"), Path(work, "guides.jsonl"))
         questions(file, folder, tasks=VISUAL_TASKS, split_by=split_by, val=0.15, test=0, per_guide=4)
     tested = {guide.id for guide in guides("test")}
     asked = json.loads((data / "corpus/test/questions.json").read_text())["data"]

@@ -1,6 +1,7 @@
 """A tiny OWL-ViT with random weights, and planted features for the models that read tokens and objects."""
 
 import json
+import shutil
 import tempfile
 import zlib
 from functools import cache
@@ -12,6 +13,7 @@ from toy import tiny_bert, tiny_resnet
 
 from stepsight.features.detector import Detector, PhraseEncoder
 from stepsight.features.encoder import unit
+from stepsight.features.siglip import PhotoEncoder, TextEncoder
 from stepsight.features.store import Picture
 from stepsight.models import model_class
 from stepsight.models.puzzle import Instruction, Puzzle
@@ -49,9 +51,20 @@ def tiny_settings(name):
     return {"text_encoder": tiny_bert(), "photo_encoder": tiny_resnet()}
 
 
-def tiny_model(name, **settings):
+@cache
+def tiny_siglip():
+    """Only its shape: `Planted` gives its vectors."""
+    folder = Path(_FOLDER.name, "siglip")
+    shutil.copytree(tiny_bert(), folder)
+    (folder / "config.json").write_text(json.dumps({"vision_config": {"hidden_size": WIDTH}}))
+    return str(folder)
+
+
+def tiny_model(name, preset="cpu-1", **settings):
+    """The preset `cpu-1` reads tokens, as `paper` does."""
     kind = model_class(name)
-    config = changed(kind.presets["cpu"], tiny_settings(name) | settings)
+    shared = {"shared_encoder": tiny_siglip()} if preset == "cpu" else {}
+    config = changed(kind.presets[preset], tiny_settings(name) | shared | settings)
     torch.manual_seed(0)
     return kind(config).eval()
 
@@ -82,6 +95,11 @@ class Planted:
     def get(self, encoder, content):
         if isinstance(encoder, PhraseEncoder):
             return {"vector": direction(content, encoder.pretrained.settings("config.json")["projection_dim"])}
+        if isinstance(encoder, TextEncoder):
+            return {"vectors": direction(content)[None]}
+        if isinstance(encoder, PhotoEncoder):  # it matches the step whose text is its label, and is like its take
+            take, label = content.digest.split("|")[:2]
+            return {"vector": direction(label), "layers": np.tile(direction(take), (4, 1)), "aspect": np.float32(1)}
         if isinstance(encoder, Detector):
             _, label, *objects = content.digest.split("|")
             return detections(*objects, width=encoder.widths[0]) | {"vector": direction(label, encoder.widths[1])}

@@ -12,9 +12,10 @@ from .api.questions import questions
 from .api.read import read
 from .api.study import study
 from .api.train import Training, train
-from .checking.findings import Counterpart, Finding
+from .checking.findings import CheckSummary, Counterpart, Finding
 from .errors import InputError, StepsightError
 from .features.encoder import Encoder, Runtime
+from .features.judge.settings import Judge
 from .features.store import Features, Picture
 from .guide import Guide, Photo, Step
 from .models.base import AffinityModel, Evidence, Model, ModelOptions, Reading
@@ -33,6 +34,7 @@ __all__ = [
     "Answer",
     "Audit",
     "CacheContents",
+    "CheckSummary",
     "Counterpart",
     "Demo",
     "Encoder",
@@ -44,6 +46,7 @@ __all__ = [
     "Guide",
     "InputError",
     "Instruction",
+    "Judge",
     "Model",
     "ModelOptions",
     "Photo",

@@ -72,6 +72,7 @@ def test_a_guide_gets_a_heat_map_phrases_and_boxes_in_one_file(folder):
     assert [box["data-entities"] for box in soup.select("article:nth-child(2) .box")] == ["bowl", "lid"]
     assert "no object in 1 of 4 photos" in soup.select_one(".note").text
     assert STEPS[2] in soup.text
+    assert "played no part" in soup.select_one(".graph").text
     assert len(soup.select("script")) == 1
     links = [node[key] for node, key in product(soup.select("*"), ("href", "src")) if node.has_attr(key)]
     assert all(link.startswith(("#", "data:")) for link in links)
@@ -108,7 +109,18 @@ def test_latent_alignment_shows_its_cosines_and_the_steps_that_pooling_gave(fold
 def test_tmeg_shows_the_graph_that_it_saw(folder):
     api.explain("questions.json", model=tiny_model("tmeg", objects_per_photo=1, most_tokens=12))
     soup = page(folder)
-    assert not soup.select(".heat")
+    assert [h.text for h in soup.select("h2")][2:] == [
+        "Similarity",
+        "Entity graph",
+        "Attention",
+        "Edges",
+        "Without an entity",
+    ]
+    attention = soup.select(".heat")[1].select("tr")[1:]
+    assert [sum(float(cell.text) for cell in row.select("td")) for row in attention] == pytest.approx([100] * 3, abs=3)
+    changes = {row.td.text: float(row.select("td")[1].text) for row in soup.select(".list tr")[1:]}
+    assert changes.keys() == {"bowl", "lid"}
+    assert any(changes.values())
     assert [mark.text for mark in soup.select("mark")] == ["red bowl", "green lid", "blue lid"]
     assert [box["data-entities"] for box in soup.select(".box")] == ["bowl"] * 3
     assert "left out" in soup.select_one(".note").text

@@ -29,7 +29,8 @@ VARIANTS = {
         SMALL | {"photos": "lxmert", "lxmert_width": 12, "language_layers": 1, "cross_layers": 1},
     ),
     "lxmert, row maxima": (LatentAlignment, "cpu", SMALL | {"photos": "lxmert", "pooling": "max"}),
-    "siamese": (LatentAlignment, "cpu", SMALL),
+    "siamese": (LatentAlignment, "cpu-1", SMALL),
+    "matching": (LatentAlignment, "cpu", SMALL | {"photos": "none"}),
     "impatient": (ImpatientReader, "paper", {"hidden": 16}),
     "impatient, multimodal": (ImpatientReader, "cpu", {"hidden": 16, "multimodal": True}),
 }

@@ -15,7 +15,8 @@ from toy import records, rows, stepsight, tiny_bert, toy_guides, write_guides, w
 from stepsight.errors import StepsightError
 from stepsight.models.puzzle import Puzzle
 from stepsight.models.tmeg.fusion import model as fusion
-from stepsight.models.tmeg.model import coherence_loss
+from stepsight.models.tmeg.fusion import token_nodes
+from stepsight.models.tmeg.losses import coherence_loss
 from stepsight.models.trainable import Example
 from stepsight.question import Task
 
@@ -36,21 +37,21 @@ def test_with_zero_biases_the_fusion_layers_equal_the_pretrained_encoder(kind, t
     reference.save_pretrained(tmp_path)
     model = started(start_from=tmp_path, first_bias=0)
     batch = model.collate([mixed_examples()[1].puzzle], Planted())
-    states = torch.cat([model.text(batch), model.visual(batch)])[batch["nodes"]]
+    states = torch.cat([model.nodes.text(batch), model.nodes.visual(batch)])[batch["nodes"]]
     everything = torch.arange(states.shape[1]).expand(len(states), -1)
     padding = torch.where(batch["is_node"], 0, -torch.inf)[:, None, None]
     expected = reference.encoder(states, attention_mask=padding).last_hidden_state
     assert torch.allclose(model.fuse(batch, everything), expected, atol=1e-4)
     first_step = batch["segments"] == 0
     assert torch.allclose(
-        model.text(batch)[first_step], reference.embeddings(batch["tokens"][first_step][None]), atol=1e-5
+        model.nodes.text(batch)[first_step], reference.embeddings(batch["tokens"][first_step][None]), atol=1e-5
     )
     model.modal_bias.data[1, 1, 0] = 3
     assert not torch.allclose(model.fuse(batch, everything), expected, atol=1e-4)
 
 
 def test_bert_stands_in_only_for_visualbert(monkeypatch, tmp_path, caplog):
-    monkeypatch.setattr(fusion, "VISUALBERT", str(tmp_path))
+    monkeypatch.setattr(token_nodes, "VISUALBERT", str(tmp_path))
     assert torch.equal(started(start_from=tmp_path).layers[1].key.weight, started().layers[1].key.weight)
     assert f"start from {tiny_bert()} instead" in caplog.text
     with pytest.raises(StepsightError, match="needs config"):

@@ -18,6 +18,7 @@ from stepsight.models.trainable import Example
 from stepsight.question import Task
 
 each_model = pytest.mark.parametrize("name", ["tmeg", "visualbert", "prn", "mlmm-trans"])
+each_form = pytest.mark.parametrize("preset", ["cpu", "cpu-1"])
 
 
 def started(name, **settings):
@@ -30,16 +31,18 @@ def started(name, **settings):
 
 
 @each_model
-def test_it_overfits_a_tiny_set(name):
+@each_form
+def test_it_overfits_a_tiny_set(name, preset):
     own = {"pretrained_rate": 3e-3, "feature_dropout": 0} if name in ("tmeg", "visualbert") else {}
-    model, examples = started(name, learning_rate=3e-3, dropout=0, **own), mixed_examples()
+    model, examples = started(name, preset=preset, learning_rate=3e-3, dropout=0, **own), mixed_examples()
     assert accuracy(model, examples) < 1
     assert accuracy(fit(model, [model.training_batch(examples, Planted())] * 60), examples) == 1
 
 
 @each_model
-def test_padding_changes_no_score(name):
-    model, puzzles = started(name), [example.puzzle for example in mixed_examples()]
+@each_form
+def test_padding_changes_no_score(name, preset):
+    model, puzzles = started(name, preset=preset), [example.puzzle for example in mixed_examples()]
     puzzles[0] = replace(puzzles[0], choices=puzzles[0].choices[:2])
     for puzzle, scores in zip(puzzles, model.choice_scores(puzzles, Planted()), strict=True):
         assert np.ptp(scores) > 1e-4
@@ -47,17 +50,19 @@ def test_padding_changes_no_score(name):
 
 
 @each_model
-def test_the_order_of_choices_changes_no_score(name):
-    model = started(name)
+@each_form
+def test_the_order_of_choices_changes_no_score(name, preset):
+    model = started(name, preset=preset)
     for puzzle in (example.puzzle for example in mixed_examples(3)):
         scores, backwards = model.choice_scores([puzzle, replace(puzzle, choices=puzzle.choices[::-1])], Planted())
         assert backwards[::-1] == pytest.approx(scores, abs=1e-5)
 
 
 @each_model
-def test_it_reads_the_guide(name):
+@each_form
+def test_it_reads_the_guide(name, preset):
     puzzle = mixed_examples()[0].puzzle
-    scores, others = started(name).choice_scores([puzzle, replace(puzzle, steps=GUIDE[::-1])], Planted())
+    scores, others = started(name, preset=preset).choice_scores([puzzle, replace(puzzle, steps=GUIDE[::-1])], Planted())
     assert not np.allclose(scores, others, atol=1e-5)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from mirror import mirror, zipped
-from tiny_graph import tiny_settings
+from tiny_graph import direction, tiny_settings
 from toy import (
     heading_dataset,
     records,
@@ -19,6 +19,7 @@ from toy import (
     write_records,
 )
 
+from stepsight.features.siglip import PhotoEncoder, TextEncoder
 from stepsight.models import MODELS, hasty_student
 from stepsight.question import VISUAL_TASKS, Question, Task
 from stepsight.research.studies import catalogue
@@ -150,7 +151,12 @@ def test_one_command_goes_from_the_download_to_both_papers_tables(monkeypatch):
     monkeypatch.setitem(MODELS, "ordered", "fakes:ColourModel")
     monkeypatch.setattr(hasty_student, "RESNET_50", tiny_resnet())
     monkeypatch.setattr(hasty_student, "MINILM", tiny_bert())
+    monkeypatch.setattr(
+        PhotoEncoder, "encode", lambda _, batch: [{"vector": direction(str(own.thumbnail.sum()))} for own in batch]
+    )
+    monkeypatch.setattr(TextEncoder, "encode", lambda _, batch: [{"vectors": direction(text)[None]} for text in batch])
     small = tiny_settings("tmeg") | tiny_settings("prn") | {"epochs": 1, "latent-alignment.hidden": 8}
+    small["latent-alignment.shared_encoder"] = tiny_resnet()
     options = ["--other", toy_dataset("craft", 1), "--format", "jsonl", *(f"--set={k}={v}" for k, v in small.items())]
     with mirror(files | {"images.zip": zipped(photos)}, monkeypatch):
         result = stepsight("study", "all", "recipeqa", "--download", *options)
@@ -159,8 +165,8 @@ def test_one_command_goes_from_the_download_to_both_papers_tables(monkeypatch):
         (s.name, v.label) for s in catalogue.STUDIES for v in s.variants
     ]
     assert all(row["figures"] for row in found)
-    assert "Training runs: 23," in result.stderr
-    assert len(list(Path("studies/runs").iterdir())) == 23
+    assert "Training runs: 25," in result.stderr
+    assert len(list(Path("studies/runs").iterdir())) == 25
     for name in (study.name for study in catalogue.STUDIES):
         assert Path("studies", f"{name}.png").read_bytes().startswith(b"\x89PNG")
         assert "Published" in Path("studies", f"{name}.md").read_text()

@@ -1,10 +1,13 @@
 from pathlib import Path
 
-from stepsight.api.arguments import ModelLike, StrPath, as_model, model_options, optional_path
+from stepsight.api.arguments import ModelLike, StrPath, as_model, chosen_model, model_options, optional_path
+from stepsight.api.judging import judging
 from stepsight.errors import OnError, fail
+from stepsight.features.judge.settings import Judge
 from stepsight.features.store import Features
-from stepsight.formats.datasets.recipeqa import read_questions
+from stepsight.formats.datasets.recipeqa import BadQuestionError, read_entries, write_official_answers
 from stepsight.models import DEFAULT_MODEL
+from stepsight.question import Question
 from stepsight.research.answering import Answer, answer_questions
 
 
@@ -19,8 +22,24 @@ def answer(
     photo_encoder: str | None = None,
     text_encoder: str | None = None,
     on_error: OnError = fail,
+    official: StrPath | None = None,
+    thorough: bool = False,
+    judge: Judge | None = None,
 ) -> list[Answer]:
-    """Answers each question of a file in RecipeQA's format. The file need not hold the answers."""
-    scorer = as_model(model, model_options(exact, device, photo_encoder, text_encoder))
-    asked = read_questions(Path(questions), optional_path(images), on_error)
-    return [said for said in answer_questions(asked, scorer, Features(), text_only, on_error) if said]
+    """Answers each question of a file in RecipeQA's format. The file need not hold the answers.
+
+    `official` is a file to write: the input of RecipeQA's scorer.
+    """
+    options = model_options(exact, device, photo_encoder, text_encoder)
+    with judging(judge, on_error) as session:
+        scorer = as_model(chosen_model(model, thorough), options, session)
+        entries = read_entries(Path(questions), optional_path(images))
+        for entry in entries:
+            if isinstance(entry, BadQuestionError):
+                on_error(entry)
+        asked = [entry for entry in entries if isinstance(entry, Question)]
+        answers = answer_questions(asked, scorer, Features(), text_only, on_error)
+    if official:  # the scorer goes by position, so a bad question keeps its place
+        chosen = {id(question): said.answer for question, said in zip(asked, answers, strict=True) if said}
+        write_official_answers(Path(official), [(e.task, chosen.get(id(e))) for e in entries if e.task])
+    return [said for said in answers if said]

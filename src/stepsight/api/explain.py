@@ -34,6 +34,7 @@ from stepsight.research.explaining import Explainer, Explanation
 log = logging.getLogger(__name__)
 
 _EXPLAINED_IN_A_RUN = 48
+_REMOVALS = 10
 _Subject = TypeVar("_Subject")
 
 
@@ -59,7 +60,12 @@ def explain(
     if page.exists() and file.exists() and page.samefile(file):
         raise StepsightError(f"{page}: this is the file to explain; name another with --output")
     scorer, features = as_model(model, model_options(exact, device)), Features()
-    explainer = Explainer(scorer, Detector(OWL_VIT, scorer.options.runtime, FULL_SIZE) if graph else None, features)
+    explainer = Explainer(
+        scorer,
+        Detector(OWL_VIT, scorer.options.runtime, FULL_SIZE) if graph else None,
+        features,
+        most_removals=_REMOVALS,
+    )
     if entries := _questions(file, optional_path(images)):
         if loose:
             raise StepsightError(f"{file}: holds questions, which take no further photos; did you mean --images?")

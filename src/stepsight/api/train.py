@@ -32,10 +32,15 @@ def train(
     device: str = "auto",
     on_epoch: Callable[[Epoch], None] = lambda epoch: None,
     on_error: OnError = fail,
+    trackers: Iterable[str] = (),
 ) -> Training:
-    """Trains a model, by name or `module:Class`, into a checkpoint folder. Called again, it resumes."""
+    """Trains a model, by name or `module:Class`, into a checkpoint folder. Called again, it resumes.
+
+    `trackers` names those of Accelerate to log to, such as "tensorboard".
+    """
     plan = Plan.of(model, preset, settings or {}, Path(dataset), tasks_named(tasks), seed)
-    state = run_training(plan, Path(output), Runtime(device=device), on_epoch, on_error)
+    logs = [trackers] if isinstance(trackers, str) else list(trackers)
+    state = run_training(plan, Path(output), Runtime(device=device), on_epoch, on_error, logs)
     if is_first_process():
         write_atomically(Path(output, CURVES_FILE), curves_png(state.epochs, state.best))
     return Training(state.epochs, state.best)

@@ -29,7 +29,7 @@ _MOST_OVERLAP = 0.6
 class PhraseEncoder(Encoder[str]):
     """Gives `vector`, of length 1, in the space of the objects' `classes`."""
 
-    preprocessing = "phrase-1"
+    preprocessing = "phrase-2"
     batch_size = 128
 
     def encode(self, batch: Sequence[str]) -> list[Arrays]:

@@ -17,7 +17,7 @@ _WINDOWS_AT_ONCE = 32
 class SentenceEncoder(Encoder[str]):
     """Gives `vector`, of length 1: the mean over all tokens of the text, however long it is."""
 
-    preprocessing = "sentence-1"
+    preprocessing = "sentence-2"
     batch_size = 32
 
     def encode(self, batch: Sequence[str]) -> list[Arrays]:

@@ -27,7 +27,7 @@ class WordEncoder(Encoder[str]):
         """A vector joins the outputs of the last `layers` layers. With 0 it is the embedding layer's."""
         super().__init__(name, runtime)
         self.layers = layers
-        self.preprocessing = f"words-1 layers={layers}"
+        self.preprocessing = f"words-2 layers={layers}"
 
     @cached_property
     def width(self) -> int:

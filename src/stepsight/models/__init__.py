@@ -18,8 +18,12 @@ MODELS = {
     "prn": "stepsight.models.prn:Prn",
     "mlmm-trans": "stepsight.models.mlmm_trans:MlmmTrans",
     "visualbert": "stepsight.models.visualbert:VisualBert",
+    "thorough": "stepsight.models.ordered.thorough:Thorough",
+    "vlm": "stepsight.models.judged.vlm:Vlm",
 }
-_READY_TO_USE = ("ordered", "hasty-student")
+_READY_TO_USE = ("ordered", "thorough", "hasty-student", "vlm")
+SHIPPED = {name: Path(__file__).parent / name.replace("-", "_") / "shipped" for name in ()}
+"""The checkpoints that these names stand for."""
 
 
 def model_class(name: str) -> Any:
@@ -38,13 +42,19 @@ def model_class(name: str) -> Any:
     return found
 
 
+def checkpoint_folder(name: str) -> Path | None:
+    if name.lower() in MODELS:
+        return SHIPPED.get(name.lower())
+    return Path(name) if Path(name).is_dir() else None
+
+
 def load_model(name: str | Path, options: ModelOptions | None = None) -> Model:
     """From a name, a checkpoint folder or `module:Class`."""
     options, name = options or ModelOptions(), str(name)
-    if name.lower() not in MODELS and Path(name).is_dir():
+    if folder := checkpoint_folder(name):
         from stepsight.models.checkpoint import load_checkpoint
 
-        return load_checkpoint(Path(name), options)
+        return load_checkpoint(folder, options)
     if name.lower() in MODELS and name.lower() not in _READY_TO_USE:
         raise StepsightError(
             f"{name} has to be trained: run `stepsight train {name} DATASET -o CHECKPOINT`, then use --model CHECKPOINT"

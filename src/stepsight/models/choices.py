@@ -13,3 +13,8 @@ def by_question(scores: Tensor, batch: Batch) -> Tensor:
 def question_of(batch: Batch) -> Tensor:
     """[S]: the question that each candidate belongs to."""
     return batch["is_choice"].nonzero()[:, 0]
+
+
+def mean_of(states: Tensor, real: Tensor) -> Tensor:
+    """[rows, width] from [rows, places, width], leaving out the padding."""
+    return (states * real[..., None]).sum(1) / real.sum(1, keepdim=True)

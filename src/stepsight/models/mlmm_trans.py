@@ -4,7 +4,7 @@ Shapes: B questions, S candidate sequences in all, T steps, A photos in a sequen
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import torch
@@ -13,11 +13,13 @@ from torch import Tensor, nn
 from stepsight.features.sentence import MINILM
 from stepsight.features.store import Features
 from stepsight.models.base import ModelOptions
-from stepsight.models.choices import by_question, question_of
-from stepsight.models.plain_inputs import PlainConfig, PlainModel
+from stepsight.models.choices import by_question, mean_of, question_of
+from stepsight.models.plain_inputs import SHARED_ON_A_CPU, PlainConfig, PlainModel
 from stepsight.models.puzzle import Puzzle
 from stepsight.models.settings import require
 from stepsight.models.trainable import Batch, padded
+
+_WORD_SHARE = 0.3  # beside a step's vector from the shared space, which new layers over words would drown
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,22 +37,26 @@ class MlmmConfig(PlainConfig):
         require(self, "a multiple of heads", lambda value: not value % self.heads, "width")
 
 
+_SMALL = MlmmConfig(
+    text_encoder=MINILM,
+    most_tokens=192,
+    whitened_width=128,
+    width=64,
+    heads=4,
+    layers=1,
+    learning_rate=1e-3,
+    micro_batch=16,
+    together=2,
+    epochs=12,
+    cpu_minutes=12,
+)
+
+
 class MlmmTrans(PlainModel):
     presets: ClassVar[Mapping[str, MlmmConfig]] = {
         "paper": MlmmConfig(),
-        "cpu": MlmmConfig(
-            text_encoder=MINILM,
-            most_tokens=192,
-            whitened_width=128,
-            width=64,
-            heads=4,
-            layers=1,
-            learning_rate=1e-3,
-            micro_batch=16,
-            together=2,
-            epochs=12,
-            cpu_minutes=12,
-        ),
+        "cpu": replace(_SMALL, **SHARED_ON_A_CPU, shared_width=64, most_tokens=64, heads=2, dropout=0.0, together=4),
+        "cpu-1": _SMALL,
     }
 
     def __init__(self, config: MlmmConfig, options: ModelOptions | None = None) -> None:
@@ -66,17 +72,30 @@ class MlmmTrans(PlainModel):
         self.passage_to_photos = stack(nn.TransformerDecoderLayer)
         self.photos_to_passage = stack(nn.TransformerDecoderLayer)
         self.score = nn.Sequential(nn.Linear(2 * config.width, config.width), nn.Tanh(), nn.Linear(config.width, 1))
+        if self.space:
+            self._start_by_likeness()
+
+    @torch.no_grad()
+    def _start_by_likeness(self) -> None:
+        """Steps and photos start by attending to those whose vectors are like their own."""
+        nn.init.eye_(self.get_parameter("photo.1.weight"))
+        for name, weights in self.named_parameters():
+            if name.endswith("in_proj_weight") and not name.startswith("within_step"):
+                weights[: 2 * self.config.width] = 0.7 * torch.eye(self.config.width).repeat(2, 1)
 
     def collate(self, puzzles: Sequence[Puzzle], features: Features) -> Batch:
         photos, has_photo = padded(self.photo_vectors(own, features) for p in puzzles for own in p.sequences)
-        return self.step_batch(puzzles) | {"photos": photos, "has_photo": has_photo}
+        return self.step_batch(puzzles, features) | {"photos": photos, "has_photo": has_photo}
 
     def forward(self, batch: Batch) -> Tensor:
         words = _with_positions(self.word(self.word_vectors[batch["step_tokens"]]))
         for layer in self.within_step:
             words = layer(words, src_key_padding_mask=~batch["is_step_token"])
         question = question_of(batch)
-        steps = _with_positions(_mean(words, batch["is_step_token"])[batch["steps"][question]])  # [S, T, D]
+        steps = mean_of(words, batch["is_step_token"])[batch["steps"]]
+        if self.space:
+            steps = _WORD_SHARE * steps + self.photo(batch["meanings"])
+        steps = _with_positions(steps[question])  # [S, T, D]
         photos = _with_positions(self.photo(batch["photos"]))  # [S, A, D]
         has_step, has_photo = batch["has_step"][question], batch["has_photo"]
         for to_photos, to_passage in zip(self.passage_to_photos, self.photos_to_passage, strict=True):
@@ -84,7 +103,7 @@ class MlmmTrans(PlainModel):
                 to_photos(steps, photos, tgt_key_padding_mask=~has_step, memory_key_padding_mask=~has_photo),
                 to_passage(photos, steps, tgt_key_padding_mask=~has_photo, memory_key_padding_mask=~has_step),
             )
-        both = torch.cat([_mean(steps, has_step), _mean(photos, has_photo)], 1)
+        both = torch.cat([mean_of(steps, has_step), mean_of(photos, has_photo)], 1)
         return by_question(self.score(both).flatten(), batch)
 
 
@@ -92,7 +111,3 @@ def _with_positions(states: Tensor) -> Tensor:
     """Adds the sinusoids of Vaswani et al. 2017."""
     place, channel = (torch.arange(size, device=states.device) for size in states.shape[1:])
     return states + torch.sin(place[:, None] / 10_000 ** (channel // 2 * 2 / len(channel)) + channel % 2 * torch.pi / 2)
-
-
-def _mean(states: Tensor, real: Tensor) -> Tensor:
-    return (states * real[..., None]).sum(1) / real.sum(1, keepdim=True)

@@ -5,7 +5,7 @@ Shapes: B questions, S choices in all, W words of a guide, T steps, E entities, 
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -17,8 +17,8 @@ from stepsight.features.encoder import Array
 from stepsight.features.sentence import MINILM
 from stepsight.features.store import Features
 from stepsight.models.base import ModelOptions
-from stepsight.models.choices import by_question, question_of
-from stepsight.models.plain_inputs import PlainConfig, PlainModel
+from stepsight.models.choices import by_question, mean_of, question_of
+from stepsight.models.plain_inputs import SHARED_ON_A_CPU, PlainConfig, PlainModel
 from stepsight.models.puzzle import Puzzle
 from stepsight.models.recurrent import mlp
 from stepsight.models.settings import require
@@ -47,23 +47,27 @@ class PrnConfig(PlainConfig):
         require(self, "at least 1", lambda value: value >= 1, "hidden", "slots", "answer_width")
 
 
+_SMALL = PrnConfig(
+    text_encoder=MINILM,
+    most_tokens=64,
+    whitened_width=24,
+    hidden=32,
+    slots=8,
+    answer_width=32,
+    dropout=0.0,
+    learning_rate=2e-3,
+    batch_size=16,
+    epochs=12,
+    patience=5,
+    cpu_minutes=12,
+)
+
+
 class Prn(PlainModel):
     presets: ClassVar[Mapping[str, PrnConfig]] = {
         "paper": PrnConfig(),
-        "cpu": PrnConfig(
-            text_encoder=MINILM,
-            most_tokens=64,
-            whitened_width=24,
-            hidden=32,
-            slots=8,
-            answer_width=32,
-            dropout=0.0,
-            learning_rate=2e-3,
-            batch_size=16,
-            epochs=12,
-            patience=5,
-            cpu_minutes=12,
-        ),
+        "cpu": replace(_SMALL, **SHARED_ON_A_CPU, shared_width=32, most_tokens=32, together=4),
+        "cpu-1": _SMALL,
     }
     spellings: Tensor
 
@@ -82,6 +86,11 @@ class Prn(PlainModel):
         self.wanted = mlp([2 * width, 4 * out, 4 * out, 2 * out, out], config.dropout)
         self.choice = mlp([self.photo_width, 8 * out, 4 * out, 2 * out, out], config.dropout)
         self.order = nn.LSTM(out, out, batch_first=True)
+        if self.space:
+            self.meaning = nn.Linear(self.photo_width, width)
+            # A way past the deep layers, for photos to be compared from the first update on.
+            self.shortcut = nn.Linear(self.photo_width, out, bias=False)
+            nn.init.orthogonal_(self.shortcut.weight, gain=0.1)
 
     def initialize(self, examples: Sequence[Example], features: Features) -> None:
         super().initialize(examples, features)
@@ -91,7 +100,7 @@ class Prn(PlainModel):
         self.spellings.copy_(torch.from_numpy(spellings))
 
     def collate(self, puzzles: Sequence[Puzzle], features: Features) -> Batch:
-        batch, texts = self.step_batch(puzzles), [self.reader.read(puzzle.steps) for puzzle in puzzles]
+        batch, texts = self.step_batch(puzzles, features), [self.reader.read(puzzle.steps) for puzzle in puzzles]
         batch["tokens"], batch["is_token"] = padded((text.tokens for text in texts), np.int64)
         batch["entities"], batch["is_entity"] = padded(_entity_weights(text, self.config.slots) for text in texts)
         # An ordering question has no items: its photos are shown in an order that no choice decides.
@@ -107,6 +116,8 @@ class Prn(PlainModel):
         is_item = batch["is_item"]
         question = self.guide_lstm(self.highway(self.photo_lstm(batch["items"], is_item)), is_item)  # [B, A, D]
         steps = self.step_lstm.summary(step_words, batch["is_step_token"])[batch["steps"]]  # [B, T, D]
+        if self.space:
+            steps = steps + self.meaning(batch["meanings"])
         memory = self.memory(batch["entities"] @ words, batch["is_entity"], steps, batch["has_step"])  # [B, E, D]
         read = (
             self.guide_flow(guide, batch["is_token"], question, is_item),
@@ -114,6 +125,9 @@ class Prn(PlainModel):
         )
         wanted, own = self.wanted(torch.cat(read, 1)), question_of(batch)
         photos = self.choice(batch["choices"])  # [S, A, answer_width]
+        if self.space:
+            wanted = wanted + self.shortcut(mean_of(batch["items"], is_item))
+            photos = photos + self.shortcut(batch["choices"])
         orders = (self.order(photos)[0] * batch["has_photo"][..., None]).sum(1)
         choices = torch.where(batch[Task.VISUAL_ORDERING][own, None], orders, photos[:, 0])
         cosines = F.cosine_similarity(wanted[own], choices)

@@ -3,10 +3,12 @@
 import difflib
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import fields, replace
-from typing import Any, Literal, get_args, get_origin, get_type_hints
+from dataclasses import field, fields, replace
+from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 from stepsight.errors import StepsightError
+
+T = TypeVar("T")
 
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
@@ -14,7 +16,7 @@ _TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no"
 def changed(config: Any, changes: Mapping[str, Any]) -> Any:
     """A copy of a config dataclass. Values may be text, as they are typed."""
     hints = get_type_hints(type(config))
-    kinds = {field.name: hints[field.name] for field in fields(config)}
+    kinds = {setting.name: hints[setting.name] for setting in fields(config)}
     values = {}
     for given, value in changes.items():
         key = setting_name(given)
@@ -24,6 +26,24 @@ def changed(config: Any, changes: Mapping[str, Any]) -> Any:
             raise StepsightError(f"unknown setting {given!r}: {advice}")
         values[key] = _parsed(key, str(value).strip(), kinds[key])
     return replace(config, **values)
+
+
+def added(default: T) -> T:
+    """A setting that is newer than the first release. Its default must be what older runs did.
+
+    That value is never stored, so those runs keep their names in a study and can be resumed.
+    """
+    return field(default=default, metadata={"added": True})
+
+
+def added_defaults(config: Any) -> dict[str, Any]:
+    return {setting.name: setting.default for setting in fields(config) if setting.metadata.get("added")}
+
+
+def stored_settings(config: Any) -> dict[str, Any]:
+    unsaid = added_defaults(config).items()
+    settings = ((setting.name, getattr(config, setting.name)) for setting in fields(config))
+    return dict(pair for pair in settings if pair not in unsaid)
 
 
 def setting_name(typed: str) -> str:

@@ -13,14 +13,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from stepsight.align.arrays import log_normalised
 from stepsight.errors import StepsightError
 from stepsight.features.encoder import Array, Arrays, Encoder
-from stepsight.features.store import Features, Picture
-from stepsight.models.base import Model, ModelOptions
+from stepsight.features.store import Content, Features, Picture
+from stepsight.models.base import AffinityModel, Model, ModelOptions
 from stepsight.models.puzzle import Instruction, Puzzle
-from stepsight.models.settings import changed, require
+from stepsight.models.settings import added, added_defaults, changed, require, stored_settings
 
 Batch = dict[str, Tensor]
+
+_FOREIGN = -5.0  # the log-odds of a photo that belongs to no step
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +50,8 @@ class TrainingConfig:
     """The largest norm of the gradient; 0 does not clip."""
     cpu_minutes: float = 0.0
     """Stop once training has used this much processor time; 0 sets no limit."""
+    fresh_questions: int = added(0)
+    """Of each task and training guide, drawn anew for every epoch. 0 takes the data set's own."""
 
     def __post_init__(self) -> None:
         require(self, "at least 1", lambda value: value >= 1, "epochs", "batch_size", "together")
@@ -70,6 +75,8 @@ class TrainableModel(Model, nn.Module):
     """`cpu` and `paper`: instances of the model's config. Name encoders there, so that checkpoints store them."""
     reads_guides: ClassVar[bool] = False
     """Whether `training_examples` wants the training split's guides."""
+    former_settings: ClassVar[frozenset[str]] = frozenset()
+    """Those that the preset `cpu-1` reads and `cpu` does not. Whoever sets one of them gets `cpu-1`."""
 
     def __init__(self, config: Any, options: ModelOptions | None = None) -> None:
         super().__init__(options)
@@ -115,6 +122,16 @@ class TrainableModel(Model, nn.Module):
         rows = (row for batch in parts for row in self(self.on_device(batch)).float().cpu().numpy())
         return [row[: len(puzzle.choices)] for row, puzzle in zip(rows, puzzles, strict=True)]
 
+    def as_untrained(self, puzzles: Sequence[Puzzle], features: Features, seed: int = 0) -> Self:
+        """A copy with the first weights of a run, for a control. Constants that were fitted into buffers are kept."""
+        with torch.random.fork_rng([]):
+            torch.manual_seed(seed)
+            model = type(self)(self.config, self.options)
+            torch.manual_seed(seed)
+            model.initialize([Example(puzzle, 0) for puzzle in puzzles], features)
+        model.load_state_dict(dict(self.named_buffers()), strict=False)
+        return model.to(self.options.runtime.torch_device).eval()
+
     def on_device(self, batch: Batch) -> Batch:
         device = next(self.parameters()).device
         return {name: tensor.to(device) for name, tensor in batch.items()}
@@ -123,12 +140,30 @@ class TrainableModel(Model, nn.Module):
     def from_checkpoint(cls, settings: Mapping[str, Any], weights: Arrays, options: ModelOptions) -> Self:
         if options.photo_encoder or options.text_encoder:
             raise StepsightError("a trained model works only with the encoders that it was trained on")
-        model = cls(changed(cls.presets["cpu"], settings), options)
+        model = cls(changed(cls.presets["cpu"], added_defaults(cls.presets["cpu"]) | dict(settings)), options)
         try:
             model.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
         except RuntimeError as error:
             raise StepsightError("its weights are not those of the model that config.json describes") from error
         return model.to(options.runtime.torch_device).eval()
+
+
+class TrainableAffinityModel(TrainableModel, AffinityModel):
+    """One that has learned where in its guide a photo belongs, and nothing about photos that belong nowhere."""
+
+    @abstractmethod
+    def step_logits(self, steps: Sequence[Instruction], items: Sequence[Content], features: Features) -> Array:
+        """[items, steps]"""
+
+    def affinity(self, steps: Sequence[Instruction], items: Sequence[Content], features: Features) -> Array:
+        return np.pad(
+            log_normalised(self.step_logits(steps, items, features)), ((0, 0), (0, 1)), constant_values=_FOREIGN
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A Ray worker builds its own copy, with none of this one's caches."""
+        weights = {name: tensor.cpu().numpy() for name, tensor in self.state_dict().items()}
+        return self.from_checkpoint, (stored_settings(self.config), weights, self.options)
 
 
 def padded(arrays: Iterable[Array], dtype: type = np.float32) -> tuple[Tensor, Tensor]:

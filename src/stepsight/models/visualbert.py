@@ -6,18 +6,26 @@ from typing import ClassVar
 from torch import Tensor, nn
 
 from stepsight.models.base import ModelOptions
-from stepsight.models.choices import by_question
-from stepsight.models.tmeg.fusion.model import CPU_SETTINGS, FusionConfig, FusionModel
+from stepsight.models.choices import by_question, mean_of
+from stepsight.models.tmeg.config import PHRASES_ON_A_CPU, TOKENS_ON_A_CPU, FusionConfig
+from stepsight.models.tmeg.fusion.model import FusionModel
 from stepsight.models.trainable import Batch
 
 
 class VisualBert(FusionModel):
-    presets: ClassVar[Mapping[str, FusionConfig]] = {"paper": FusionConfig(), "cpu": FusionConfig(**CPU_SETTINGS)}
+    presets: ClassVar[Mapping[str, FusionConfig]] = {
+        "paper": FusionConfig(),
+        "cpu": FusionConfig(**PHRASES_ON_A_CPU | {"heads": 2, "feature_dropout": 0.0}),
+        "cpu-1": FusionConfig(**TOKENS_ON_A_CPU),
+    }
 
     def __init__(self, config: FusionConfig, options: ModelOptions | None = None) -> None:
         super().__init__(config, options)
         self.score = nn.Sequential(nn.Linear(self.width, self.width), nn.Tanh(), nn.Linear(self.width, 1))
 
     def forward(self, batch: Batch) -> Tensor:
-        first = self.fuse(batch, batch["step_nodes"][:, :1])  # the [CLS] that opens the text
-        return by_question(self.score(first).flatten(), batch)
+        if self.config.nodes == "tokens":
+            summary = self.fuse(batch, batch["step_nodes"][:, :1])  # the [CLS] that opens the text
+        else:  # new layers have not been pretrained to gather everything in one node
+            summary = mean_of(self.fuse(batch, batch["photo_nodes"]), batch["has_photo"])
+        return by_question(self.score(summary).flatten(), batch)

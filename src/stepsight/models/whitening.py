@@ -1,17 +1,19 @@
 """Makes photo vectors easy to learn from and to compare, by what is common among the training photos."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from stepsight.features.encoder import Array, Encoder, unit
-from stepsight.features.store import Features
+from stepsight.features.store import Content, Features
 from stepsight.models.trainable import Example
 
-_MOST_PHOTOS = 4096
+T = TypeVar("T")
+
+_MOST_SAMPLES = 4096
 _STRENGTH = 0.35  # 0.5 would give every component the same variance, the noisy last ones too
 _FLOOR = 1e-4  # of the largest variance: a few photos span only a few components
 
@@ -29,14 +31,27 @@ class Whitening(nn.Module):
         self.register_buffer("basis", torch.eye(given_width, self.width))
 
     def fit(self, examples: Sequence[Example], encoder: Encoder[Any], features: Features) -> None:
-        photos = list(dict.fromkeys(photo for example in examples for photo in example.puzzle.contents))
-        sample = photos[:: -(-len(photos) // _MOST_PHOTOS)]
-        vectors = np.stack([features.get(encoder, photo)["vector"] for photo in sample])
-        centred = vectors - vectors.mean(0)
-        variances, components = np.linalg.eigh(centred.T @ centred)
-        relative = variances[-self.width :] / max(variances[-1], 1e-12)
+        self.fit_to(np.stack([features.get(encoder, photo)["vector"] for photo in training_photos(examples)]))
+
+    def fit_to(self, vectors: Array) -> None:
         self.mean.copy_(torch.from_numpy(vectors.mean(0)))
-        self.basis.copy_(torch.from_numpy(components[:, -self.width :] / relative.clip(_FLOOR) ** _STRENGTH))
+        self.basis.copy_(torch.from_numpy(principal_axes(vectors - vectors.mean(0), self.width)))
 
     def of(self, vectors: Array) -> Array:
         return unit((vectors - self.mean.cpu().numpy()) @ self.basis.cpu().numpy())
+
+
+def principal_axes(centred: Array, count: int) -> Array:
+    """[width, count], each scaled down by how much the vectors vary along it."""
+    variances, components = np.linalg.eigh(centred.T @ centred)
+    relative = variances[-count:] / max(variances[-1], 1e-12)
+    return components[:, -count:] / relative.clip(_FLOOR) ** _STRENGTH
+
+
+def training_photos(examples: Sequence[Example]) -> Sequence[Content]:
+    return evenly(list(dict.fromkeys(photo for example in examples for photo in example.puzzle.contents)))
+
+
+def evenly(things: Sequence[T]) -> Sequence[T]:
+    """Enough of them to fit to."""
+    return things[:: -(-len(things) // _MOST_SAMPLES)]

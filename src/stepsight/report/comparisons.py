@@ -1,4 +1,4 @@
-"""Two models side by side, for the terminal."""
+"""A model beside another, or beside its controls, for the terminal."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,6 +6,7 @@ from rich.console import RenderableType
 
 from stepsight.report.terminal import one_line, shorten, table
 from stepsight.research.comparison import Comparison, Disagreement
+from stepsight.research.controls import Control
 
 _LISTED = 10
 _CHOICE_WIDTH = 36
@@ -27,6 +28,21 @@ def comparison_tables(model: str, comparisons: Sequence[Comparison]) -> Iterator
                 ["Question", "Guide", "A says", "B says"], map(_answers, own[:_LISTED]), f"{title}: {len(own):,}"
             )
     yield one_line(f"They answer {len(found):,} questions differently; --format jsonl lists them all.")
+
+
+def control_tables(controls: Sequence[Control]) -> Iterator[RenderableType]:
+    rows = [
+        (
+            c.task,
+            c.control.replace("_", " "),
+            f"{c.accuracy:.1f}",
+            f"{c.loss:.1f}",
+            "{:.1f} to {:.1f}".format(*c.loss_ci95),
+        )
+        for c in controls
+    ]
+    if rows:
+        yield table(["Task", "Control", ">Accuracy %", ">Points lost", ">95% interval"], rows, "Controls")
 
 
 def _summary(comparison: Comparison) -> list[object]:

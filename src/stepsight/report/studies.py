@@ -32,29 +32,50 @@ def cells(table: StudyTable) -> tuple[list[str], list[list[str]]]:
     return [*headers, ">Published"], list(map(line, table.rows))
 
 
+def control_cells(table: StudyTable) -> tuple[list[str], list[list[str]]]:
+    """Like `cells`, for the controls and the validation split. Each is a mean over the seeds, with their range."""
+    names = list(dict.fromkeys(name for row in table.rows for name in row.controls))
+    headers = [table.columns[-1], *names, "validation", "validation, untrained"]
+
+    def line(row: StudyRow) -> list[str]:
+        tested = [row.figures.get(table.columns[-1]), *map(row.controls.get, names)]
+        seeds = [*(figure and figure.by_seed for figure in tested), *map(row.validation.get, ("trained", "untrained"))]
+        return [row.label, *(_spread(own) if own else "" for own in seeds)]
+
+    return [table.swept.capitalize() or "Model", *(f">{column_title(h)}" for h in headers)], list(map(line, table.rows))
+
+
 def notes(table: StudyTable) -> list[str]:
     source = "RecipeQA to CraftQA, and back" if table.study == "transfer" else "the full RecipeQA"
     return [
         f"Accuracy in percent on {table.questions:,} questions of {table.guides:,} guides, with 95% intervals.",
         "Two rows are not separated where the interval of their paired difference holds 0.",
+        "The controls repeat the last column; in brackets is the range over the seeds.",
+        *(f"{key.capitalize()}: {', '.join(found)}." for key in ("code", "data") if (found := _origins(table, key))),
         f"The published figures are the papers' own, on {source}.",
         *(f"Not run: {row.label}: {row.problem}." for row in table.rows if row.problem),
     ]
 
 
 def markdown(table: StudyTable, conditions: Mapping[str, Any]) -> str:
-    headers, rows = cells(table)
-    lines = [
-        _line([header.lstrip(">") for header in headers]),
-        "|" + "".join("--:|" if header.startswith(">") else "---|" for header in headers),
-        *map(_line, rows),
-    ]
     given = "; ".join(f"{key}: {_listed(value)}" for key, value in conditions.items() if value)
     plot = f"![The same, as a plot]({table.study}.png)"
-    return (
-        "\n\n".join([f"# {table.title}", "\n".join(lines), _escaped(" ".join(notes(table))), _escaped(given), plot])
-        + "\n"
-    )
+    parts = [_markdown_table(*cells(table)), _markdown_table(*control_cells(table)), _escaped(" ".join(notes(table)))]
+    return "\n\n".join([f"# {table.title}", *parts, _escaped(given), plot]) + "\n"
+
+
+def _markdown_table(headers: list[str], rows: list[list[str]]) -> str:
+    rule = "|" + "".join("--:|" if header.startswith(">") else "---|" for header in headers)
+    return "\n".join([_line([header.lstrip(">") for header in headers]), rule, *map(_line, rows)])
+
+
+def _spread(by_seed: list[float]) -> str:
+    mean = f"{sum(by_seed) / len(by_seed):.1f}"
+    return f"{mean} ({min(by_seed):.1f} to {max(by_seed):.1f})" if by_seed[1:] else mean
+
+
+def _origins(table: StudyTable, key: str) -> list[str]:
+    return sorted({run[key] for row in table.rows for run in row.provenance})
 
 
 def _figure(figure: Figure) -> str:

@@ -25,6 +25,8 @@ class Answer:
     scores: tuple[float, ...]
     ranking: tuple[int, ...]
     """Every choice's index, the best first."""
+    judged: bool | None = None
+    """None without a judge. False where it failed, and this is the local model's answer."""
 
 
 def prepare_puzzles(
@@ -69,11 +71,14 @@ def answer_questions(
     answers: list[Answer | None] = [None] * len(questions)
     scored = score_puzzles(list(puzzles.values()), model, features, "Answering")
     for scores, (index, puzzle) in zip(scored, puzzles.items(), strict=True):
+        judged = model.was_judged(puzzle)
+        if judged is False and np.isnan(scores).all():  # `vlm` without its judge's answer, which has been reported
+            continue
         if scores.shape != (len(puzzle.choices),) or not np.isfinite(scores).all():
             on_error(InputError(f"{questions[index].where}: the model gave no finite score for each choice"))
             continue
         ranking = rank_choices(puzzle, scores)
-        answers[index] = Answer(questions[index].qid, ranking[0], tuple(scores.tolist()), ranking)
+        answers[index] = Answer(questions[index].qid, ranking[0], tuple(scores.tolist()), ranking, judged)
     return answers
 
 

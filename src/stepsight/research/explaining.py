@@ -1,8 +1,8 @@
 """What a model saw in a question or a guide: its similarity matrix, an alignment, and the entity graph."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -24,6 +24,10 @@ from stepsight.models.tmeg.graph.trace import Trace, trace
 from stepsight.placing.placer import Placer
 from stepsight.question import Item, Question
 from stepsight.research.answering import Answer
+from stepsight.research.removals import Removal, Steps, removals
+
+if TYPE_CHECKING:
+    from stepsight.models.tmeg.inspection import Inspection
 
 MOST_PHOTOS = 200
 _FOR_PEOPLE = GraphRules(least_object_score=0.02, least_grounding_score=0.08, iou_threshold=0.7, distance_quantile=0.02)
@@ -59,6 +63,9 @@ class Explanation:
     notes: list[str]
     question: Question | None = None
     answer: Answer | None = None
+    inspection: "Inspection | None" = None
+    """Only where the entity graph is the model's own."""
+    removals: Sequence[Removal] = ()
 
 
 @dataclass(frozen=True)
@@ -69,6 +76,8 @@ class Explainer:
     detector: Detector | None
     features: Features
     text_only: bool = False
+    most_removals: int = 0
+    """How many entities to try the model without. Each has the text encoded again."""
 
     def question(self, question: Question, answer: Answer) -> Explanation:
         puzzle = blind(question, self.features, self.model.reads_step_photos and not self.text_only)
@@ -88,7 +97,13 @@ class Explainer:
             for item in [items.get(content, "")]
         ]
         traced, notes = self._graph(puzzle.steps, [content for content in contents if isinstance(content, Picture)])
-        return Explanation(question.guide_id, puzzle.steps, rows, similarity, traced, notes, question, answer)
+        explanation = Explanation(question.guide_id, puzzle.steps, rows, similarity, traced, notes, question, answer)
+
+        def score(steps: Steps) -> Array:
+            self.features.prepare(self.model.needs(replace(puzzle, steps=steps)))
+            return np.array(self.model.choice_scores([replace(puzzle, steps=steps)], self.features))
+
+        return self._with_reasons(explanation, contents, [puzzle.sequences[answer.answer]], score, [answer.answer])
 
     def guide(self, guide: Guide, loose: Sequence[Photo], in_order: bool, on_error: OnError) -> Explanation:
         """The guide's own photos are aligned in their published order, and the loose ones around them."""
@@ -108,11 +123,43 @@ class Explainer:
             aligned = [proposal.step for placer in placers for proposal in placer.solve()]
         rows = [Row(photo, at, step) for (step, photo, _), at in zip(shown, aligned, strict=True)]
         order = sorted(range(len(rows)), key=lambda n: len(steps) if rows[n].step is None else rows[n].step or 0)
-        traced, notes = self._graph(steps, [pictures[n] for n in order])
+        pictures = [pictures[n] for n in order]
+        traced, notes = self._graph(steps, pictures)
         if len(local) < len(given):
             notes.append(f"Pictures left out as remote, computed or SVG: {len(given) - len(local)}.")
         chances = None if fit is None else _chances(fit[order])
-        return Explanation(guide.title or guide.id, steps, [rows[n] for n in order], chances, traced, notes)
+        explanation = Explanation(guide.title or guide.id, steps, [rows[n] for n in order], chances, traced, notes)
+        if fit is None or not self._has_own_graph:
+            return explanation
+        groups = self.model.photo_groups(pictures)  # type: ignore[attr-defined]
+        best = fit[order].argmax(1).tolist()
+        return self._with_reasons(explanation, pictures, groups, lambda own: self._affinity(own, pictures), best)
+
+    @property
+    def _has_own_graph(self) -> bool:
+        return self.detector is not None and getattr(self.model, "has_graph", False)
+
+    def _with_reasons(
+        self,
+        explanation: Explanation,
+        photos: Sequence[Content],
+        groups: Sequence[Sequence[Content]],
+        score: Callable[[Steps], Any],
+        chosen: Sequence[int],
+    ) -> Explanation:
+        """`groups` are the photos that the model saw in one graph."""
+        if not self._has_own_graph or not explanation.trace:
+            return explanation
+        from stepsight.models.tmeg.inspection import inspect
+
+        model: Any = self.model
+        sequences = [list(map(photos.index, group)) for group in groups]
+        entities = list(explanation.trace.entities)[: self.most_removals]
+        return replace(
+            explanation,
+            inspection=inspect(model, explanation.steps, photos, sequences, self.features),
+            removals=removals(explanation.steps, entities, score, chosen) if entities else (),
+        )
 
     def _content(self, item: Item) -> Content:
         return item if isinstance(item, str) else self.features.picture(item)
@@ -138,16 +185,17 @@ class Explainer:
         if self.detector is None:
             return None, []
         model: Any = self.model
-        own, notes = bool(pictures) and hasattr(model, "graphs"), []
+        own, notes = bool(pictures) and self._has_own_graph, []
         detector, rules = (model.detector, model.config) if own else (self.detector, _FOR_PEOPLE)
         self.features.prepare((detector, picture) for picture in pictures)
         english = is_english([step.words for step in steps])
         if own:
             sight = model.look(steps, pictures, [], self.features)
-            photos, mentions = sight.photos, sight.text.mentions
+            photos, mentions, may_ground = sight.photos, sight.text.mentions, sight.may_ground
             if sight.text.dropped:
                 notes.append(f"The model left out {sight.text.dropped:,} tokens. Only phrases that it read are marked.")
         else:
+            may_ground = None
             photos = [Objects.of(self.features.get(detector, picture), rules) for picture in pictures]
             mentions = [(n, phrase) for n, step in enumerate(steps) if english for phrase in noun_phrases(step.words)]
         if not mentions:
@@ -161,7 +209,7 @@ class Explainer:
         ]
         self.features.prepare(needs)
         phrases = np.array([self.features.get(*need)["vector"] for need in needs])
-        return trace(mentions, phrases, photos, rules, 0 if own else _LEAST_SHARE), notes
+        return trace(mentions, phrases, photos, rules, 0 if own else _LEAST_SHARE, may_ground), notes
 
 
 def _chances(fit: Array) -> Array:

@@ -10,6 +10,7 @@ from stepsight.cli.options import Format
 from stepsight.report.terminal import table
 
 
+@options.with_judge
 def eval(
     questions: options.QuestionsArgument,
     images: options.ImagesOption = None,
@@ -18,6 +19,10 @@ def eval(
         str | None,
         typer.Option(metavar="MODEL", help="A second model: the paired difference, and where they disagree."),
     ] = None,
+    controls: Annotated[
+        bool,
+        typer.Option("--controls", help="Score it again: untrained, with another guide's text, with steps shuffled."),
+    ] = False,
     text_only: options.TextOnlyOption = False,
     per_question: Annotated[
         Path | None, typer.Option(help="Write each question's outcome here, as JSON Lines.")
@@ -31,10 +36,12 @@ def eval(
     device: options.DeviceOption = "auto",
     photo_encoder: options.PhotoEncoderOption = None,
     text_encoder: options.TextEncoderOption = None,
+    thorough: options.ThoroughOption = False,
+    judge: options.JudgeOptions = None,
 ) -> None:
     """Score a model on questions with answers: accuracy, its 95% interval and p@2, by task."""
     from stepsight.api.eval import eval
-    from stepsight.report.comparisons import comparison_tables
+    from stepsight.report.comparisons import comparison_tables, control_tables
 
     with running() as run:
         result = eval(
@@ -42,6 +49,7 @@ def eval(
             images=images,
             model=model,
             compare=compare,
+            controls=controls,
             text_only=text_only,
             per_question=per_question,
             official=official,
@@ -51,16 +59,22 @@ def eval(
             photo_encoder=photo_encoder,
             text_encoder=text_encoder,
             on_error=run.on_error,
+            thorough=thorough,
+            judge=judge,
         )
         if output_format is Format.JSONL:
             compared = {comparison.task: asdict(comparison) for comparison in result.comparisons}
-            print_jsonl(asdict(score) | compared.get(score.task, {}) for score in result.tasks)
+            for score in result.tasks:
+                own = {"controls": [asdict(each) for each in result.controls if each.task is score.task]}
+                origin = {"provenance": result.provenance and asdict(result.provenance)}
+                print_jsonl([asdict(score) | compared.get(score.task, {}) | (own if controls else {}) | origin])
         else:
             rows = [
                 (s.task, s.n, f"{s.accuracy:.1f}", f"{s.ci95[0]:.1f} to {s.ci95[1]:.1f}", f"{s.p_at_2:.1f}")
                 for s in result.tasks
             ]
-            show(table(["Task", ">Questions", ">Accuracy %", ">95% interval", ">p@2 %"], rows, model))
-            show(*comparison_tables(model, result.comparisons))
+            name = result.tasks[0].model if result.tasks else model
+            show(table(["Task", ">Questions", ">Accuracy %", ">95% interval", ">p@2 %"], rows, name))
+            show(*comparison_tables(name, result.comparisons), *control_tables(result.controls))
         if unanswered := sum(score.unanswered for score in result.tasks):
             note(f"{unanswered} of {len(result.questions)} questions got no answer, and count as wrong")

@@ -30,7 +30,7 @@ def study(
 ) -> None:
     """Reproduce a table of the papers, with intervals. The same command resumes a study that was stopped."""
     from stepsight.api.study import study
-    from stepsight.report.studies import cells, notes
+    from stepsight.report.studies import cells, control_cells, notes
 
     with running() as run:
         tables = study(
@@ -52,7 +52,8 @@ def study(
             if output_format is Format.JSONL:
                 print_jsonl({"study": done.study, **asdict(row)} for row in done.rows)
             else:
-                headers, rows = cells(done)
-                stacked = [[Text(one_line(cell).replace(" (", "\n(")) for cell in row] for row in rows]
-                show(table(headers, stacked, done.title), *map(one_line, notes(done)), "")
+                for title, (headers, rows) in ((done.title, cells(done)), ("Controls", control_cells(done))):
+                    stacked = [[Text(one_line(cell).replace(" (", "\n(")) for cell in row] for row in rows]
+                    show(table(headers, stacked, title))
+                show(*map(one_line, notes(done)), "")
             note(f"Wrote {output / done.study}.md, .json and .png")

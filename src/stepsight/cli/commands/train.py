@@ -20,6 +20,9 @@ def train(
     assignments: options.SetOption = None,
     task: Annotated[list[str] | None, typer.Option(help="Train on this task only; may be repeated.")] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32, help="Of the first weights, the order and dropout.")] = 0,
+    track: Annotated[
+        list[str] | None, typer.Option(metavar="TRACKER", help="Log to tensorboard, or another tracker of Accelerate.")
+    ] = None,
     skip_bad: options.SkipBadOption = False,
     output_format: options.FormatOption = Format.TEXT,
     device: options.DeviceOption = "auto",
@@ -49,6 +52,7 @@ def train(
             seed=seed,
             device=device,
             on_epoch=report,
+            trackers=track or (),
             on_error=options.on_bad_input(skip_bad),
         )
         if is_first_process():

@@ -8,11 +8,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from stepsight import progress
+from stepsight import limits, progress
 from stepsight.errors import InputError, StepsightError
 from stepsight.formats.datasets.recipeqa import archive_folder, write_questions
+from stepsight.formats.datasets.tables import CARD_FILE, TABLES_FOLDER, write_card, write_table
+from stepsight.formats.files import parse_json, read_text
 from stepsight.formats.guides_file import guide_to_json
 from stepsight.formats.media.photos import open_bytes
+from stepsight.formats.records import Record
 from stepsight.guide import Guide, Photo
 from stepsight.question import Question
 
@@ -45,11 +48,20 @@ def guides_file(folder: Path, split: str) -> Path:
     return folder / f"{split}-guides.jsonl"
 
 
+def made_with(folder: Path) -> dict[str, str]:
+    """The encoders that found the wrong choices, if `stepsight questions` made this data set."""
+    file = folder / RECIPE_FILE
+    recipe = Record(parse_json(read_text(file, limits.PAGE_BYTES), file) if file.is_file() else {}, str(file))
+    return {key: recipe.text(key) for key in ("photo_encoder", "text_encoder") if recipe.get(key)}
+
+
 def require_room(folder: Path) -> None:
     """A data set takes the place only of an empty folder, or of nothing but a data set that was made here."""
     if not folder.exists():
         return
     ours = {RECIPE_FILE, "images-qa", *(f"{s}.json" for s in SPLITS), *(guides_file(folder, s).name for s in SPLITS)}
+    if (folder / TABLES_FOLDER).is_dir():  # else the card may be the user's own
+        ours |= {TABLES_FOLDER, CARD_FILE}
     held = {entry.name for entry in folder.iterdir()}
     if held and not (RECIPE_FILE in held and held <= ours):
         raise StepsightError(f"{folder}: holds other files than a data set of `stepsight questions`; name a new folder")
@@ -64,6 +76,7 @@ def write_dataset(folder: Path, splits: Mapping[str, Split], recipe: Mapping[str
         draft = Path(work, "new")
         for name, split in splits.items():
             _write_split(draft, name, split)
+        write_card(draft, list(splits))
         (draft / RECIPE_FILE).write_text(json.dumps({"stepsight_format": VERSION, **recipe}, indent=2) + "\n")
         folder.rename(Path(work, "old"))
         draft.rename(folder)
@@ -79,6 +92,7 @@ def _write_split(folder: Path, name: str, split: Split) -> None:
             content = stream.read()
         (folder / archive / photo).write_bytes(content)
     write_questions(folder / f"{name}.json", split.questions, name)
+    write_table(folder, name, split.questions)
     with guides_file(folder, name).open("w", encoding="utf-8") as stream:
         for guide in split.guides:
             steps = (replace(s, photos=tuple(Photo(p.name, archive / p.name) for p in s.photos)) for s in guide.steps)

@@ -6,9 +6,11 @@ from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
+from stepsight.features.encoder import Array
 from stepsight.formats.media.assets import web_copy
 from stepsight.guide import Photo, PhotoSource
 from stepsight.models.puzzle import Instruction
@@ -50,7 +52,7 @@ def explanation_page(
         lstrip_blocks=True,
     )
     environment.globals.update(
-        embedded=embedded, pieces=_pieces, hues=_hues, place=_place, shorten=shorten, numbering=_numbering
+        embedded=embedded, pieces=_pieces, hues=_hues, place=_place, shorten=shorten, numbering=_numbering, shown=_shown
     )
     return environment.get_template("page.html").render(
         explanations=explanations, model=model, scores=scores, others=others, photos=photos
@@ -68,6 +70,22 @@ def _pieces(explanation: Explanation) -> Iterator[list[tuple[str, str | None]]]:
         ]
         ends[step] = phrase.end
     return ([*own, (text[end:], None)] for own, text, end in zip(runs, texts, ends, strict=True))
+
+
+def _shown(values: Array, steps: int) -> tuple[list[int], list[list[tuple[float | None, float]]]]:
+    """The photos that were in a graph, and their rows of values with a heat from 0 to 1.
+
+    The steps' columns and the photos' have a scale each, or one group would pale the other.
+    """
+    seen = np.flatnonzero(np.isfinite(values).any(1))
+    parts = values[seen, :steps], values[np.ix_(seen, steps + seen)]
+    heats = np.hstack(
+        [np.nan_to_num((part - np.nanmin(part)) / (np.nanmax(part) - np.nanmin(part) + 1e-9)) for part in parts]
+    )
+    return seen.tolist(), [
+        [(None if np.isnan(value) else value, heat**1.5) for value, heat in zip(*row, strict=True)]
+        for row in zip(np.hstack(parts), heats, strict=True)
+    ]
 
 
 def _hues(entities: Sequence[str]) -> dict[str, int]:

@@ -8,11 +8,11 @@ from typing import Any, get_args
 
 from stepsight import progress
 from stepsight.errors import InputError, OnError, StepsightError
-from stepsight.features.encoder import Array, Encoder
+from stepsight.features.encoder import Encoder
 from stepsight.features.store import Features
 from stepsight.formats.datasets.folder import Split
 from stepsight.guide import Guide
-from stepsight.question import Item, Question, Task
+from stepsight.question import Question, Task
 from stepsight.research.building.cleaning import cleaned
 from stepsight.research.building.distractors import Pool
 from stepsight.research.building.drafting import SIZE, Distractors, Drafter, items_by_step
@@ -69,20 +69,10 @@ def build_splits(
         raise InputError("no guide to make questions from")
     # A small collection needs more questions of each guide to train on.
     per_guide = recipe.per_guide or max(1, min(8, 4000 // len(guides)))
-    if Task.TEXTUAL_CLOZE in recipe.tasks and recipe.distractors != "same-guide":
-        features.prepare((headings, step.title) for guide in guides for step in guide.steps if step.title)
-
-    def vector(item: Item) -> Array:
-        need = (headings, item) if isinstance(item, str) else (photos, features.picture(item))
-        return features.get(*need)["vector"]
-
-    def pool(own: Sequence[Guide], task: Task) -> Pool:
-        items = (item for guide in own for step in items_by_step(guide, task) for item in step)
-        return Pool(items, vector, recipe.neighbours)
-
     splits = {}
     for name, own in split_guides(guides, recipe.split_by, recipe.val, recipe.test, recipe.seed).items():
-        textual, visual = pool(own, Task.TEXTUAL_CLOZE), pool(own, Task.VISUAL_CLOZE)
+        textual = pool_of(own, Task.TEXTUAL_CLOZE, headings, features, recipe.neighbours)
+        visual = pool_of(own, Task.VISUAL_CLOZE, photos, features, recipe.neighbours)
         questions: list[Question] = []
         for guide in progress.track(own, f"Drawing questions ({name})", len(own)):
             for task in recipe.tasks:
@@ -91,6 +81,11 @@ def build_splits(
         splits[name] = Split(own, sorted(questions, key=lambda question: question.qid))
     _check_filled(splits, recipe)
     return splits
+
+
+def pool_of(guides: Sequence[Guide], task: Task, encoder: Encoder[Any], features: Features, neighbours: int) -> Pool:
+    items = (item for guide in guides for step in items_by_step(guide, task) for item in step)
+    return Pool(items, encoder, features, neighbours)
 
 
 def statistics(name: str, split: Split) -> SplitStatistics:

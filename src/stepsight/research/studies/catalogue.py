@@ -34,10 +34,19 @@ class Study:
 
 
 def _latent(label: str, published: float, p_at_2: float | None = None, **settings: Any) -> Variant:
-    settings = {"objective": 1, "photos": "none", "pooling": "constrained"} | settings
+    settings = _PLAIN | {"photos": "none"} | settings
     return Variant(label, "latent-alignment", (published,), settings, settings["photos"] != "none", p_at_2)
 
 
+_PLAIN = {"objective": 1, "pooling": "constrained"}
+_EXACT_FORM = _PLAIN | {
+    "photos": "none",
+    "siamese": False,
+    "summary": "last",
+    "step_positions": False,
+    "matching": False,
+}
+_MATCHED = _PLAIN | {"photos": "matched", "matching": True}
 _TMEG = Variant("TMEG", "tmeg", (73.27, 70.38, 65.56, 69.73))
 _NO_EDGES = {"temporal_edges": False, "modal_edges": False}
 _NO_COHERENCE = (71.66, 68.54, 64.54, 68.24)
@@ -57,6 +66,8 @@ STUDIES = (
             _latent("Objective 1, multimodal", 45.41, photos="lstm"),
             _latent("Objective 1, LXMERT", 47.5, 77.5, photos="lxmert"),
             _latent("Objective 1, LXMERT, row maxima", 46.9, 76.3, photos="lxmert", pooling="max"),
+            Variant("Objective 1, the paper's exact form", "latent-alignment", (46.35,), _EXACT_FORM),
+            Variant("Objective 1, matched photos", "latent-alignment", (), _MATCHED, True),
         ),
     ),
     Study(

@@ -3,8 +3,9 @@
 import hashlib
 import json
 import logging
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from stepsight import limits
 from stepsight.errors import OnError
@@ -16,15 +17,17 @@ from stepsight.formats.records import Record
 from stepsight.models import load_model
 from stepsight.models.base import ModelOptions
 from stepsight.research.answering import blind_questions
+from stepsight.research.controls import control_outcomes
 from stepsight.research.evaluation import evaluate
+from stepsight.research.provenance import fingerprint, provenance_of
 from stepsight.research.studies.runs import Run
 from stepsight.research.training.run import run_training, trainable_class
-from stepsight.research.training.state import Epoch, fingerprint
+from stepsight.research.training.state import Epoch
 
 log = logging.getLogger(__name__)
 
 _VERSION_KEY = "stepsight_run"
-_VERSION = 1
+_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,11 @@ class Result:
     examples: int = 0
     """How many it was trained on, over all epochs."""
     cpu_seconds: float = 0.0
+    # A result of version 1 has none of these:
+    controls: dict[str, list[bool]] = field(default_factory=dict)
+    validation: dict[str, float] = field(default_factory=dict)
+    """The accuracy on the validation split: "trained", at the best epoch, and "untrained"."""
+    provenance: dict[str, Any] = field(default_factory=dict)
 
 
 def is_done(run: Run, folder: Path) -> bool:
@@ -46,12 +54,19 @@ def result_of(run: Run, folder: Path, runtime: Runtime, on_error: OnError) -> Re
     """The result of a model without training is not kept: a new release may change it."""
     options, features, questions = ModelOptions(runtime=runtime), Features(), run.trial.questions
 
-    def tested(model: str | Path) -> tuple[list[bool], list[bool]]:
-        outcomes = evaluate(questions, load_model(model, options), features, on_error=on_error)
-        return [outcome.correct for outcome in outcomes], [outcome.in_top_2 for outcome in outcomes]
+    def tested(name: str, seed: int = 0) -> Result:
+        model = load_model(name, options)
+        outcomes = evaluate(questions, model, features, on_error=on_error)
+        controls = control_outcomes(questions, model, features, seed=seed)
+        return Result(
+            [outcome.correct for outcome in outcomes],
+            [outcome.in_top_2 for outcome in outcomes],
+            controls={name: [outcome.correct for outcome in own] for name, own in controls.items()},
+            provenance=asdict(provenance_of(name, split_file(run.trial.tested_on, "test"))),
+        )
 
     if run.plan is None:
-        return Result(*tested(run.model))
+        return tested(run.model)
     file = _result_file(run, folder)
     if file.is_file():
         stored = Record(parse_json(read_text(file, limits.QUESTIONS_BYTES), file), str(file))
@@ -60,7 +75,13 @@ def result_of(run: Run, folder: Path, runtime: Runtime, on_error: OnError) -> Re
     # A test photo that is missing should stop the run before it trains.
     blind_questions(questions, trainable_class(run.model)(run.plan.config, options), features, on_error=on_error)
     state = run_training(run.plan, file.parent, runtime, _log_epoch, on_error)
-    result = Result(*tested(file.parent), sum(epoch.examples for epoch in state.epochs), round(state.cpu_seconds, 1))
+    result = replace(
+        tested(str(file.parent), run.plan.seed),
+        examples=sum(epoch.examples for epoch in state.epochs),
+        cpu_seconds=round(state.cpu_seconds, 1),
+        validation={"trained": state.best.val_accuracy}
+        | ({} if state.untrained_accuracy is None else {"untrained": state.untrained_accuracy}),
+    )
     write_atomically(file, json.dumps({_VERSION_KEY: _VERSION, **asdict(result)}) + "\n")
     return result
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -45,6 +45,11 @@ class Run:
             return self.model
         described = json.dumps(self.plan.description(), sort_keys=True)
         return f"{self.model}-{hashlib.sha256(described.encode()).hexdigest()[:10]}"
+
+    def as_started_in(self, folder: Path) -> "Run":
+        """A study that the first release began keeps the runs that it has."""
+        former = replace(self, plan=self.plan.former) if self.plan and self.plan.former else self
+        return former if (folder / "runs" / former.name).is_dir() else self
 
 
 def trials_of(dataset: Path, tested_on: Path, wanted: Collection[frozenset[Task]], on_error: OnError) -> list[Trial]:

@@ -84,7 +84,8 @@ class StudyRunner:
         trials, given = self._trials[study.name], self._conditions
         if variant.needs_step_photos and not all(trial.has_step_photos for trial in trials):
             return []
-        return [runs_of(variant, trial, given.preset, given.settings, given.seeds) for trial in trials]
+        runs = [runs_of(variant, trial, given.preset, given.settings, given.seeds) for trial in trials]
+        return [[run.as_started_in(self._folder) for run in seeds] for seeds in runs]
 
     def _measure(self, study: Study, variant: Variant, on_failure: OnError) -> Measured | str:
         runs = self._runs[study.name, variant.label]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -39,6 +40,12 @@ class StudyRow:
     """Trained on in a run, over all its epochs: the mean over the row's runs."""
     cpu_seconds: float = 0.0
     checkpoints: list[str] = field(default_factory=list)
+    controls: dict[str, Figure] = field(default_factory=dict)
+    """The last column again, untrained or with the steps' text spoilt."""
+    validation: dict[str, list[float]] = field(default_factory=dict)
+    """Each run's accuracy on the validation split, "trained" and "untrained"."""
+    provenance: list[dict[str, Any]] = field(default_factory=list)
+    """Each run's code version, data digests and seed."""
 
 
 @dataclass(frozen=True)
@@ -75,11 +82,7 @@ def tabulate(study: Study, trials: Sequence[Trial], measured: Sequence[Measured 
             published["p_at_2"] = variant.published_p_at_2
         if isinstance(own, str):
             return StudyRow(variant.label, variant.model, published, problem=own)
-        by_seed, mine = np.array([scorer.scores(seed) for seed in hits[variant.label]]), draws[variant.label]
-        figures = {
-            column: Figure(round(float(seeds.mean()), 2), _interval(drawn), seeds.round(2).tolist())
-            for column, seeds, drawn in zip(scorer.columns, by_seed.T, mine.T, strict=True)
-        }
+        mine, figures = draws[variant.label], scorer.figures(hits[variant.label])
         gaps = {label: _interval(mine[:, -1] - other[:, -1]) for label, other in draws.items()}
         results = [result for seeds in own.results for result in seeds]
         return StudyRow(
@@ -94,6 +97,18 @@ def tabulate(study: Study, trials: Sequence[Trial], measured: Sequence[Measured 
             examples=round(np.mean([result.examples for result in results])),
             cpu_seconds=round(float(np.mean([result.cpu_seconds for result in results])), 1),
             checkpoints=own.checkpoints,
+            controls={
+                name: scorer.figures(np.hstack([[r.controls[name] for r in seeds] for seeds in own.results]))[
+                    scorer.columns[-1]
+                ]
+                for name in results[0].controls
+                if all(name in result.controls for result in results)
+            },
+            validation={
+                name: [result.validation[name] for result in results if name in result.validation]
+                for name in results[0].validation
+            },
+            provenance=[result.provenance for result in results if result.provenance],
         )
 
     rows = list(map(row, study.variants, measured))
@@ -122,6 +137,14 @@ class _Scorer:
         self.columns = [name for name, own in member.items() if any(own)]
         self._member = np.array([member[name] for name in self.columns], float).T
         self._draws = np.random.default_rng(0).multinomial(len(guides), [1 / len(guides)] * len(guides), RESAMPLES)
+
+    def figures(self, hits: Array) -> dict[str, Figure]:
+        """By column, from `hits` [seeds, questions]."""
+        by_seed = np.array([self.scores(seed) for seed in hits])
+        return {
+            column: Figure(round(float(seeds.mean()), 2), _interval(drawn), seeds.round(2).tolist())
+            for column, seeds, drawn in zip(self.columns, by_seed.T, self.resampled(hits.mean(0)).T, strict=True)
+        }
 
     def scores(self, hits: Array) -> Array:
         """[columns]"""

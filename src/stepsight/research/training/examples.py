@@ -35,7 +35,7 @@ def load_examples(
     puzzles = encoded_puzzles(puzzles, questions, model, features, on_error)
 
     def examples(indices: range) -> list[Example]:
-        return [_example(questions[index], puzzles[index], features) for index in indices if index in puzzles]
+        return [example_of(questions[index], puzzles[index], features) for index in indices if index in puzzles]
 
     training = model.training_examples(examples(range(len(train))), guides, features)
     validation = examples(range(len(train), len(questions)))
@@ -66,7 +66,7 @@ def _answered(file: Path, tasks: frozenset[Task], on_error: OnError) -> list[Que
     return [question for question in questions if question.answer is not None]
 
 
-def _example(question: Question, puzzle: Puzzle, features: Features) -> Example:
+def example_of(question: Question, puzzle: Puzzle, features: Features) -> Example:
     assert question.answer is not None
     photos = sorted(asked_photos(question), key=lambda photo: photo.name)
     known = {features.picture(p): question.true_steps[p.name] for p in photos if p.name in question.true_steps}

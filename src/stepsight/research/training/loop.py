@@ -34,7 +34,8 @@ SECONDS_BETWEEN_SAVES = 600  # within an epoch
 @dataclass
 class Loop:
     model: TrainableModel
-    training: Sequence[Any]
+    training: Callable[[int], Sequence[Any]]
+    """The examples of an epoch, counted from 0. Each has as many."""
     validation: Sequence[Example]
     features: Features
     accelerator: Accelerator
@@ -48,6 +49,9 @@ class Loop:
         if state.epochs or state.examples:
             log.info("Resuming in epoch %d", len(state.epochs) + 1)
             self._updater.restore(read_arrays(self.folder))
+        else:
+            state.untrained_accuracy = self._validate()
+        self._updates = 0
         self._cpu_mark, self._saved_at = time.process_time(), time.monotonic()
         while not state.finished:
             self._train_epoch()
@@ -62,22 +66,27 @@ class Loop:
             if state.best is epoch and self.accelerator.is_main_process:
                 write_weights(self.folder, weights_of(self.model))
             self._save()
+            self.accelerator.log({"epoch/loss": epoch.loss, "epoch/val_accuracy": epoch.val_accuracy}, self._updates)
             on_epoch(epoch)
 
     def _train_epoch(self) -> None:
         config, state = self.model.config, self.state
-        number, steps = len(state.epochs), math.ceil(len(self.training) / config.batch_size)
-        order = epoch_order(self.training, config.together, self.seed, number)
+        number = len(state.epochs)
+        examples = self.training(number)
+        steps = math.ceil(len(examples) / config.batch_size)
+        order = epoch_order(examples, config.together, self.seed, number)
         self.model.train()
         with progress.task(f"Epoch {number + 1}", len(order)) as advance:
             advance(state.examples)
             for first in range(state.examples, len(order), config.batch_size):
                 started, step = time.monotonic(), number * steps + first // config.batch_size
-                batch = [self.training[index] for index in order[first : first + config.batch_size]]
+                batch = [examples[index] for index in order[first : first + config.batch_size]]
                 torch.manual_seed(random.Random(f"{self.seed} {step} {self.accelerator.process_index}").getrandbits(63))
                 loss = self._updater.update(batch, rate_factor(config, step, steps * config.epochs))
                 if not math.isfinite(loss):
                     raise self._diverged("the loss")
+                self._updates = step + 1
+                self.accelerator.log({"loss": loss / len(batch)}, self._updates)
                 state.examples += len(batch)
                 state.loss_sum += loss
                 state.seconds += time.monotonic() - started

@@ -4,19 +4,28 @@ import math
 from collections.abc import Sequence
 from contextlib import nullcontext
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
 
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs, InitProcessGroupKwargs
+from accelerate.tracking import LOGGER_TYPE_TO_CLASS, get_available_trackers
 from torch import Tensor, nn
 
+from stepsight.errors import StepsightError
 from stepsight.features.encoder import Arrays, Runtime
 from stepsight.features.store import Features
 from stepsight.models.trainable import Batch, TrainableModel, TrainingConfig
 
 
-def start_accelerator(runtime: Runtime) -> Accelerator:
+def start_accelerator(runtime: Runtime, trackers: Sequence[str] = (), folder: Path | None = None) -> Accelerator:
     """It joins the other processes if `torchrun` or `accelerate launch` started this one."""
+    names, installed = [name.strip().lower() for name in trackers], list(map(str, get_available_trackers()))
+    for name in names:
+        if name not in LOGGER_TYPE_TO_CLASS:
+            raise StepsightError(f"unknown tracker {name!r}: use {', '.join(LOGGER_TYPE_TO_CLASS)}")
+        if name not in installed:
+            raise StepsightError(f"the tracker {name} is not installed: pip install {name}")
     if ":" in runtime.torch_device:
         torch.cuda.set_device(runtime.torch_device)
     handlers = [
@@ -24,7 +33,9 @@ def start_accelerator(runtime: Runtime) -> Accelerator:
         DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False),
         InitProcessGroupKwargs(timeout=timedelta(days=2)),  # the others wait while the first encodes features
     ]
-    return Accelerator(cpu=runtime.torch_device == "cpu", kwargs_handlers=handlers)
+    return Accelerator(
+        cpu=runtime.torch_device == "cpu", kwargs_handlers=handlers, log_with=names or None, project_dir=folder
+    )
 
 
 def rate_factor(config: TrainingConfig, step: int, steps: int) -> float:

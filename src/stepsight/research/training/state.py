@@ -1,6 +1,5 @@
 """A run's folder: the checkpoint, its metrics, and what a killed run needs in order to go on."""
 
-import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
@@ -20,7 +19,11 @@ STATE_FILE = "state.safetensors"
 METRICS_FILE = "metrics.jsonl"
 CURVES_FILE = "curves.png"
 _VERSION_KEY = "stepsight_state"
-_VERSION = 1
+_VERSION = 2
+
+
+class OtherRunError(StepsightError):
+    """The folder's checkpoint has other settings, or another seed or data set."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,8 @@ class Progress:
     epochs: list[Epoch] = field(default_factory=list)
     finished: bool = False
     cpu_seconds: float = 0.0
+    untrained_accuracy: float | None = None
+    """In validation, before the first update. A state of version 1 lacks it."""
     # Of the epoch under way:
     examples: int = 0
     loss_sum: float = 0.0
@@ -50,14 +55,6 @@ class Progress:
     def best(self) -> Epoch:
         """The first with the highest validation accuracy. Its weights are the checkpoint's."""
         return max(self.epochs, key=lambda epoch: epoch.val_accuracy)
-
-
-def fingerprint(*files: Path) -> str:
-    digest = hashlib.sha256()
-    for file in files:
-        with file.open("rb") as stream:
-            digest.update(hashlib.file_digest(stream, "sha256").digest())
-    return digest.hexdigest()[:16]
 
 
 def resumable(folder: Path, model: str, settings: Mapping[str, Any], training: Mapping[str, Any]) -> Progress:
@@ -71,11 +68,11 @@ def resumable(folder: Path, model: str, settings: Mapping[str, Any], training: M
     if held == [checkpoint.CONFIG_FILE]:
         return Progress()  # a run that failed before it had anything to keep
     before = {"model": config.text("model"), **config.get("settings"), **(config.get("training") or {})}
-    for key, value in {"model": model, **settings, **training}.items():
-        if before.get(key) != value:
-            raise StepsightError(
-                f"{folder}: holds another run, with {key} {before.get(key)} and not {value}; name a new folder"
-            )
+    now = {"model": model, **settings, **training}
+    for key in (*now, *config.get("settings")):
+        if before.get(key) != now.get(key):
+            theirs, ours = (own.get(key, "at its default") for own in (before, now))
+            raise OtherRunError(f"{folder}: holds another run, with {key} {theirs} and not {ours}; name a new folder")
     return _read_progress(folder / STATE_FILE) if STATE_FILE in held else Progress()
 
 

@@ -38,11 +38,17 @@ class EntityGraph:
 
 
 def entity_graphs(
-    text: TextNodes, phrases: Array, photos: Sequence[Objects], sequences: Sequence[Sequence[int]], rules: GraphRules
+    text: TextNodes,
+    phrases: Array,
+    photos: Sequence[Objects],
+    sequences: Sequence[Sequence[int]],
+    rules: GraphRules,
+    may_ground: Array | None = None,
 ) -> list[EntityGraph]:
     """One graph for each sequence of indices into `photos`. `phrases` holds a vector for each of `text.phrases`.
 
-    Every phrase is grounded against every photo: which step a photo shows is not known here.
+    Every phrase is grounded against every photo: which step a photo shows is not known here. `may_ground`
+    [photos, steps] can rule some steps out by their content.
     """
     words = np.flatnonzero(text.phrase_of != NO_PHRASE)
     entities = np.array([phrase.entity for phrase in text.phrases], str)[text.phrase_of[words]]
@@ -52,12 +58,14 @@ def entity_graphs(
     named = np.concatenate([ground(phrases, photo, rules) > 0 for photo in photos], 1)[text.phrase_of[words]]
     alike = same_objects(photos, rules)
     counts = np.array([len(photo) for photo in photos])
+    if may_ground is not None:
+        named &= np.repeat(may_ground, counts, 0).T[steps]
 
     graphs = []
     for sequence in sequences:
         objects = np.concatenate([counts[:photo].sum() + np.arange(counts[photo]) for photo in sequence])
         places = np.repeat(np.arange(len(sequence)), counts[list(sequence)])
-        nodes = len(text.tokens) + np.arange(len(objects)) + places + 1  # each photo's [CLS] stands before its objects
+        nodes = len(text.steps) + np.arange(len(objects)) + places + 1  # each photo's [CLS] stands before its objects
         groups = np.concatenate([text.steps, -1 - np.repeat(np.arange(len(sequence)), counts[list(sequence)] + 1)])
 
         temporal = np.zeros((len(groups), len(groups)), np.uint8)

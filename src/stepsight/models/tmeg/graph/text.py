@@ -1,5 +1,6 @@
 """The text nodes of a guide: its tokens, and which of them belong to which noun phrase."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -60,6 +61,27 @@ def text_nodes(steps: Sequence[str], tokenize: Tokenize, most_tokens: int, most_
     tokens, step_of, positions, phrase_of = np.array(rows, dtype=np.int64).T
     dropped = int((lengths - share).clip(0).sum())
     return TextNodes(tokens, step_of, positions, phrase_of, tuple(phrases), dropped, english)
+
+
+def phrase_nodes(steps: Sequence[str], most_phrases: int) -> TextNodes:
+    """For each step a [CLS], and a node for the first mention of each entity. They have no tokens.
+
+    In a long guide the steps take turns, each giving first the entities that fewest other steps have.
+    """
+    english = is_english(steps)
+    firsts = [{p.entity: p for p in reversed(noun_phrases(text))} if english else {} for text in steps]
+    counts = Counter(entity for own in firsts for entity in own)
+    turns = [
+        (turn, step, phrase)
+        for step, own in enumerate(firsts)
+        for turn, phrase in enumerate(sorted(own.values(), key=lambda phrase: (counts[phrase.entity], phrase.start)))
+    ]
+    kept = sorted(turns, key=lambda each: each[:2])[:most_phrases]
+    mentions = sorted(((step, phrase) for _, step, phrase in kept), key=lambda each: (each[0], each[1].start))
+    rows = sorted([*((step, NO_PHRASE) for step in range(len(steps))), *((m[0], n) for n, m in enumerate(mentions))])
+    step_of, phrase_of = np.array(rows, dtype=np.int64).T
+    positions = np.arange(len(rows)) - np.searchsorted(step_of, step_of)
+    return TextNodes(np.zeros_like(step_of), step_of, positions, phrase_of, tuple(mentions), 0, english)
 
 
 def _common_length(lengths: Array, room: int, longest: int) -> int:

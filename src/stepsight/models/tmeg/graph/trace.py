@@ -38,13 +38,20 @@ class Trace:
 
 
 def trace(
-    mentions: Sequence[Mention], phrases: Array, photos: Sequence[Objects], rules: GraphRules, least_share: float = 0
+    mentions: Sequence[Mention],
+    phrases: Array,
+    photos: Sequence[Objects],
+    rules: GraphRules,
+    least_share: float = 0,
+    may_ground: Array | None = None,
 ) -> Trace:
     """`phrases` holds a vector for each mention. A grounding must score `least_share` of its photo's best."""
     boxes: list[Box] = []
     alike = same_objects(photos, rules) if photos else np.zeros((0, 0))
     for number, photo in enumerate(photos):
         grounded = ground(phrases, photo, rules)
+        if may_ground is not None:
+            grounded *= may_ground[number, [step for step, _ in mentions], None]
         grounded[grounded < least_share * grounded.max(initial=0)] = 0
         for corners, scores in zip(photo.boxes, grounded.T, strict=True):
             named: dict[str, float] = {}
