@@ -65,7 +65,7 @@ class Detector(Encoder[Image]):
     def __init__(self, name: str, runtime: Runtime, size: int) -> None:
         super().__init__(name, runtime)
         self.size = self.decode_at_least = size
-        self.preprocessing = f"objects-2 {size}px"
+        self.preprocessing = f"objects-3 {size}px"
         self.phrases = PhraseEncoder(name, runtime)
 
     @cached_property
