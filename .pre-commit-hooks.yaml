@@ -1,11 +1,13 @@
 # A changed or deleted photo can break any page, and pre-commit names no deleted files.
 # So the hooks run at every commit and check the whole site; the cache keeps that quick.
+# pre-commit runs `pip install . ADDITIONAL_DEPENDENCIES` in its clone, which these make the light install.
 - id: stepsight
   name: stepsight check
   description: Finds missing, unreadable, duplicate, swapped, misplaced and foreign photos in guides.
   entry: stepsight check
   args: [.]
   language: python
+  additional_dependencies: [--no-deps, --requirement=light/requirements.lock]
   pass_filenames: false
   always_run: true
 
@@ -15,5 +17,6 @@
   entry: stepsight check --no-model
   args: [.]
   language: python
+  additional_dependencies: [--no-deps, --requirement=light/requirements.lock]
   pass_filenames: false
   always_run: true

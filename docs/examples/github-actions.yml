@@ -1,4 +1,4 @@
-# Copy this to .github/workflows/photos.yml, and put the URL of stepsight's repository in place of STEPSIGHT_URL.
+# Copy this to .github/workflows/photos.yml. Put stepsight's repository and a tag or commit of it in the last step.
 name: Photos
 on:
   pull_request:
@@ -13,44 +13,7 @@ jobs:
       - uses: actions/checkout@v4
         with:
           lfs: true
-      - uses: actions/setup-python@v5
+          fetch-depth: 0 # `check` reads the history of pictures
+      - uses: OWNER/stepsight@TAG_OR_COMMIT
         with:
-          python-version: "3.12"
-      - run: pip install torch --index-url https://download.pytorch.org/whl/cpu
-      - run: pip install git+STEPSIGHT_URL
-
-      - id: models
-        uses: actions/cache/restore@v4
-        with:
-          path: |
-            ~/.cache/huggingface
-            ~/.cache/stepsight/models
-          key: stepsight-models-1
-      - uses: actions/cache/restore@v4
-        with:
-          path: ~/.cache/stepsight/features-*
-          key: stepsight-features-${{ github.run_id }}
-          restore-keys: stepsight-features-
-
-      - run: stepsight check docs --format github
-
-      # Findings fail the step above. The report and the caches are kept all the same.
-      - if: failure()
-        run: stepsight check docs --format html --output photos.html || true
-      - if: failure()
-        uses: actions/upload-artifact@v4
-        with:
-          name: photos
-          path: photos.html
-      - if: always() && steps.models.outputs.cache-hit != 'true'
-        uses: actions/cache/save@v4
-        with:
-          path: |
-            ~/.cache/huggingface
-            ~/.cache/stepsight/models
-          key: stepsight-models-1
-      - if: always()
-        uses: actions/cache/save@v4
-        with:
-          path: ~/.cache/stepsight/features-*
-          key: stepsight-features-${{ github.run_id }}
+          path: docs

@@ -26,6 +26,8 @@ LEFT_OUT = (
         "torch": "torch",
         "transformers": "transformers",
     },
+    {"av": "av"},
+    {"docx": "python-docx"},
 )
 
 

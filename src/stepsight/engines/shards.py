@@ -21,7 +21,8 @@ class Shard(Generic[Result]):
         unique = hashlib.sha256(os.fsencode(source)).hexdigest()[:8]
         self._output = ShardOutput(folder / f"{source.stem[:60]}-{unique}.jsonl")
         content = _digest(source)
-        self._made_from = {"input": file, "sha256": content, "stepsight": version("stepsight"), **job.settings}
+        release = version("stepsight").removesuffix("+light")
+        self._made_from = {"input": file, "sha256": content, "stepsight": release, **job.settings}
         self.done = content is not None and self._output.is_made_from(self._made_from)
 
     def store(self, outcomes: Iterable[Outcome[Result]]) -> None:

@@ -1,0 +1,93 @@
+name: stepsight check
+description: Finds missing, unreadable, duplicate, swapped, misplaced and foreign photos in guides.
+inputs:
+  path:
+    description: A page, or a folder of pages.
+    default: .
+  arguments:
+    description: Further options of `stepsight check`, parted by spaces, such as `--no-model`.
+    default: ""
+  report:
+    description: The name of the artifact that gets the HTML report if there are findings. Empty for none.
+    default: stepsight-report
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v5
+      with:
+        python-version: "3.12"
+        update-environment: false
+
+    - id: install
+      name: Make the light install
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+        ARGUMENTS: ${{ inputs.arguments }}
+      run: |
+        "$PYTHON" -m venv "$RUNNER_TEMP/stepsight/venv"
+        scripts="$RUNNER_TEMP/stepsight/venv/$([ "$RUNNER_OS" = Windows ] && echo Scripts || echo bin)"
+        cd "$GITHUB_ACTION_PATH"
+        "$scripts/pip" install --quiet --no-deps --requirement light/requirements.lock .
+        echo "stepsight=$scripts/stepsight" >> "$GITHUB_OUTPUT"
+        # Which models a run needs depends on its options, and on the revisions and conversion of this release.
+        models=$({ echo "$ARGUMENTS"; cat src/stepsight/features/{hub,int8/weights}.py; } | git hash-object --stdin)
+        echo "models=stepsight-models-$RUNNER_OS-$models" >> "$GITHUB_OUTPUT"
+
+    - id: models
+      uses: actions/cache/restore@v4
+      with:
+        path: |
+          ${{ runner.temp }}/stepsight/hub
+          ${{ runner.temp }}/stepsight/cache/models
+        key: ${{ steps.install.outputs.models }}
+    - id: features
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/stepsight/cache/features-*
+        key: stepsight-features-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: stepsight-features-
+
+    - id: check
+      name: Check the photos
+      shell: bash
+      env:
+        STEPSIGHT: ${{ steps.install.outputs.stepsight }}
+        STEPSIGHT_CACHE: ${{ runner.temp }}/stepsight/cache
+        HF_HUB_CACHE: ${{ runner.temp }}/stepsight/hub
+        PAGES: ${{ inputs.path }}
+        ARGUMENTS: ${{ inputs.arguments }}
+        REPORT: ${{ inputs.report }}
+      run: |
+        read -r -d '' -a arguments <<< "$ARGUMENTS" || true
+        status=0
+        "$STEPSIGHT" check "${arguments[@]}" --format github -- "$PAGES" || status=$?
+        echo "status=$status" >> "$GITHUB_OUTPUT"
+        if [ "$status" = 1 ] && [ -n "$REPORT" ]; then
+            "$STEPSIGHT" check "${arguments[@]}" --format html --output "$RUNNER_TEMP/stepsight/report.html" -- "$PAGES" || true
+        fi
+
+    - if: steps.check.outputs.status == '1' && inputs.report != ''
+      uses: actions/upload-artifact@v4
+      with:
+        name: ${{ inputs.report }}
+        path: ${{ runner.temp }}/stepsight/report.html
+    # After status 2 a download may be half done, and a cache cannot be changed later.
+    - if: steps.models.outputs.cache-hit != 'true' && steps.check.outputs.status < 2
+      uses: actions/cache/save@v4
+      with:
+        path: |
+          ${{ runner.temp }}/stepsight/hub
+          ${{ runner.temp }}/stepsight/cache/models
+        key: ${{ steps.install.outputs.models }}
+    - uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/stepsight/cache/features-*
+        key: ${{ steps.features.outputs.cache-primary-key }}
+
+    - name: Fail on findings
+      shell: bash
+      env:
+        STATUS: ${{ steps.check.outputs.status }}
+      run: exit "$STATUS"

@@ -1,0 +1,56 @@
+"""The files that describe the two installs agree with each other. tools/try_package.py makes the installs."""
+
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+import yaml
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from stepsight.cli.failures import LEFT_OUT
+
+ROOT = Path(__file__).parents[1]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+LEAVES_OUT = tomllib.loads((ROOT / "light/pyproject.toml").read_text())["tool"]["hatch"]["metadata"]["hooks"]["custom"][
+    "leaves-out"
+]
+REQUIRED = [Requirement(line) for line in PROJECT["dependencies"]]
+OPTIONAL = [Requirement(line) for lines in PROJECT["optional-dependencies"].values() for line in lines]
+
+
+def locked(file):
+    return {
+        pin.name: next(iter(pin.specifier)).version for pin in map(Requirement, (ROOT / file).read_text().splitlines())
+    }
+
+
+def test_the_lock_files_fit_the_requirements():
+    everything, light = locked("requirements.lock"), locked("light/requirements.lock")
+    for wanted in REQUIRED + OPTIONAL:
+        assert wanted.name == "stepsight" or everything[canonicalize_name(wanted.name)] in wanted.specifier, "make lock"
+    assert light.items() <= everything.items()
+    assert {wanted.name for wanted in REQUIRED} - light.keys() == set(LEAVES_OUT) - {"rapidocr"}
+
+
+def test_each_library_that_the_light_install_leaves_out_has_its_advice():
+    assert {package for group in LEFT_OUT for package in group.values()} >= set(LEAVES_OUT) - {"rapidocr"}
+
+
+def test_the_citation_names_this_version():
+    assert yaml.safe_load((ROOT / "CITATION.cff").read_text(encoding="utf-8"))["version"] == PROJECT["version"]
+
+
+@pytest.mark.slow
+def test_the_light_commands_import_nothing_that_is_left_out():
+    modules = [module for group in LEFT_OUT for module in group] + ["cv2", "lxml", "pandas", "ray"]
+    script = f"""
+import sys
+sys.modules.update(dict.fromkeys({modules}))
+import stepsight.cli, stepsight.web.app, stepsight.models.ordered.model, stepsight.report.findings_page
+from stepsight import check, demo, place, read, serve
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
