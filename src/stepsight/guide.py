@@ -59,7 +59,9 @@ class Photo:
     alternative: str = field(default="", compare=False)
     """The tab, or the section such as "Method 2", that it stands in. A reader follows only one of those."""
     ornament: str = field(default="", compare=False)
-    """Why it is at no step, though the page shows it: "icon", "badge", "teaser" or "navigation"."""
+    """Why it is at no step: "icon", "badge", "teaser", "navigation", "script", or a notebook cell's "output"."""
+    repair: str = field(default="", compare=False)
+    """What to write in place of `name` to mend the flaw, where that is sure."""
 
     @property
     def label(self) -> str:
@@ -74,7 +76,7 @@ class Photo:
 
 @dataclass(frozen=True)
 class Spot:
-    """Where in a Markdown page a new photo of a step goes, so that it is read as that step's."""
+    """Where in a page a new photo of a step goes, so that it is read as that step's."""
 
     line: int
     """The photo goes below this line, as a paragraph of its own; 0 is the top of the file."""
@@ -82,6 +84,10 @@ class Spot:
     """What each new line starts with, to stay inside the step's list item, quote or admonition."""
     cell: int | None = None
     """In a table with pipes, the photo goes into this cell of that line instead: from 0, or -1 for the last."""
+    offset: int | None = None
+    """In HTML, which need have no lines: a character of the text or tag that the photo goes next to."""
+    above: bool = False
+    """It goes before that one."""
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from importlib.util import find_spec
 from pathlib import Path
 
 from stepsight.errors import InputError, OnError, fail
@@ -13,6 +14,13 @@ from stepsight.formats.pages.page import SUFFIXES, Page, read_page
 from stepsight.formats.sites.settings import SiteSettings
 from stepsight.formats.sites.site import Site
 from stepsight.guide import Guide
+
+_UNKNOWN = "not a page (.md, .mdx, .html, .rst, .adoc, .ipynb, .docx, .jsonld) or a guides file (.jsonl)"
+_NOT_READ = {
+    ".pdf": "a PDF is not read; give the file that it was made from, or open it in Word and save it as .docx",
+    **dict.fromkeys((".doc", ".odt", ".rtf", ".pages"), "this format is not read; save it as .docx"),
+    ".gdoc": "only a link to Google Docs; download the document as .docx",
+}
 
 
 def read_guides(paths: Iterable[str], on_error: OnError = fail) -> Iterator[Guide]:
@@ -27,6 +35,8 @@ class Reader:
     """Finding the files and reading them are apart, so that an engine can share out the reading."""
 
     settings: SiteSettings = field(default_factory=SiteSettings)
+    passed_over: list[tuple[str, str]] = field(default_factory=list)
+    """The files and folders that a walk left unread, each with the reason."""
     _found_in: dict[str, Site] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -50,7 +60,7 @@ class Reader:
         elif Path(file).suffix.lower() in guides_file.SUFFIXES or not os.path.isfile(file):
             yield from guides_file.read_guides_file(Path(file), on_error)
         else:
-            on_error(InputError(f"{file}: not a page (.md, .mdx, .html, .rst, .jsonld) or a guides file (.jsonl)"))
+            on_error(InputError(f"{file}: {_NOT_READ.get(Path(file).suffix.lower(), _UNKNOWN)}"))
 
     def page(self, file: str, on_error: OnError) -> Page:
         """A page that the user names is taken for a guide, if it has any steps. Raises `InputError`."""
@@ -72,12 +82,34 @@ class Reader:
 
         site, shards = Site(self.settings.site_root, Path(folder)), guides_file.SUFFIXES - {".json"}
         top = site.top(Path(os.path.abspath(folder)))
-        found = list(walk(folder, SUFFIXES | shards, on_error, top, self.settings.excludes))
+
+        def is_left_out(path: str) -> bool:
+            return self.settings.excludes(path) or bool(site.passes_over(Path(path)))
+
+        def pass_over(path: str, reason: str) -> None:
+            self.passed_over.append((path, site.passes_over(Path(os.path.abspath(path))) or reason))
+
+        found = []
+        for file in walk(folder, {*SUFFIXES, *shards, *_NOT_READ}, on_error, top, is_left_out, pass_over):
+            if reason := _why_unread(Path(file)):
+                self.passed_over.append((file, reason))
+            else:
+                found.append(file)
         pages = [file for file in found if Path(file).suffix.lower() not in shards]
         self._found_in |= dict.fromkeys(pages, site)
         if not found and not self.settings.exclude:
-            on_error(InputError(f"{folder}: no pages or guides files in this folder"))
+            others = "".join(f"; {path}: {reason}" for path, reason in self.passed_over[-1:])
+            on_error(InputError(f"{folder}: no pages or guides files in this folder{others}"))
         return pages or found
+
+
+def _why_unread(file: Path) -> str:
+    """A Word file in a folder must not stop a run of the light install, which did not ask for it."""
+    if file.suffix.lower() == ".docx" and file.name.startswith("~$"):
+        return "Word's note that a file is open"
+    if file.suffix.lower() == ".docx" and not find_spec("docx"):
+        return "Word files need the full install"
+    return _NOT_READ.get(file.suffix.lower(), "")
 
 
 def is_page(file: str) -> bool:

@@ -30,6 +30,10 @@ class Link(Enum):
     """By raw HTML, which mostly reaches the browser as it is."""
     NAME = auto()
     """By a wiki link or a component, whose own code finds the folder."""
+    IMPORT = auto()
+    """By JavaScript's `import` or `require`."""
+    BELOW_SITE = auto()
+    """Behind a variable or a function that stands for the site's own address."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,13 @@ class Shown:
     ornament: str = ""
     lines_down: int = 0
     """How far below the start of its tag it is named."""
+    written: str = ""
+    """The source with its backslashes, where the parser took some for escapes."""
+    is_loose: bool = False
+    """Some dialects of Markdown take it for an image, but not CommonMark."""
+    gallery: str = ""
+    """If the source is a folder: the pattern of the names that are shown from it."""
+    data: bytes | None = field(default=None, repr=False)
 
 
 @dataclass(eq=False)
@@ -79,6 +90,8 @@ class Block:
     terms: tuple[str, ...] = ()
     inline: bool = False
     alternative: str = ""
+    span: tuple[int, int] | None = None
+    """In HTML: the offsets at which its first and its last piece start."""
 
 
 @dataclass
@@ -96,3 +109,8 @@ class Document:
     """The front matter, or an HTML page's own address under "url"."""
     problems: list[tuple[int, str]] = field(default_factory=list)
     """What is broken, by line, though the rest of the page could be read."""
+    places: list[tuple[int | None, str]] = field(default_factory=list)
+    """Where the blocks' lines are not the file's: for each, the file's line and a place such as "cell 4"."""
+
+    def place_of(self, line: int) -> tuple[int | None, str]:
+        return self.places[min(line, len(self.places)) - 1] if self.places else (line, "")

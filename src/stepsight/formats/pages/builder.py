@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from unicodedata import normalize
 
 from stepsight import limits
@@ -55,17 +56,20 @@ class _Open:
 
 
 class Builder:
-    def __init__(self, where: object) -> None:
+    def __init__(self, file: Path) -> None:
         self.document = Document()
         self.comments = Comments(self.document)
         self.line = self.end = 1
         self.prefix = ""
         """The parser keeps these three up to date: the lines that it is at, and what such a line starts with."""
-        self._where = where
+        self.offset: int | None = None
+        self.file = file
         self._blocks = self.document.blocks
         self._stack = [_Open()]
         self._words: list[str] = []
         self._text_lines = (1, 1)
+        self._text_span: tuple[int, int] | None = None
+        self._last_term = ""
         self._all_italic = self._all_bold = True
         self._style_of_last_text: tuple[bool, bool] | None = None
         self._cells = 0
@@ -90,10 +94,28 @@ class Builder:
         if tag not in INLINE:
             self.end_paragraph()
         self._close_implied(tag)
-        limits.enforce(self._where, len(self._stack), limits.PAGE_NESTING, "levels of nesting")
+        limits.enforce(self.file, len(self._stack), limits.PAGE_NESTING, "levels of nesting")
         self._stack.append(self._entered(tag, attributes))
         if self._stack[-1].role is Role.STEP and (title := attributes.get("title")):
             self._add(Kind.HEADING, title).level = _MINOR_HEADING
+
+    def outside_content(self, tag: str, attributes: Mapping[str, str]) -> None:
+        """An element of the page's frame, whose pictures show no step."""
+        for shown in photos_shown(tag, attributes) if tag == "img" else ():
+            self.photo(replace(shown, ornament="navigation"))
+
+    def marked(self, tag: str, text: str) -> None:
+        self.open(tag)
+        self.text(text)
+        self.close(tag)
+
+    def is_inside(self, tag: str) -> bool:
+        return any(element.tag == tag for element in self._stack)
+
+    @property
+    def last_end(self) -> int:
+        """The last line that held anything."""
+        return self._text_lines[1] if self._words else self._blocks[-1].end if self._blocks else 1
 
     def close(self, tag: str) -> None:
         depth = next((n for n in range(len(self._stack) - 1, 0, -1) if self._stack[n].tag == tag), None)
@@ -114,10 +136,13 @@ class Builder:
             self._in_open_sentence = []
         if inside.hidden or not (self._words or text.strip()):
             return
+        self._last_term = "" if not inside.term else self._last_term
         if inside.term:
             self._terms[inside.term] = self._terms.get(inside.term, "")[: _TERM_CHARACTERS + 1] + text
         if text.strip():
             self._text_lines = (self._text_lines[0] if self._words else self.line, self.end)
+            if self.offset is not None:
+                self._text_span = (self._text_span[0] if self._words and self._text_span else self.offset, self.offset)
         self._words.append(text)
         if re.search(r"\w", _ATTRIBUTE_LIST.sub("", text)):
             self._all_italic &= inside.italic
@@ -162,6 +187,7 @@ class Builder:
             self._style_of_last_text = self._style if kind is Kind.TEXT else None
             block = self._add(kind, text)
             block.level, (block.line, block.end) = level, self._text_lines
+            block.span = self._text_span
             spans = (" ".join(term.split()) for term in self._terms.values() if len(term) <= _TERM_CHARACTERS)
             block.terms = (*(span for span in spans if re.search(r"\w", span) and span != text), *wording.quoted(text))
             if kind is Kind.HEADING and level <= (self._alternative[0] or level):
@@ -202,7 +228,7 @@ class Builder:
     def _add(self, kind: Kind, text: str = "") -> Block:
         inside = self._stack[-1]
         block = Block(kind, text, self.line, self.end, item=inside.item, prefix=self.prefix, cell=inside.cell)
-        block.remark = inside.remark
+        block.remark, block.span = inside.remark, None if self.offset is None else (self.offset, self.offset)
         if not inside.hidden:
             if kind in (Kind.HEADING, Kind.RULE):
                 self._last_step_start = len(self._blocks)
@@ -225,7 +251,9 @@ class Builder:
             numbered = around.tag == "ol" or role is Role.STEP
             item = Item(numbered, first=count == 1, prefix=self.prefix)
             self._last_step_start = len(self._blocks) if numbered else self._last_step_start
-        self._spans += tag in _TERMS
+        if tag in _TERMS and not around.term:
+            self._spans += tag != self._last_term or not self._words  # Word cuts a bold phrase into several runs
+            self._last_term = tag
         tab = tab_label(tag, attributes)
         return replace(
             around,
@@ -258,8 +286,10 @@ class Builder:
             self._blocks[-1].end = max(self._blocks[-1].end, self.end)  # a new photo goes below its closing tag
 
     def _close_implied(self, tag: str) -> None:
-        if self._stack[-1].tag == "p" and tag not in INLINE:
-            self._leave(self._stack.pop(), extend=False)
+        if tag not in INLINE and next(e for e in reversed(self._stack) if e.tag not in INLINE).tag == "p":
+            while (element := self._stack.pop()).tag != "p":
+                pass
+            self._leave(element, extend=False)
         ended, scope = IMPLIED_ENDS.get(tag, ((), ()))
         for element in reversed(self._stack) if ended else ():
             if element.tag in scope:

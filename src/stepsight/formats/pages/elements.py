@@ -32,6 +32,7 @@ IMPLIED_ENDS = {
     "tr": (("tr",), ("table",)),
     "td": (("td", "th"), ("tr", "table")),
     "th": (("td", "th"), ("tr", "table")),
+    "option": (("option",), ("select",)),
     "a": (("a",), ("div", "li", "td", "p")),
 }
 """By opening tag: the elements that it ends, unless one of the second kind lies between."""
@@ -41,6 +42,8 @@ _NO_SOURCES = re.compile(r"data-|style|alt|title|caption|href|link|srcset|icon|p
 _MARKDOWN_IMAGE = re.compile(r"!\[([^\]\n]{0,500})\]\(([^)\n]{1,1000})\)")
 _OTHER_PAGE = re.compile(r"(?!//)[^:?#]+\.(?:mdx?|html?|rst)(?:#|$)", re.I)
 _ICON_CLASS = re.compile(r"emoji|\bicon\b|avatar|\blogo\b")
+_GALLERY = re.compile(r"galler|carousel|slideshow|slider|album")
+_FOLDER_ARGUMENT = re.compile(r"(?:\w+[-_])?(?:dir|directory|folder|album)|path")
 _ICON_PIXELS = 48
 _SIDES = ("width", "height")
 _SIZE = re.compile(r"[\s{'\"]*+(\d{1,5}(?:\.\d+)?)\s*+(?:px|(r?em))?[\s}'\"]*")
@@ -93,6 +96,8 @@ def photos_shown(tag: str, attributes: Mapping[str, str]) -> list[Shown]:
         sources = (attributes.get(name) for name in ("data-src", "data-lazy-src", "data-original", "src", ":src"))
         first_of_set = next(iter(attributes.get("srcset", "").split()), "").rstrip(",")
         return [described(next(filter(None, sources), first_of_set), attributes, Link.HTML)]
+    if gallery := _gallery(tag, attributes):
+        return [gallery]
     shown = []
     for name, value in attributes.items():
         if _NO_SOURCES.match(name) or not PICTURE_FILE.search(value):
@@ -107,15 +112,31 @@ def photos_shown(tag: str, attributes: Mapping[str, str]) -> list[Shown]:
     return shown
 
 
+def _gallery(tag: str, attributes: Mapping[str, str]) -> Shown | None:
+    """As in `{{< gallery dir="img/build" >}}` or `{% include gallery.html folder="/build" %}`."""
+    if not _GALLERY.search(f"{tag} {attributes.get('0', '') if tag.startswith('include') else ''}"):
+        return None
+    for name, value in attributes.items():
+        folder, _, pattern = value.rpartition("/")
+        if "*" in pattern and "*" not in folder and "{" not in value:
+            return Shown(folder or ".", link=Link.NAME, gallery=pattern)
+        if _FOLDER_ARGUMENT.fullmatch(name) and value.strip() and "{" not in value and not PICTURE_FILE.search(value):
+            is_variable = re.match(r"(?:page|site|include)\.", value)
+            return None if is_variable else Shown(value, link=Link.NAME, gallery="*")
+    return None
+
+
 def leads_to_page(tag: str, attributes: Mapping[str, str]) -> bool:
     """A photo inside such a link is a teaser for another page of the site."""
     return tag == "a" and bool(_OTHER_PAGE.match(attributes.get("href", "")))
 
 
-def described(source: str, attributes: Mapping[str, str], link: Link = Link.MARKUP) -> Shown:
+def described(source: str, attributes: Mapping[str, str], link: Link = Link.MARKUP, data: bytes | None = None) -> Shown:
     """A picture with what its attributes, named as in HTML, say of it."""
     title = next(filter(None, map(attributes.get, ("caption", "title"))), "")
-    shown = Shown(source, attributes.get("alt"), link, title, *(_pixels(side, attributes) for side in _SIDES))
+    shown = Shown(
+        source, attributes.get("alt"), link, title, *(_pixels(side, attributes) for side in _SIDES), data=data
+    )
     largest = max(filter(None, (shown.width, shown.height)), default=_ICON_PIXELS + 1)
     is_icon = largest <= _ICON_PIXELS or _ICON_CLASS.search(attributes.get("class", ""))
     return replace(shown, ornament="icon") if is_icon else shown

@@ -2,20 +2,20 @@
 
 import html
 import json
-import json.scanner
 import re
-from bisect import bisect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from stepsight.formats.pages.blocks import Block, Document, Kind, Link, Shown
+from stepsight.formats.pages.located_json import Text, parse_located
 from stepsight.guide import Photo, Step
 
 _WRAPPING = re.compile(r"\A\s*+(?:/[/*]\s*+)?(?:<!--|<!\[CDATA\[)(?: ?\*/)?|(?:/[/*] ?)?(?:-->|\]\]>)(?: ?\*/)?\s*+\Z")
 _BREAK = re.compile(r"\n|<br\s*+/?>|</(?:p|li|div)>", re.I)
 _TAG = re.compile(r"</?[a-z][^<>]*+>", re.I)
+_POSITION = re.compile(r"[0-9]{1,9}(?:\.[0-9]{1,9})?")
 _STEPS = ("recipeInstructions", "step", "steps")
 _MEMBERS = ("itemListElement", "item", *_STEPS)
 
@@ -28,12 +28,6 @@ class Described:
     steps: tuple[Step, ...]
 
 
-class _Text(str):
-    """A JSON string that knows its line."""
-
-    line = 1
-
-
 def parse_linked_data(text: str, file: Path) -> Document:
     return Document(linked_data=[(1, text)])
 
@@ -43,7 +37,8 @@ def described_guides(document: Document, photo_of: Callable[[Block], Photo]) -> 
     nodes: list[Node] = []
     for line, text in document.linked_data:
         try:
-            nodes += _objects(_parsed(_WRAPPING.sub("", text), line) if text.strip() else None)
+            bare = _WRAPPING.sub("", text).rstrip().removesuffix(";")
+            nodes += _objects(parse_located(bare, line) if text.strip() else None)
         except json.JSONDecodeError as error:
             if not re.search(r"\{[{%]", text):  # else a template, which is JSON only once the site is built
                 document.problems.append((line + error.lineno - 1, f"broken JSON-LD: {error.msg.removesuffix(' at')}"))
@@ -57,21 +52,6 @@ def described_guides(document: Document, photo_of: Callable[[Block], Photo]) -> 
             if steps := tuple(reader.steps(next(filter(None, map(node.get, _STEPS)), None))):
                 found.append(Described(_plain(node.get("name")), steps))
     return found
-
-
-def _parsed(text: str, first_line: int) -> Any:
-    line_starts = [found.end() for found in re.finditer("\n", text)]
-
-    def parse_string(source: str, start: int, strict: bool) -> tuple[str, int]:
-        value, end = json.decoder.scanstring(source, start, strict)  # type: ignore[attr-defined]
-        located = _Text(value.encode(errors="replace").decode())  # JSON can spell half a surrogate pair
-        located.line = first_line + bisect(line_starts, start)
-        return located, end
-
-    decoder: Any = json.JSONDecoder(strict=False)  # sites leave raw line ends in their strings
-    decoder.parse_string = parse_string
-    decoder.scan_once = json.scanner.py_make_scanner(decoder)  # type: ignore[attr-defined]
-    return decoder.decode(text.rstrip().removesuffix(";"))
 
 
 def _objects(value: Any) -> Iterator[Node]:
@@ -92,11 +72,11 @@ class _Reader:
         self._seen: set[int] = set()  # references by `@id` may run in a circle
 
     def steps(self, value: Any, alone: bool = True) -> Iterator[Step]:
-        if isinstance(value, _Text):
+        if isinstance(value, Text):
             parts = map(_plain, _BREAK.split(html.unescape(value)) if alone else [value])
             yield from (Step(text=part, line=value.line) for part in parts if part)
         elif isinstance(value, list):
-            for member in value:
+            for member in self._by_position(value):
                 yield from self.steps(member, alone=len(value) == 1)
         elif isinstance(value, dict) and id(node := self._resolved(value)) not in self._seen:
             self._seen.add(id(node))
@@ -107,12 +87,20 @@ class _Reader:
                 yield replace(members[0], photos=(*self._photos(node.get("image")), *members[0].photos))
                 yield from members[1:]
 
+    def _by_position(self, members: list[Any]) -> list[Any]:
+        """Those without a position, or with one that is no number, keep their places."""
+        given = (self._resolved(member).get("position") if isinstance(member, dict) else None for member in members)
+        numbers = (str(position).strip() if isinstance(position, str | int | float) else "" for position in given)
+        positions = {place: float(number) for place, number in enumerate(numbers) if _POSITION.fullmatch(number)}
+        moved = dict(zip(positions, sorted(positions, key=positions.__getitem__), strict=True))
+        return [members[moved.get(place, place)] for place in range(len(members))]
+
     def _step(self, node: Node, directions: list[Step]) -> Iterator[Step]:
         name, own = _plain(node.get("name")), _plain(node.get("text") or node.get("description"))
         text = "\n".join(dict.fromkeys(filter(None, (own, *(direction.text for direction in directions)))))
         named = (node.get(key) for key in ("image", "beforeMedia", "duringMedia", "afterMedia"))
         photos = (*self._photos(list(named)), *(photo for direction in directions for photo in direction.photos))
-        lines = [value.line for value in node.values() if isinstance(value, _Text)]
+        lines = [value.line for value in node.values() if isinstance(value, Text)]
         if text or name or photos:
             title = name if text and not text.startswith(name.rstrip(".…")) else ""  # many sites repeat the text
             yield Step(title, text or name, photos, min(lines, default=None))
@@ -125,7 +113,7 @@ class _Reader:
         if isinstance(value, dict):
             node = self._resolved(value)
             value = None if _is(node, "VideoObject") else node.get("contentUrl") or node.get("url")
-        if isinstance(value, _Text) and value.strip():
+        if isinstance(value, Text) and value.strip():
             shown = Shown(str(value).strip(), link=Link.HTML)
             yield self._photo_of(Block(Kind.PHOTO, "", value.line, value.line, shown=shown))
 

@@ -2,28 +2,36 @@
 
 import re
 from functools import cache
-from itertools import accumulate
 
 from markdown_it import MarkdownIt, rules_inline
+from markdown_it.common.utils import unescapeAll
 from markdown_it.rules_block import StateBlock
-from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 
 from stepsight import limits
 from stepsight.formats.pages.tags import Tag, Tags
+from stepsight.formats.pages.wording import PICTURE_FILE
 
 _INDENTED_BOX = re.compile(r"(?:!!!|\?\?\?\+?|===[+!]?)\s*(?=[\w\"])([\w -]*)(?:\"(.*)\")?\s*$")
 _FENCED_BOX = re.compile(r"(?::{3,}|/{3,})\s*\{?([\w-]*)\}?[\s|\[]*(.*?)\]?$")
-_MODULE_LINE = re.compile(r"import\s.*(?:['\"];?|\{)\s*$|export\s+(?:const|default|function)\s")
+_OPTION = re.compile(r":([a-z][a-z-]*):(?:\s+|$)(.*)")
+_MODULE_LINE = re.compile(r"import\s.*(?:['\"];?|\{)\s*$|export\s+(?:const|let|var|default|function|class|async|\{)")
+_SCRIPT_PIECE = re.compile(r"""[(){}\[\]]|"[^"\n]*+"|(?<!\w)'[^'\n]*+'|`[^`]{0,10000}+`|(?<!\S)//.*|\n[ \t]*\n""")
+_EXPRESSION = re.compile(r"\{(?![{%:#.]|/\*)")
+_SPACED_HEADING = re.compile(r"(#{1,6})[^\S \t\n]\s*(\S.*)")
+_BRACKET = re.compile(r"\\.|[\[\]]")
+_FEW_BRACKETS = 20
+_LONGEST_SCRIPT = 100_000
 _LOOSE_IMAGE = re.compile(r"!\[([^\]\n]{0,1000})\]\(((?:[^()\n]|\([^()\n]{0,200}\)){1,1000})\)")
-_AFTER_PATH = re.compile(r"\s(?:\"[^\"]*\"|'[^']*'|=\d*%?x?\d*%?)$")
+_AFTER_PATH = re.compile(r"(?:\s=\d*%?x?\d*%?)?(?:\s+(?P<title>\".*\"|'[^']*'))?$")
+_WRITTEN_PATH = re.compile(r"\(\s*+(<[^>]*+>|\S+?(?=\s|\)$))")
 _WIKI_IMAGE = re.compile(r"!\[\[([^\]|\n]{1,500}\.\w{3,4})(?:\\?\|[^\]\n]{0,500})?\]\]")
 _INTERRUPTS = ["paragraph", "reference", "blockquote", "list"]
 
 
 @cache
 def parser() -> MarkdownIt:
-    """Its `env` must hold "mdx": whether indentation never means code."""
+    """Its `env` must hold "mdx": whether braces hold JavaScript, and indentation never means code."""
     markdown = MarkdownIt("commonmark", {"maxNesting": limits.PAGE_NESTING + 2}).enable(["table", "strikethrough"])
     markdown.disable(["code", "html_block", "html_inline"])
     markdown.validateLink = lambda url: True  # type: ignore[method-assign]  # nothing is rendered
@@ -31,21 +39,42 @@ def parser() -> MarkdownIt:
     blocks = markdown.block.ruler
     blocks.before("table", "indented_code", _indented_code)
     blocks.before("table", "module", _module)
+    blocks.before("table", "expression", _expression, {"alt": _INTERRUPTS})
+    blocks.before("table", "spaced_heading", _spaced_heading, {"alt": _INTERRUPTS})
     blocks.before("table", "box", _box, {"alt": _INTERRUPTS})
     blocks.before("table", "tag_line", _tag_line, {"alt": _INTERRUPTS})
     markdown.inline.ruler.at("image", _image)
     markdown.inline.ruler.after("autolink", "tag", _inline_tag)
-    markdown.core.ruler.before("inline", "bracket_depth", _limit_brackets)
+    markdown.inline.ruler.before("link", "lone_bracket", _lone_bracket)
     return markdown
 
 
-def _limit_brackets(state: StateCore) -> None:
-    """Each `[` makes the parser look ahead through all that are still open."""
-    for token in state.tokens:
-        if token.type == "inline" and token.content.count("[") > limits.PAGE_NESTING:
-            changes = (1 if bracket == "[" else -1 for bracket in re.findall(r"[\[\]]", token.content))
-            if max(accumulate(changes, lambda depth, change: max(0, depth + change))) > limits.PAGE_NESTING:
-                raise RecursionError
+def _lone_bracket(state: StateInline, silent: bool) -> bool:
+    """For each `[` the parser looks ahead to its `]`. One that has none is text, with no need to look."""
+    if state.src[state.pos] != "[" or state.pos not in _lone_brackets(state):
+        return False
+    if not silent:
+        state.push("text", "", 0).content = "["
+    state.pos += 1
+    return True
+
+
+def _lone_brackets(state: StateInline) -> set[int]:
+    known = state.env.setdefault("lone_brackets", {})
+    if state.src not in known:
+        opened: list[list[int]] = []  # each with its position, and how deep the pairs in it are nested
+        for found in _BRACKET.finditer(state.src):
+            if found[0] == "[":
+                opened.append([found.start(), 0])
+            elif found[0] == "]" and opened:
+                depth = opened.pop()[1] + 1
+                if depth > limits.PAGE_NESTING:
+                    raise RecursionError
+                for outer in opened[-1:]:
+                    outer[1] = max(outer[1], depth)
+        # Code may hold a bracket, so among few the parser decides.
+        known[state.src] = {position for position, _ in opened} if len(opened) > _FEW_BRACKETS else set()
+    return known[state.src]
 
 
 def _start(state: StateBlock, line: int) -> int:
@@ -73,11 +102,56 @@ def _indented_code(state: StateBlock, first: int, end: int, silent: bool) -> boo
 
 
 def _module(state: StateBlock, first: int, end: int, silent: bool) -> bool:
-    """MDX's imports and exports, which run to the next empty line."""
+    """MDX's imports and exports, which run to the next empty line outside their brackets."""
     if state.level or not _MODULE_LINE.match(_line(state, first)[:500]):
         return False
-    state.line = next((line for line in range(first, end) if state.isEmpty(line)), end)
-    state.push("module", "", 0).content = state.getLines(first, state.line, 0, False)
+    stop = _end_of_script(state, _start(state, first), to_empty_line=True) or state.eMarks[first]
+    last = next((line for line in range(first, end) if state.eMarks[line] >= stop), end - 1)
+    return _push_script(state, first, next((line for line in range(last, end) if state.isEmpty(line)), end))
+
+
+def _expression(state: StateBlock, first: int, end: int, silent: bool) -> bool:
+    """JavaScript in braces that have their lines to themselves. Docusaurus takes .md for MDX too."""
+    start = _start(state, first)
+    if not _EXPRESSION.match(state.src, start) or not (stop := _end_of_script(state, start, to_empty_line=False)):
+        return False
+    last = next((line for line in range(first, end) if state.eMarks[line] >= stop), None)
+    if last is None or state.src[stop : state.eMarks[last]].strip():
+        return False
+    if not state.env["mdx"] and not re.search(r"=>|&&|require\(", state.src[start:stop]):
+        return False
+    return silent or _push_script(state, first, last + 1)
+
+
+def _end_of_script(state: StateBlock, start: int, to_empty_line: bool) -> int | None:
+    """None if its brackets do not close. After a few such searches no more are made, as each may cross the page."""
+    if state.env.get("unclosed_scripts", 0) > _FEW_BRACKETS:
+        return None
+    depth, stop = 0, min(len(state.src), start + _LONGEST_SCRIPT)
+    for piece in _SCRIPT_PIECE.finditer(state.src, start, stop):
+        depth += (piece[0] in "({[") - (piece[0] in ")}]")
+        if depth <= 0 and (piece[0].isspace() or not to_empty_line):
+            return piece.start() if to_empty_line else piece.end()
+    state.env["unclosed_scripts"] = state.env.get("unclosed_scripts", 0) + 1
+    return stop if depth == 0 and stop == len(state.src) else None
+
+
+def _push_script(state: StateBlock, first: int, end: int) -> bool:
+    token = state.push("script", "", 0)
+    token.content, token.map, state.line = state.getLines(first, end, 0, False), [first, end], end
+    return True
+
+
+def _spaced_heading(state: StateBlock, first: int, end: int, silent: bool) -> bool:
+    """A no-break space after the `#`, as many keyboards type it while the key for `#` is still held."""
+    if not state.src.startswith("#", _start(state, first)) or not (found := _SPACED_HEADING.match(_line(state, first))):
+        return False
+    if not silent:
+        tag, state.line = f"h{len(found[1])}", first + 1
+        state.push("heading_open", tag, 1).map = [first, first + 1]
+        text = state.push("inline", "", 0)
+        text.content, text.map, text.children = found[2].rstrip("# "), [first, first + 1], []
+        state.push("heading_close", tag, -1)
     return True
 
 
@@ -92,6 +166,10 @@ def _box(state: StateBlock, first: int, end: int, silent: bool) -> bool:
     state.line = first + 1
     token = state.push("box_open" if found[1] or found.re is _INDENTED_BOX else "box_close", "", 0)
     token.map, token.info, token.content = [first, first + 1], found[1].strip(), found[2] or ""
+    options = token.meta["options"] = {}
+    while re.match(r":+\s*\{", text) and state.line < end and (option := _OPTION.match(_line(state, state.line))):
+        options[option[1]], state.line = option[2], state.line + 1
+    token.map = [first, state.line]
     if found.re is _INDENTED_BOX:
         body = state.skipEmptyLines(first + 1)
         if body < end and state.sCount[body] > state.sCount[first]:
@@ -152,21 +230,40 @@ def _inline_tag(state: StateInline, silent: bool) -> bool:
 
 
 def _image(state: StateInline, silent: bool) -> bool:
-    """As in CommonMark, and also with raw spaces, a template or a size in the path, and as `![[name.png]]`."""
+    """As in CommonMark. Failing that, as `![[name.png]]`, or with raw spaces, a template or a size in the path."""
     start = state.pos
-    if not state.src.startswith("![", start):
+    if not state.src.startswith("![", start) or start + 1 in _lone_brackets(state):
         return False
-    if wiki := _WIKI_IMAGE.match(state.src, start, state.posMax):
-        source, alt, state.pos = wiki[1], "", wiki.end()
-    elif (loose := _LOOSE_IMAGE.match(state.src, start, state.posMax)) and not re.match(r"\s*<|.*\\[() _]", loose[2]):
-        source, alt, state.pos = _AFTER_PATH.sub("", loose[2].strip()).strip(), loose[1], loose.end()
-    elif rules_inline.image(state, silent):
-        if not silent:
-            state.tokens[-1].meta["at"] = start
-        return True
+    if not rules_inline.image(state, silent):
+        state.pos = start
+        return _other_image(state, silent)
+    if not silent:
+        token = state.tokens[-1]
+        token.meta["at"] = start
+        path = _WRITTEN_PATH.match(state.src, start + len(f"![{token.content}]"), state.pos)
+        if path and "\\" in path[1] and "\\(" not in path[1]:
+            token.meta["written"] = path[1].strip("<>")
+    return True
+
+
+def _other_image(state: StateInline, silent: bool) -> bool:
+    start = state.pos
+    meta: dict[str, object]
+    if found := _WIKI_IMAGE.match(state.src, start, state.posMax):
+        alt, attributes, meta = "", {"src": found[1]}, {"wiki": True}
+    elif found := _LOOSE_IMAGE.match(state.src, start, state.posMax):
+        inside = found[2].strip()
+        after = _AFTER_PATH.search(inside)
+        assert after
+        path = inside[: after.start()].strip()
+        if path.startswith("<") or not (PICTURE_FILE.search(path) or "{" in path or "//" in path):
+            return False
+        alt, meta = unescapeAll(found[1]), {"loose": True, "written": path if "\\" in path else ""}
+        attributes = {"src": unescapeAll(path), "title": (after["title"] or "")[1:-1]}
     else:
         return False
     if not silent:
         token = state.push("image", "img", 0)
-        token.attrs, token.content, token.meta = {"src": source}, alt, {"at": start, "wiki": bool(wiki)}
+        token.attrs, token.content, token.meta = dict(attributes), alt, {"at": start, **meta}
+    state.pos = found.end()
     return True

@@ -1,32 +1,26 @@
 """One page to its guides."""
 
-import importlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
-from itertools import pairwise
+from functools import cached_property
 from pathlib import Path
 
 from stepsight import limits
 from stepsight.errors import InputError, OnError, fail
-from stepsight.formats.files import read_text
+from stepsight.formats.files import read_bytes
+from stepsight.formats.pages import source
 from stepsight.formats.pages.blocks import Block, Document, Kind, Stand
 from stepsight.formats.pages.is_a_guide import why_no_guide
 from stepsight.formats.pages.linked_data import described_guides
 from stepsight.formats.pages.outline import Section, outline
 from stepsight.formats.pages.picture_position import judge_positions
+from stepsight.formats.pages.pictures import Pictures
 from stepsight.formats.pages.steps import find_steps, is_marked_up, procedures
 from stepsight.formats.sites.site import Site
 from stepsight.guide import Guide, Photo, Step
 
-MARKDOWN_SUFFIXES = frozenset({".md", ".markdown", ".mdx", ".mdown", ".mkd"})
-_FORMATS = {
-    **dict.fromkeys(MARKDOWN_SUFFIXES, "markdown"),
-    **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
-    **dict.fromkeys((".rst", ".rest"), "rst"),
-    **dict.fromkeys((".jsonld", ".json"), "linked_data"),
-}
-SUFFIXES = frozenset(_FORMATS) - {".json"}
+MARKDOWN_SUFFIXES = source.MARKDOWN_SUFFIXES
+SUFFIXES = frozenset(source.FORMATS) - {".json"}
 
 _Procedure = tuple[str, list[tuple[Step, ...]]]
 """Its title, and its steps in each reading, the likeliest first."""
@@ -60,24 +54,32 @@ def read_page(
     name: str, on_error: OnError = fail, site: Site | None = None, stand: Stand | None = None, text: str | None = None
 ) -> Page:
     """With `text`, that is read in place of what the file holds. A comment in the page outranks `stand`."""
-    file, site = Path(name), site or Site()
-    text = read_text(file, limits.PAGE_BYTES) if text is None else text.removeprefix("\ufeff")
-    limits.enforce(name, max(text.count("\n"), text.count("\r")), limits.PAGE_LINES, "lines")
+    file = Path(name)
+    if text is not None:
+        content: str | bytes = text.removeprefix("\ufeff")
+    else:
+        data = read_bytes(file, limits.PAGE_WITH_PICTURES_BYTES)
+        content = data if source.format_of(file) == "word" else source.text_of_page(data, file)
+    return page_of(source.parse(content, file), name, on_error, site or Site(), stand)
 
+
+def page_of(document: Document, name: str, on_error: OnError, site: Site, stand: Stand | None = None) -> Page:
+    file = Path(name)
+    photo_of = Pictures(document, file, site).photo_of
     try:
-        document = _parse(text.replace("\r\n", "\n").replace("\r", "\n"), file)
-        photo_of = _photo_finder(document, file, site)
         described = [(found.title, [found.steps]) for found in described_guides(document, photo_of)]
     except RecursionError as error:
         raise InputError(f"{name}: nested too deeply, over the limit of {limits.PAGE_NESTING} levels") from error
     for line, problem in document.problems:
-        on_error(InputError(f"{name}:{line}: {problem}"))
+        on_error(InputError(f"{name}:{document.place_of(line)[0]}: {problem}"))
     limits.enforce(name, sum(b.kind is Kind.PHOTO for b in document.blocks), limits.PHOTOS_PER_GUIDE, "photos")
 
     written, marked_up = _written(document, document.stand or stand, photo_of)
     # Many recipe sites show a photo at each step, and leave those out of their JSON-LD.
     use_described = bool(described) and len(_pictured(written)) <= max(1, len(_pictured(described)))
     found = described if use_described else written
+    if document.places:
+        found = [(title, [tuple(_placed(s, document) for s in way) for way in ways]) for title, ways in found]
     steps = [step for _, ways in found for step in ways[0]]
     pictures = [photo_of(block) for block in document.pictures]
     if use_described:
@@ -85,30 +87,9 @@ def read_page(
     return Page(name, found, "" if described else why_no_guide(file, steps, marked_up), tuple(pictures))
 
 
-def _photo_finder(document: Document, file: Path, site: Site) -> Callable[[Block], Photo]:
-    captions = {above: block.text for above, block in pairwise(document.blocks) if block.kind is Kind.CAPTION}
-
-    @cache
-    def photo_of(block: Block) -> Photo:
-        return replace(
-            site.photo(block, file, own_url=str(document.settings.get("url", ""))),
-            silenced=block.silenced | document.silenced,
-            alt=block.shown.alt,
-            caption=captions.get(block, block.shown.title),
-            width=block.shown.width,
-            height=block.shown.height,
-            inline=block.inline,
-            alternative=block.alternative,
-            ornament=block.shown.ornament,
-        )
-
-    return photo_of
-
-
-def _parse(text: str, file: Path) -> Document:
-    syntax = _FORMATS[file.suffix.lower()]
-    parse = getattr(importlib.import_module(f"{__package__}.{syntax}"), f"parse_{syntax}")  # docutils is slow to load
-    return parse(text, file)
+def _placed(step: Step, document: Document) -> Step:
+    line, place = document.place_of(step.line or 1)
+    return replace(step, line=line, end_line=document.place_of(step.end_line or 1)[0], place=place, spot=None)
 
 
 def _written(

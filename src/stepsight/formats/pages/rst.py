@@ -12,7 +12,6 @@ from stepsight.formats.pages import wording
 from stepsight.formats.pages.blocks import Document
 from stepsight.formats.pages.builder import Builder
 from stepsight.formats.pages.elements import described
-from stepsight.formats.pages.html import read_html
 
 _OURS = "stepsight-any"
 _DIRECTIVE = re.compile(r"^([ \t]*+(?:(?:[-*+]|(?:\d+|#)[.)])[ \t]++){0,3}\.\.[ \t]++)([\w:+.-]+?) ?::(?=\s|$)", re.M)
@@ -59,6 +58,13 @@ directives.register_directive(_OURS, _AnyDirective)
 
 
 def parse_rst(text: str, file: Path) -> Document:
+    builder = Builder(file)
+    read_rst(text, builder)
+    return builder.finish()
+
+
+def read_rst(text: str, builder: Builder, first_line: int = 1) -> None:
+    file = builder.file
     limits.enforce(
         file, max(map(len, re.split(r"\n[ \t]*\n", text))), limits.RST_PARAGRAPH_CHARACTERS, "characters in a paragraph"
     )
@@ -68,9 +74,7 @@ def parse_rst(text: str, file: Path) -> Document:
     settings.line_length_limit = limits.PAGE_BYTES
     tree = utils.new_document(str(file), settings)
     rst.Parser().parse(_DIRECTIVE.sub(_redirected, re.sub("[\x1c-\x1e\x85\u2028\u2029]", " ", text)), tree)
-    reader = _Reader(Builder(file), tree, file)
-    reader.read(tree)
-    return reader.builder.finish()
+    _Reader(builder, tree, first_line - 1).read(tree)
 
 
 def _redirected(found: re.Match[str]) -> str:
@@ -78,27 +82,26 @@ def _redirected(found: re.Match[str]) -> str:
 
 
 class _Reader:
-    def __init__(self, builder: Builder, tree: nodes.document, file: Path) -> None:
-        self.builder, self._tree, self._file = builder, tree, file
+    def __init__(self, builder: Builder, tree: nodes.document, lines_above: int) -> None:
+        self.builder, self._tree, self._lines_above = builder, tree, lines_above
         self._level = 0
 
     def read(self, node: nodes.Node) -> None:
         builder = self.builder
         if isinstance(node, nodes.paragraph | nodes.title | nodes.image | nodes.container) and node.line:
-            builder.line = node.line - (isinstance(node, nodes.title) and isinstance(node.parent, nodes.section))
+            is_underlined = isinstance(node, nodes.title) and isinstance(node.parent, nodes.section)
+            builder.line = self._lines_above + node.line - is_underlined
             builder.end = builder.line + node.rawsource.count("\n")
         match node:
             case nodes.Text():
                 builder.text(node.astext().replace("\n", " "))
             case nodes.comment():
-                builder.comments.read(node.astext(), node.line or builder.end + 1)
+                builder.comments.read(node.astext(), self._lines_above + node.line if node.line else builder.end + 1)
             case nodes.system_message() | nodes.Invisible() | nodes.field_list():
                 pass
             case nodes.problematic():
                 tag = "code" if node.astext().startswith(_ROLES_OF_TERMS) else "span"
-                builder.open(tag)
-                builder.text(_ROLE.sub("", node.astext()[:500]))
-                builder.close(tag)
+                builder.marked(tag, _ROLE.sub("", node.astext()[:500]))
             case nodes.literal_block() | nodes.doctest_block():
                 builder.code()
             case nodes.image():
@@ -136,7 +139,9 @@ class _Reader:
         builder, name, argument, options = self.builder, node["directive"], node["argument"], node["options"]
         if name == "raw":
             if "html" in argument.lower():
-                read_html(node["body"], builder, self._file, node["body_line"])
+                from stepsight.formats.pages.html import read_html
+
+                read_html(node["body"], builder, self._lines_above + node["body_line"])
         elif _LISTING.fullmatch(name):
             builder.code()
         elif name in ("image", "figure") or (len(argument.split()) == 1 and wording.PICTURE_FILE.search(argument)):

@@ -174,7 +174,7 @@ def _step(draft: _Draft, stand: Stand, in_preamble: bool, photo_of: Callable[[Bl
         photos=tuple(photo_of(block) for block in draft.pictures if block.kind is Kind.PHOTO),
         line=heading.line if heading and titled else (draft.texts or blocks)[0].line,
         end_line=max(block.end for block in blocks),
-        spot=_spot(draft, blocks, stand),
+        spot=_spot_in_html(draft, blocks, stand) or _spot(draft, blocks, stand),
         aside=in_preamble or section.aside or _names_a_part(draft),
         terms=tuple(dict.fromkeys(term for block in blocks for term in block.terms)),
     )
@@ -186,6 +186,18 @@ def _names_a_part(draft: _Draft) -> bool:
     if not item or not item.row or item.numbered:
         return False
     return all(len(b.text.split()) < 6 and not (gives_order(b.text) and b.text.count(" ") > 2) for b in draft.texts)
+
+
+def _spot_in_html(draft: _Draft, blocks: list[Block], stand: Stand) -> Spot | None:
+    photos = [block for block in draft.pictures if block.kind is Kind.PHOTO]
+    first, last = (draft.texts or blocks)[0], max(draft.pictures or blocks, key=lambda block: block.span or (0, 0))
+    if stand is Stand.BEFORE_HEADING and draft.heading:
+        first = draft.heading
+    if not (first.span and last.span):
+        return None
+    if stand is not Stand.AFTER and not first.item and not photos and (draft.texts or first is draft.heading):
+        return Spot(first.line - 1, offset=first.span[0], above=True)
+    return Spot(last.end, offset=last.span[1])
 
 
 def _spot(draft: _Draft, blocks: list[Block], stand: Stand) -> Spot:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from stepsight.formats.pages.elements import INLINE, VOID
 
 _QUOTED = r"\"[^\"]{0,100000}+\"|'[^']{0,100000}+'"
-_BRACED = r"\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\}"
+_BRACED = r"\{(?:[^{}]++|" * 7 + r"\{[^{}]*+\}" + r")*+\}" * 7
 _ELEMENT = re.compile(rf"<(/?)([a-z][\w.-]*+)((?:[\s/](?:=\s*+(?:{_QUOTED})|{_BRACED}|[^<>{{])*+)?)>", re.I)
 _TEMPLATE = re.compile(r"\{(?:\{[<%]|%-?)\s*+(/?)([\w./-]++)((?:[^{}%>]++|\{\{[^{}]*+\}\}|[%>](?!\}))*+)[%>]\}\}?")
 _ATTRIBUTE = re.compile(rf"(?:([\w:.-]++)\s*+=\s*+)?({_QUOTED}|{_BRACED}[^\s\"']*+|[^\s\"']++)")
@@ -60,12 +60,12 @@ class Tags:
         if found := _ELEMENT.match(self._text, position):
             name, rest = found[2].lower(), found[3].rstrip()
             alone = rest.endswith("/")
-            return Tag(name, found.end(), _attributes(rest.removesuffix("/")), not found[1], bool(found[1]) or alone)
+            return Tag(name, found.end(), attributes_in(rest.removesuffix("/")), not found[1], bool(found[1]) or alone)
         if found := _TEMPLATE.match(self._text, position):
             name = found[2].lower()
             if found[1] or name.startswith("end"):
                 return Tag(name.removeprefix("end"), found.end(), closes=True)
-            attributes = _attributes(found[3].rstrip("-/ "))
+            attributes = attributes_in(found[3].rstrip("-/ "))
             if name in ("assign", "set"):
                 attributes = {}
             name = "image" if name == "img" else name  # unlike HTML's, it may name its file in any argument
@@ -88,11 +88,14 @@ class Tags:
             return None
         content = self._text[start.end() : end.start()]
         return Tag(
-            "comment" if name in _COMMENTS else name, end.end(), _attributes(start["attributes"] or ""), content=content
+            "comment" if name in _COMMENTS else name,
+            end.end(),
+            attributes_in(start["attributes"] or ""),
+            content=content,
         )
 
 
-def _attributes(text: str) -> dict[str, str]:
+def attributes_in(text: str) -> dict[str, str]:
     """An argument without a name goes by its position."""
     found = _ATTRIBUTE.findall(text)
     named = {name.lower() or str(place): value for place, (name, value) in enumerate(found)}

@@ -23,11 +23,12 @@ def walk(
     on_error: OnError,
     boundary: Path | None = None,
     is_excluded: Callable[[str], bool] = lambda path: False,
+    on_passed_over: Callable[[str, str], None] = lambda path, reason: None,
 ) -> Iterator[str]:
     """In the order of their names. Hidden folders and what a .gitignore names are left out.
 
     Links are followed as far as `boundary`, a folder around `top`. `is_excluded` gets absolute paths, a folder's
-    with a slash at its end.
+    with a slash at its end. `on_passed_over` hears of what is ignored or excluded.
     """
     links = _Links(Path(os.path.realpath(top)), Path(os.path.realpath(boundary or top)), on_error)
     waiting = [(top, _inherited_rules(Path(os.path.abspath(top)), on_error))]
@@ -48,7 +49,10 @@ def walk(
             absolute = os.path.abspath(path) + "/" * is_folder
             if entry.name.startswith(".") or entry.name in _NEVER_PAGES:
                 continue
-            if _is_ignored(absolute, rules) or is_excluded(absolute) or (entry.is_symlink() and not links.follow(path)):
+            if (is_ignored := _is_ignored(absolute, rules)) or is_excluded(absolute):
+                on_passed_over(path, "ignored by git" if is_ignored else "excluded")
+                continue
+            if entry.is_symlink() and not links.follow(path):
                 continue
             if is_folder:
                 below.append((path, rules))

@@ -1,0 +1,86 @@
+"""Files as a web server tells them apart: by their exact spelling, also on a disk that ignores letter case."""
+# Unlike pathlib, os.path neither follows links in `abspath` nor raises on a name that is too long.
+# ruff: noqa: PTH114, PTH208
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from unicodedata import normalize
+
+from stepsight.formats.pages.wording import PICTURE_FILE
+
+
+@dataclass
+class Disk:
+    """It remembers each listing. All paths are absolute."""
+
+    _listings: dict[Path, dict[str, list[str]]] = field(default_factory=dict)
+    _folders: dict[tuple[Path, Path], Path | None] = field(default_factory=dict)
+    _real: dict[Path, Path] = field(default_factory=dict)
+    _by_name: dict[Path, dict[str, list[Path]]] = field(default_factory=dict)
+
+    def names(self, folder: Path) -> dict[str, list[str]]:
+        """By their folded spelling."""
+        if folder not in self._listings:
+            listing = self._listings[folder] = {}
+            try:
+                for name in sorted(os.listdir(folder)):
+                    listing.setdefault(folded(name), []).append(name)
+            except (OSError, ValueError):
+                pass
+        return self._listings[folder]
+
+    def expect(self, file: Path) -> None:
+        """Takes a file that is yet to be written for one that is there."""
+        for path in (file, *file.parents[:-1]):
+            spellings = self.names(path.parent).setdefault(folded(path.name), [])
+            spellings += [] if path.name in spellings else [path.name]
+        self._folders.clear()
+        self._by_name.clear()
+
+    def find(self, path: Path, start: Path) -> Path | None:
+        """The path as the disk spells it. What it shares with `start` is the user's spelling, and not in doubt."""
+        parent = path.parent
+        if (parent, start) not in self._folders:
+            self._folders[parent, start] = parent if start.is_relative_to(parent) else self.find(parent, start)
+        folder = self._folders[parent, start]
+        if folder is None or not (spellings := self.names(folder).get(folded(path.name))):
+            return None
+        return folder / (path.name if path.name in spellings else spellings[0])
+
+    def real(self, path: Path) -> Path:
+        if os.path.islink(path):
+            return Path(os.path.realpath(path))
+        return self.real_folder(path.parent) / path.name
+
+    def real_folder(self, folder: Path) -> Path:
+        if folder not in self._real:
+            self._real[folder] = Path(os.path.realpath(folder))
+        return self._real[folder]
+
+    def anywhere(self, ending: str, top: Path, near: Path) -> Path | None:
+        """The picture or folder below `top` whose path ends so; of several, the nearest."""
+        if top not in self._by_name:
+            index = self._by_name[top] = {}
+            for parent, folders, files in os.walk(top):
+                folders[:] = sorted(f for f in folders if not f.startswith(".") and f != "node_modules")
+                for name in (*filter(PICTURE_FILE.search, sorted(files)), *folders):
+                    index.setdefault(folded(name), []).append(Path(parent, name))
+        ending = "/" + folded(ending.lstrip("./"))
+        named = self._by_name[top].get(ending.rpartition("/")[2], [])
+        matches = (path for path in named if folded(path.as_posix()).endswith(ending))
+        return max(matches, key=lambda path: len(os.path.commonpath([path, near])), default=None)
+
+
+def folded(name: str) -> str:
+    return normalize("NFC", name).casefold()
+
+
+def is_spelled_alike(first: Path, second: Path) -> bool:
+    """Path's own comparison ignores letter case on Windows. Git and macOS compose accents as they like."""
+    return normalize("NFC", str(first)) == normalize("NFC", str(second))
+
+
+def below(folder: Path, path: str) -> Path:
+    """`path` may start with a slash, and may lead up."""
+    return Path(os.path.normpath(folder / path.lstrip("/")))

@@ -1,0 +1,129 @@
+"""What all generators share: a page gets an address, files get theirs, and a browser joins a link to the first."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import ClassVar
+from urllib.parse import unquote
+
+from stepsight.formats.pages.blocks import Link
+from stepsight.formats.sites.disk import Disk, below
+from stepsight.formats.sites.generators.config import Config, text_of
+
+_URL_PATH = re.compile(r"(?:(?:https?:)?//[^/]*)?([^?#]*)")
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A path that a page gives, without its query and its escapes."""
+
+    target: str
+    link: Link
+    page: Path
+    front_matter: Config = field(default_factory=Config)
+
+    @property
+    def is_rooted(self) -> bool:
+        return self.target.startswith("/")
+
+    @property
+    def beside_page(self) -> Path:
+        return below(self.page.parent, self.target)
+
+
+class Generator:
+    NAME: ClassVar[str]
+    CONFIG: ClassVar[re.Pattern[str]]
+    """The name, in lower case, of the file or folder that marks such a site."""
+    PAGES: ClassVar[tuple[str, ...]] = (".md",)
+    COMMONMARK: ClassVar[bool] = True
+    """Whether a space ends a path in its Markdown."""
+
+    def __init__(self, config_file: Path, disk: Disk) -> None:
+        self.root = self.source = config_file.parent
+        self.disk = disk
+        self.is_understood = False
+        """Whether the file is this generator's configuration, and could be read."""
+        self.base: str | None = None
+        """The path that the site is served under, with a slash at each end. None if the configuration is silent."""
+        self.default_language = ""
+        self.no_pages: dict[Path, str] = {}
+        """Folders of templates or of built output, with which of those they are."""
+        self.configure(config_file)
+
+    def configure(self, file: Path) -> None:
+        raise NotImplementedError
+
+    def builds(self, page: Path) -> bool:
+        return page.suffix.lower() in self.PAGES and page.is_relative_to(self.source)
+
+    def passes_over(self, path: Path) -> str:
+        """Why a file or folder holds nothing that is published as it is written."""
+        return self.no_pages.get(path, "")
+
+    def files(self, reference: Reference) -> Iterable[Path]:
+        """If any of these is there, the built site shows it. The likeliest first."""
+        if reference.link is Link.BELOW_SITE:
+            return self.served(reference.target.lstrip("/"), reference)
+        return self.requested(reference) if reference.link is Link.HTML else self.rewritten(reference)
+
+    def is_sure(self, reference: Reference) -> bool:
+        """Whether `files` is complete. It is not where a theme or a plug-in may rewrite links."""
+        return True
+
+    def finds_by_name(self, reference: Reference) -> bool:
+        return False
+
+    def is_elsewhere(self, reference: Reference) -> bool:
+        """Whether the file would come from another site on the same host, or from another repository."""
+        if (
+            not reference.is_rooted
+            or reference.link is Link.BELOW_SITE
+            or reference.target.startswith(self.base or "/")
+        ):
+            return False
+        first, _, rest = reference.target.lstrip("/").partition("/")
+        return bool(rest) and not any(self.disk.names(folder) for folder in self.served(first, reference))
+
+    def rewritten(self, reference: Reference) -> Iterable[Path]:
+        """The files for a link in the page's own markup."""
+        return self.requested(reference)
+
+    def addresses(self, reference: Reference) -> Iterable[str]:
+        """The folder of the page's URL, below the base. Several, where the configuration leaves it open."""
+        return [self.inside(reference.page.parent)]
+
+    def served(self, path: str, reference: Reference) -> Iterable[Path]:
+        """The files that would be published at this path below the base."""
+        return [below(self.source, path)]
+
+    def requested(self, reference: Reference) -> Iterator[Path]:
+        """The files for a link that reaches the browser as it is."""
+        base = self.base or "/"
+        for address in self.addresses(reference):
+            url = posixpath.normpath(posixpath.join(base, address.strip("/"), reference.target))
+            if url.startswith(base):
+                yield from self.served(url.removeprefix(base), reference)
+            first, _, rest = url[1:].partition("/")
+            if self.base is None and rest and re.search(rf"/{re.escape(first)}(?![\w-])", self._own_names, re.I):
+                yield from self.served(rest, reference)
+
+    def inside(self, path: Path) -> str:
+        """Its path below the sources."""
+        return "/".join(path.parts[len(self.source.parts) :])
+
+    def base_of(self, url: str | None) -> str | None:
+        """A CNAME file says that the site has a host of its own, whatever its URL was before."""
+        found = _URL_PATH.match(url or "")
+        if not url or not found or "cname" in self.disk.names(self.source):
+            return None
+        return posixpath.join("/", unquote(found[1]).strip("/"), "")
+
+    @cached_property
+    def _own_names(self) -> str:
+        """GitHub and GitLab serve a site under its repository's name, which need not stand in the configuration."""
+        top = next((a for a in (self.root, *self.root.parents) if ".git" in self.disk.names(a)), self.root)
+        return " ".join([f"/{top.name}", *re.findall(r"\burl = .*(/[^/\n]+)", text_of(top / ".git/config"))])

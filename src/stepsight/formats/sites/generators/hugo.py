@@ -1,0 +1,129 @@
+"""Hugo. It leaves every link as it is, unless a render hook rewrites those of Markdown."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from stepsight.formats.pages.blocks import Link
+from stepsight.formats.sites.disk import below
+from stepsight.formats.sites.generators.base import Generator, Reference
+from stepsight.formats.sites.generators.config import Config, read_config
+
+_FILE = r"(?:hugo|config)\.(?:toml|ya?ml|json)"
+_HOOKS = ("layouts/_markup", "layouts/_default/_markup", "layouts/*/_markup")
+
+
+class Hugo(Generator):
+    NAME = "Hugo"
+    CONFIG = re.compile(rf"{_FILE}|config")
+    PAGES = (".md", ".markdown", ".html")
+
+    def configure(self, file: Path) -> None:
+        if file.stem != "hugo" and not {"content", "archetypes"} & set(self.disk.names(self.root)):
+            return
+        config = self._merged(file)
+        if not (config["baseURL"].value is not None or config["theme"] or (config and file.stem == "hugo")):
+            return
+        self.is_understood = True
+        self.source = below(self.root, config["contentDir"].text("content"))
+        self.base = self.base_of(config["baseURL"].text())
+        self.default_language = config["defaultContentLanguage"].text("en").lower()
+        self._contents = {self.default_language: self.source} | {
+            code.lower(): below(self.root, own["contentDir"].text()) if own["contentDir"] else self.source
+            for code, own in config["languages"].items()
+        }
+        self._config = config
+        self._mounts = [(m["source"].text(), m["target"].text()) for m in config["module"]["mounts"].each()]
+        names = config["theme"].texts() + [module["path"].text() for module in config["module"]["imports"].each()]
+        themes = [below(below(self.root, config["themesDir"].text("themes")), name) for name in names]
+        statics = [
+            folder
+            for own in (config, *dict(config["languages"].items()).values())
+            for folder in own["staticDir"].texts()
+        ]
+        self._statics = [below(self.root, folder) for folder in dict.fromkeys([*statics, "static"])]
+        self._statics += [theme / "static" for theme in themes]
+        self._has_unseen_theme = not all("layouts" in self.disk.names(theme) for theme in themes)
+        self._has_hook = any(any(f.glob(f"{hooks}/render-image*")) for f in (self.root, *themes) for hooks in _HOOKS)
+        hook = config["markup"]["goldmark"]["renderHooks"]["image"]
+        self._has_hook |= bool(hook) or len(self._contents) > 1  # Hugo's own, which a multilingual site has unasked
+        self.no_pages = {self.root / name: "templates" for name in ("layouts", "archetypes", "themes", "_vendor")}
+        self.no_pages[below(self.root, config["publishDir"].text("public"))] = "built output"
+
+    def _merged(self, file: Path) -> Config:
+        config, folder = Config(), self.root / "config/_default"
+        files = [file] * (file.name != "config") + [folder / names[0] for names in self.disk.names(folder).values()]
+        for part in files:
+            if re.fullmatch(_FILE, part.name):
+                config = (read_config(part) or Config()).over(config)
+            elif re.fullmatch(r"(?:languages|module|markup|permalinks)\.(?:toml|ya?ml|json)", part.name):
+                config = Config({part.stem: (read_config(part) or Config()).value}).over(config)
+        return config
+
+    def builds(self, page: Path) -> bool:
+        return page.suffix.lower() in self.PAGES and any(map(page.is_relative_to, self._contents.values()))
+
+    def is_sure(self, reference: Reference) -> bool:
+        if reference.link is Link.MARKUP and (self._has_hook or self._has_unseen_theme):
+            return False
+        moved = self._config["permalinks"] or any(target.startswith("content") for _, target in self._mounts)
+        return not moved and not self._config["uglyURLs"].items()
+
+    def files(self, reference: Reference) -> Iterator[Path]:
+        yield from super().files(reference)
+        if reference.is_rooted and (self._config["canonifyURLs"].flag() or self._config["relativeURLs"].flag()):
+            yield from self.served(reference.target.lstrip("/"), reference)
+        if reference.link is Link.MARKUP and not self.is_sure(reference):  # where hooks look for resources
+            yield from (below(folder, reference.target) for folder in self._bundles(reference.page))
+            yield below(self.root / "assets", reference.target)
+
+    def addresses(self, reference: Reference) -> Iterator[str]:
+        language, folder, name = self._parts(reference.page)
+        own_prefix = language != self.default_language or self._config["defaultContentLanguageInSubdir"].flag()
+        prefix, slug = language * own_prefix, reference.front_matter["slug"].text()
+        if url := reference.front_matter["url"].text():
+            url = posixpath.dirname(url) if url.endswith(".html") else url
+            yield url if url.startswith("/") else f"{prefix}/{url}"
+        elif name == "_index" or (name == "index" and not slug):
+            yield self._in_url(f"{prefix}/{folder}")
+        else:
+            own = "" if self._config["uglyURLs"].flag() else slug or name
+            yield self._in_url(f"{prefix}/{posixpath.dirname(folder) if name == 'index' else folder}/{own}")
+
+    def served(self, path: str, reference: Reference) -> Iterator[Path]:
+        if self._parts(reference.page)[2] in ("index", "_index"):
+            address = posixpath.normpath(f"/{next(self.addresses(reference)).strip('/')}").lstrip("/")
+            if path.startswith(f"{address}/"):  # a bundle's files move with its page
+                yield from (below(bundle, path.removeprefix(address)) for bundle in self._bundles(reference.page))
+        yield from (below(folder, path) for folder in self._statics)
+        for source, target in self._mounts:
+            if f"static/{path}".startswith(f"{target.strip('/')}/"):
+                yield below(below(self.root, source), f"static/{path}".removeprefix(target.strip("/")))
+        first, _, rest = path.partition("/")
+        for language in dict.fromkeys([first if first in self._contents else self.default_language, *self._contents]):
+            yield self._in_content(self._contents[language], rest if first in self._contents else path)
+
+    def _parts(self, page: Path) -> tuple[str, str, str]:
+        """Its language, its folder below the content, and its name."""
+        holders = [code for code, folder in self._contents.items() if page.is_relative_to(folder)]
+        language = max(holders, key=lambda code: len(self._contents[code].parts), default=self.default_language)
+        folder = "/".join(page.parent.parts[len(self._contents[language].parts) :])
+        name, _, suffix = page.stem.rpartition(".")
+        return (suffix.lower(), folder, name) if suffix.lower() in self._contents else (language, folder, page.stem)
+
+    def _bundles(self, page: Path) -> list[Path]:
+        """The page's own folder, and its translations', whose files it inherits."""
+        return list(dict.fromkeys([page.parent, *(below(c, self._parts(page)[1]) for c in self._contents.values())]))
+
+    def _in_url(self, path: str) -> str:
+        path = re.sub(r"[^\w/.+~#@-]", "", re.sub(r"\s+", "-", path))
+        return path if self._config["disablePathToLower"].flag() else path.lower()
+
+    def _in_content(self, folder: Path, path: str) -> Path:
+        """Folders are spelled in a URL as their pages are."""
+        *parts, name = path.split("/")
+        for part in parts:
+            own = (name for names in self.disk.names(folder).values() for name in names)
+            folder /= next((name for name in own if self._in_url(name) == part), part)
+        return below(folder, name)

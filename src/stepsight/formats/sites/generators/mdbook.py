@@ -1,0 +1,22 @@
+"""mdBook. It publishes its folder of sources as it is, with each page beside its pictures."""
+
+import re
+from pathlib import Path
+
+from stepsight.formats.sites.disk import below
+from stepsight.formats.sites.generators.base import Generator
+from stepsight.formats.sites.generators.config import read_config
+
+
+class MdBook(Generator):
+    NAME = "mdBook"
+    CONFIG = re.compile(r"book\.toml")
+
+    def configure(self, file: Path) -> None:
+        if (config := read_config(file)) is None:
+            return
+        self.is_understood = True
+        self.source = below(self.root, config["book"]["src"].text("src"))
+        self.base = self.base_of(config["output"]["html"]["site-url"].text())
+        self.no_pages = {self.root / "theme": "templates"}
+        self.no_pages[below(self.root, config["build"]["build-dir"].text("book"))] = "built output"

@@ -1,0 +1,56 @@
+"""Sphinx. It copies the files that directives and MyST's images name into _images/, and leaves raw HTML alone."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from stepsight.formats.pages.blocks import Link
+from stepsight.formats.sites.disk import below
+from stepsight.formats.sites.generators.base import Generator, Reference
+from stepsight.formats.sites.generators.config import read_config, text_of
+
+
+class Sphinx(Generator):
+    NAME = "Sphinx"
+    CONFIG = re.compile(r"conf\.py")
+    PAGES = (".rst", ".md", ".ipynb")
+
+    def configure(self, file: Path) -> None:
+        code = text_of(file)
+        if not re.search(r"^(?:project|extensions|html_theme|master_doc|root_doc)\b", code, re.M):
+            return
+        if (config := read_config(file)) is None:
+            return
+        self.is_understood = True
+        indexes = {"index.rst", "index.md", "contents.rst", f"{config['master_doc'].text().lower()}.rst"}
+        self._has_index = not indexes.isdisjoint(self.disk.names(self.root))  # else the build names the sources
+        self._reads_markdown = bool(re.search(r"myst|recommonmark|m2r|mdinclude", code))
+        self._converts_html = bool(re.search(r"html_image|m2r|mdinclude", code))
+        self._statics = [below(self.root, folder) for folder in config["html_static_path"].texts() or ["_static"]]
+        self._extras = [below(self.root, folder) for folder in config["html_extra_path"].texts()]
+        self.no_pages = {below(self.root, folder): "templates" for folder in config["templates_path"].texts()}
+        self.no_pages[self.root / "_build"] = "built output"
+
+    def builds(self, page: Path) -> bool:
+        return super().builds(page) and (self._reads_markdown or page.suffix.lower() != ".md")
+
+    def is_sure(self, reference: Reference) -> bool:
+        if reference.link is Link.HTML:
+            return reference.page.suffix == ".rst" or (reference.page.suffix == ".md" and not self._converts_html)
+        return self._has_index
+
+    def rewritten(self, reference: Reference) -> list[Path]:
+        return [below(self.source, reference.target) if reference.is_rooted else reference.beside_page]
+
+    def addresses(self, reference: Reference) -> list[str]:
+        """For the builders html and dirhtml."""
+        folder = self.inside(reference.page.parent)
+        return [folder, f"{folder}/{reference.page.stem}"]
+
+    def served(self, path: str, reference: Reference) -> Iterator[Path]:
+        first, _, rest = path.partition("/")
+        if first == "_static":
+            yield from (below(folder, rest) for folder in self._statics)
+        elif first == "_images" and (file := self.disk.anywhere(rest, self.source, reference.page.parent)):
+            yield file.with_name(rest.rpartition("/")[2])
+        yield from (below(folder, path) for folder in self._extras)
