@@ -9,7 +9,7 @@ import re
 from pathlib import Path
 
 from stepsight.formats.pages.page import MARKDOWN_SUFFIXES
-from stepsight.formats.writers.markdown import NewPhoto, WritablePage
+from stepsight.formats.writers.writable_page import NewPhoto, WritablePage
 from stepsight.placing.roll import summary
 
 _IMAGE = r"!\[[^\]]*\](?:\((?:[^()]|\([^()]*\))*\)|\[[^\]]*\])(?:\{[^}]*\})?"

@@ -132,7 +132,7 @@ def test_photos_outside_the_repository_have_to_be_copied_in(page):
         ("kite.md roll --engine ray", "are for guides files"),
         ("kite.md roll --diff --format jsonl", "cannot go with"),
         ("two.jsonl roll", "holds several guides"),
-        ("two.jsonl --write", "Markdown pages only"),
+        ("two.jsonl --write", "AsciiDoc and HTML only"),
         ("two.jsonl --address head:6379", "goes with --engine ray"),
         ("kite.md roll --model hasty-student", "only answers questions"),
     ],

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 
 from stepsight.errors import InputError
 from stepsight.formats.pages.page import read_page
-from stepsight.formats.writers.markdown import NewPhoto, WritablePage
+from stepsight.formats.writers.writable_page import NewPhoto, WritablePage
 
 LAYOUTS = {
     "headings": "## Step {n}: {words}\n\nTake your time.\n\n",

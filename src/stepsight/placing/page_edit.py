@@ -14,7 +14,7 @@ from stepsight import limits, progress
 from stepsight.errors import InputError, OnError, StepsightError
 from stepsight.formats.files import read_bytes, write_atomically
 from stepsight.formats.media.assets import BROWSER_SUFFIXES
-from stepsight.formats.writers.markdown import NewPhoto, WritablePage
+from stepsight.formats.writers.writable_page import NewPhoto, WritablePage
 from stepsight.guide import Photo
 from stepsight.placing.assets import Addition, Assets
 from stepsight.placing.roll import summary

@@ -1,0 +1,57 @@
+"""New photos in AsciiDoc: block macros, joined by a `+` to their step's list item, or inline ones in a table."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from stepsight.formats.pages.asciidoc import IN_ITEM, IN_TABLE
+from stepsight.formats.writers.paragraphs import lines_below, paragraphs_below
+from stepsight.formats.writers.photo_markup import as_text
+from stepsight.formats.writers.syntax import NewPhoto, Syntax, Way
+from stepsight.guide import Spot, Step
+
+_LOOKS = re.compile(r"""\b(?:width|scaledwidth|pdfwidth|align|role)=(?:"[^"]*"|[\w%.-]+)""")
+_NOT_IN_A_PATH = re.compile(r"""[\[\]{}#?%|\\:@$"<>&*]|[^\S ]|[\x00-\x1f]""")  # Antora would not undo an escape
+_ABOVE_A_BLOCK = re.compile(r"\[.*\]\s*|\.[^\s.].*\s*")
+
+
+class InAsciiDoc(Syntax):
+    def can_name(self, file: Path) -> bool:
+        return not _NOT_IN_A_PATH.search(self.path_to(file, self.LINK) or "?")
+
+    def ways(self, step: Step, photos: Sequence[NewPhoto]) -> Iterator[Way]:
+        assert step.spot and step.end_line, "a step of such a page knows its lines"
+        looks = Counter(tuple(_LOOKS.findall(self.lines[p.line - 1][:2000])) for p in self.photos if p.line)
+        line, prefix = step.end_line if step.spot.cell is not None else step.spot.line, step.spot.prefix
+        while 0 < line < step.end_line and _ABOVE_A_BLOCK.fullmatch(self.lines[line - 1]):
+            line -= 1  # attributes and a title stay with their block
+        spots = [Spot(line, IN_TABLE if step.spot.cell is not None else prefix), Spot(step.end_line, prefix)]
+        for paths in self.paths(photos, self.LINK):
+            lists = [",".join([_alt(photo.alt), *max(looks, key=looks.__getitem__, default=())]) for photo in photos]
+            for spot in dict.fromkeys(spots):
+                macro = "image:" if spot.prefix == IN_TABLE else "image::"
+                way = [(spot, f"{macro}{path}[{own}]") for path, own in zip(paths, lists, strict=True)]
+                yield way
+                yield from [[*way, (spot, "//")]] * (not spot.prefix)  # keeps text from being a caption
+
+    def insert(self, pieces: Iterable[tuple[Spot, str]]) -> str:
+        written, attached, below = ["", *self.lines], defaultdict(list), defaultdict(list)
+        for spot, markup in pieces:
+            if spot.prefix == IN_TABLE:
+                text = written[spot.line].rstrip()
+                written[spot.line] = f"{text} {markup}{written[spot.line][len(text) :]}"
+            elif spot.prefix == IN_ITEM:
+                attached[spot.line] += ["+", markup]
+            else:
+                below[spot.line].append(("", markup))
+        for line, new in attached.items():
+            written[line] += lines_below(self.lines, line, new)
+        for line, paragraphs in below.items():
+            written[line] += paragraphs_below(self.lines, line, paragraphs)
+        return "".join(written)
+
+
+def _alt(words: str) -> str:
+    text = as_text(" ".join(words.split())).replace("+", "&#43;")
+    return f'"{text}"' if re.search("[,=']", text) else text
