@@ -27,7 +27,7 @@ LEFT_OUT = (
         "transformers": "transformers",
     },
     {"av": "av"},
-    {"docx": "python-docx"},
+    {"docx": "python-docx", "mammoth": "mammoth", "markdownify": "markdownify"},
 )
 
 
