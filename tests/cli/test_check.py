@@ -196,6 +196,7 @@ def test_settings_silence(site, monkeypatch, name, settings, left):
         ('ignore = ["dupes"]', "unknown kind"),
         ("version = 2", "upgrade"),
         ("ignore = [", "broken TOML"),
+        ('exclude = ["[z-a]"]', "bad pattern"),
         ('baseline = "gone.json"', "gone.json"),
     ],
 )

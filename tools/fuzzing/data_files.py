@@ -62,7 +62,7 @@ def text_of(file: Path) -> str:
 
 
 def field(record: Any, key: str) -> list[Any]:
-    return record.get(key, record.get(key.upper())) or []
+    return {name.lower(): value for name, value in record.items()}.get(key) or []
 
 
 def open_all(photos: Any) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import logging
 import re
 import stat
 import threading
@@ -163,6 +164,7 @@ def _formats() -> tuple[str, ...]:
     if Image.MAX_IMAGE_PIXELS:
         Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, limits.PHOTO_PIXELS)
     warnings.filterwarnings("ignore", module=r"PIL\.")  # they are about metadata, or about what is refused below
+    logging.getLogger("PIL").addHandler(logging.NullHandler())
     with suppress(ImportError):
         import pillow_heif
 

@@ -3,6 +3,7 @@
 # ruff: noqa: PTH100, PTH113
 
 import os
+import re
 import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -96,7 +97,7 @@ def _read(file: Path) -> SiteSettings | None:
         return None
     try:
         table = tomllib.loads(read_text(file, limits.PAGE_BYTES))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{file}: broken TOML: {error}") from error
     own = Record(table.get("tool", {}), f"{file}: [tool]").get("stepsight")
     if own is None and is_shared:
@@ -133,8 +134,8 @@ def _settings(table: Any, file: Path) -> SiteSettings:
     )
     try:
         settings.silenced([file])
-    except ValueError as error:
-        raise InputError(f"{file}: {error}") from error
+    except (ValueError, re.error) as error:
+        raise InputError(f"{file}: a bad pattern: {error}") from error
     return settings
 
 
