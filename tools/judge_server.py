@@ -82,7 +82,7 @@ def write_vision_model(source, weights, file):
 def write_tensors(writer, tensors, names):
     for name, tensor in tensors.items():
         known_as = names.get_name(name, try_suffixes=(".weight", ".bias"))
-        if tensor.ndim == 2 and "position" not in name:
+        if tensor.ndim == 2 and "vision_model" not in name:  # pictures go through BLAS, which is quicker in float32
             kind = gguf.GGMLQuantizationType.Q8_0
             writer.add_tensor(known_as, gguf.quantize(tensor, kind), raw_dtype=kind)
         else:
