@@ -5,10 +5,20 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from stepsight.api.arguments import ModelLike, Paths, StrPath, each_path, model_name, model_options, optional_path
+from stepsight.api.arguments import (
+    ModelLike,
+    Paths,
+    StrPath,
+    chosen_model,
+    each_path,
+    model_name,
+    model_options,
+    optional_path,
+)
 from stepsight.api.jobs import ModelJob, affinity_model, naming, shard_files
-from stepsight.engines import run_job
+from stepsight.api.judging import judging, may_write, run_judged
 from stepsight.errors import InputError, OnError, StepsightError, fail
+from stepsight.features.judge.settings import Judge
 from stepsight.features.store import Features, Need
 from stepsight.formats import guides_file
 from stepsight.formats.media.camera_roll import gather_photos, in_capture_order
@@ -38,6 +48,8 @@ def place(
     photo_encoder: str | None = None,
     text_encoder: str | None = None,
     redact: bool = False,
+    thorough: bool = False,
+    judge: Judge | None = None,
     on_placement: Callable[[Placement], None] | None = None,
     on_diff: Callable[[bytes], None] | None = None,
     on_error: OnError = fail,
@@ -50,33 +62,36 @@ def place(
     `on_diff` gets that change as a patch, whether or not it is written. `on_placement` gets each result as it
     arrives, in place of the returned list, so that those of millions of guides need not be held.
     """
-    options = model_options(exact, device, photo_encoder, text_encoder)
-    placing = Placing(affinity_model(model, options), model_name(model), in_order)
+    model, options = chosen_model(model, thorough), model_options(exact, device, photo_encoder, text_encoder)
     given, edits = [*each_path(guide), *each_path(photos)], write or on_diff is not None
-    results: Iterable[Placement]
     if assets is not None and not edits:
         raise StepsightError("--assets goes with --write or --diff")
     copies = assets_in(optional_path(assets), redact)
-    if not edits and _are_guides_files(given):
-        files, output = shard_files(given, on_error), optional_path(shard_output)
-        results = run_job(placing, files, engine=engine, address=address, output=output, on_error=on_error)
-    elif engine != "local" or address or shard_output:
-        raise StepsightError("--engine, --address and --shard-output are for guides files that list their photos")
-    else:
-        edit = PageEdit(given[0], copies, writable=write) if edits else None
-        roll = placing.roll(edit or _one_guide(given[0], on_error), given[1:], on_error)
-        solution = roll.settle()
-        if edit:
-            for reason in roll.left_out(solution):
-                log.info("%s", reason)
-            if on_diff:
-                on_diff(edit.diff(roll.additions(solution)))
-            if write:
-                edit.save(roll.additions(solution))
-        results = roll.placements(solution)
     kept: list[Placement] = []
-    for result in results:
-        (on_placement or kept.append)(result)
+    with judging(judge, on_error) as session:
+        placing = Placing(affinity_model(model, options, session), model_name(model), in_order)
+        results: Iterable[Placement]
+        if not edits and _are_guides_files(given):
+            files, output = shard_files(given, on_error), optional_path(shard_output)
+            results = run_judged(
+                placing, files, session, engine=engine, address=address, output=output, on_error=on_error
+            )
+        elif engine != "local" or address or shard_output:
+            raise StepsightError("--engine, --address and --shard-output are for guides files that list their photos")
+        else:
+            edit = PageEdit(given[0], copies, writable=write) if edits else None
+            roll = placing.roll(edit or _one_guide(given[0], on_error), given[1:], on_error)
+            solution = roll.settle()
+            if edit:
+                for reason in roll.left_out(solution):
+                    log.info("%s", reason)
+                if on_diff:
+                    on_diff(edit.diff(roll.additions(solution)))
+                if write and may_write(session, given[0]):
+                    edit.save(roll.additions(solution))
+            results = roll.placements(solution)
+        for result in results:
+            (on_placement or kept.append)(result)
     return kept
 
 

@@ -47,11 +47,12 @@ class Placer:
     ) -> None:
         self._in_order, self._count, self._steps = in_order, len(loose), len(steps)
         self._anchors = {len(loose) + index: step for index, (step, _) in enumerate(anchors)}
+        self.judged: bool | None = None
         if not loose:
             return
         pictures = [*loose, *(picture for _, picture in anchors)]
         self._evidence = model.evidence(steps, pictures, features, Reading.IN_ORDER if in_order else Reading.SHUFFLED)
-        self._fit = self._evidence.fit.astype(float)
+        self._fit, self.judged = self._evidence.fit.astype(float), self._evidence.judged
         if in_order and anchors:
             # Anchors have no place in the roll's order, so they act on it as they would on a shuffled one.
             unordered = model.evidence(steps, pictures, features, Reading.SHUFFLED)

@@ -42,6 +42,8 @@ class Placement:
     """Whether the guide already shows this photo, at `step`."""
     repeats: str | None = None
     """The shot of the same burst that is proposed in place of this one."""
+    judged: bool | None = None
+    """None without a judge. False where it gave no answer, and this is the local model's proposal."""
 
 
 @dataclass(frozen=True)
@@ -191,6 +193,7 @@ class Roll:
                 runner_up_confidence=round(said.runner_up_confidence, 4),
                 in_guide=index in self.in_guide,
                 repeats=self.photos[solution.repeats[index]].name if index in solution.repeats else None,
+                judged=self._placer.judged if self._placer else None,
             )
             for index, (photo, said) in enumerate(zip(self.photos, solution.proposals, strict=True))
         ]

@@ -19,7 +19,8 @@ def placement_tables(placements: Iterable[Placement]) -> Iterator[Table]:
         by_step = sorted(group, key=lambda said: (said.step is None, said.step))
         rows = [_row(said) for said in by_step]
         columns = len(_HEADERS) if any(row[-1] for row in rows) else -1
-        yield table(_HEADERS[:columns], [row[:columns] for row in rows], guide)
+        title = f"{guide} (not judged)" if by_step[0].judged is False else guide
+        yield table(_HEADERS[:columns], [row[:columns] for row in rows], title)
 
 
 def _row(said: Placement) -> list[Text]:

@@ -5,10 +5,21 @@ import threading
 import webbrowser
 from contextlib import suppress
 
-from stepsight.api.arguments import ModelLike, Paths, StrPath, each_path, model_name, model_options, optional_path
+from stepsight.api.arguments import (
+    ModelLike,
+    Paths,
+    StrPath,
+    chosen_model,
+    each_path,
+    model_name,
+    model_options,
+    optional_path,
+)
 from stepsight.api.jobs import affinity_model
+from stepsight.api.judging import judging
 from stepsight.api.place import Placing
 from stepsight.errors import OnError, StepsightError, fail
+from stepsight.features.judge.settings import Judge
 from stepsight.models import DEFAULT_MODEL
 from stepsight.placing.assets import assets_in
 from stepsight.placing.page_edit import PageEdit
@@ -31,21 +42,28 @@ def serve(
     photo_encoder: str | None = None,
     text_encoder: str | None = None,
     redact: bool = False,
+    thorough: bool = False,
+    judge: Judge | None = None,
     on_error: OnError = fail,
 ) -> None:
-    """Serves a page on 127.0.0.1 for correcting the proposed steps and saving them, until it is interrupted."""
+    """Serves a page on 127.0.0.1 for correcting the proposed steps and saving them, until it is interrupted.
+
+    A judge's dry run, or one that leaves requests to be answered, serves nothing.
+    """
     import uvicorn
 
     from stepsight.web.app import make_app
 
-    options = model_options(exact, device, photo_encoder, text_encoder)
-    placing = Placing(affinity_model(model, options), model_name(model), in_order)
+    model, options = chosen_model(model, thorough), model_options(exact, device, photo_encoder, text_encoder)
     given = [*each_path(guide), *each_path(photos)]
     copies = assets_in(optional_path(assets), redact)
-    with _listening(port) as listener:
+    with _listening(port) as listener, judging(judge, on_error) as asking:
+        placing = Placing(affinity_model(model, options, asking), model_name(model), in_order)
         session = Session(lambda: PageEdit(given[0], copies), lambda edit: placing.roll(edit, given[1:], on_error))
         if not session.roll.photos:
             raise StepsightError(f"{guide}: no readable photo to place")
+        if judge and (judge.dry_run or (judge.requests and asking and not asking.answered_all)):
+            return  # what was asked for is the count or the file
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
         log.info("Serving %s at %s (Ctrl+C stops it)", guide, url)
         if open_browser:

@@ -13,6 +13,7 @@ RedactOption = Annotated[
 ]
 
 
+@options.with_judge
 def place(
     guide: Annotated[str, typer.Argument(help="A page; or a guides file, or a folder of them, that lists photos.")],
     photos: Annotated[list[str] | None, typer.Argument(help="Photos, or folders of them.", show_default=False)] = None,
@@ -30,6 +31,8 @@ def place(
     device: options.DeviceOption = "auto",
     photo_encoder: options.PhotoEncoderOption = None,
     text_encoder: options.TextEncoderOption = None,
+    thorough: options.ThoroughOption = False,
+    judge: options.JudgeOptions = None,
 ) -> None:
     """Propose a step for each loose photo, and put them into the page."""
     from stepsight import Placement, place
@@ -70,6 +73,8 @@ def place(
             device=device,
             photo_encoder=photo_encoder,
             text_encoder=text_encoder,
+            thorough=thorough,
+            judge=judge,
             on_placement=report,
             on_diff=print_patch if diff else None,
             on_error=run.on_error,

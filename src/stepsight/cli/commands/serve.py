@@ -7,6 +7,7 @@ from stepsight.cli.commands.place import RedactOption
 from stepsight.cli.console import running
 
 
+@options.with_judge
 def serve(
     guide: Annotated[str, typer.Argument(help="A Markdown page.")],
     photos: Annotated[list[str], typer.Argument(help="Photos, or folders of them.")],
@@ -20,6 +21,8 @@ def serve(
     device: options.DeviceOption = "auto",
     photo_encoder: options.PhotoEncoderOption = None,
     text_encoder: options.TextEncoderOption = None,
+    thorough: options.ThoroughOption = False,
+    judge: options.JudgeOptions = None,
 ) -> None:
     """Correct the proposed steps in a local page, and save them into the guide."""
     from stepsight import serve
@@ -38,5 +41,7 @@ def serve(
             device=device,
             photo_encoder=photo_encoder,
             text_encoder=text_encoder,
+            thorough=thorough,
+            judge=judge,
             on_error=run.on_error,
         )
