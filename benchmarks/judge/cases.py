@@ -7,6 +7,8 @@ from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 
+import stepsight
+
 SEED = 0
 FILES = {"shuffled": "shuffled", "in_order": "in-order", "swapped": "swapped", "foreign": "foreign", "quiet": "guides"}
 OTHER_COLOUR = {"red": "green", "green": "red", "blue": "yellow", "yellow": "blue", "black": "white", "white": "black"}
@@ -22,7 +24,7 @@ class Size:
     """The first of the guides, each with one question of each task."""
 
 
-SIZES = {"train": Size(22, 8, 5), "test": Size(40, 16, 15)}
+SIZES = {"train": Size(30, 8, 5), "test": Size(40, 16, 15)}
 
 
 class Cases:
@@ -55,8 +57,24 @@ class Cases:
                 first.setdefault((question["recipe_id"], question["task"]), question)
         self.questions = list(first.values())
 
+    def write(self, folder: Path) -> None:
+        """A file for each task, as the commands take it."""
+        (folder / "images").symlink_to((self.split / "images").resolve())
+        for task, guides in self.guides.items():
+            (folder / f"{task}.jsonl").write_text("".join(f"{json.dumps(guide)}\n" for guide in guides))
+        (folder / "questions.json").write_text(json.dumps({"data": self.questions}))
+
     def _rows(self, name):
         return [json.loads(line) for line in (self.split / f"{name}.jsonl").read_bytes().splitlines()]
+
+
+def run(task, folder, **options):
+    """The public function's results on a file that `Cases.write` made."""
+    if task == "questions":
+        return stepsight.answer(folder / "questions.json", images=folder / "images", **options)
+    if task in ("shuffled", "in_order"):
+        return stepsight.place(folder / f"{task}.jsonl", in_order=task == "in_order", **options)
+    return stepsight.check(folder / f"{task}.jsonl", **options)
 
 
 def recoloured(guide):

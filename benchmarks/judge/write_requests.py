@@ -1,0 +1,38 @@
+"""Writes every request of the measurement as one OpenAI batch, for any model to answer.
+
+python benchmarks/judge/write_requests.py CORPUS REQUESTS.jsonl [--judge-model NAME]
+
+The guides that are drawn each fit into one request, so these are the requests of every local model.
+"""
+
+import argparse
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from cases import SIZES, Cases, run
+
+import stepsight
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("requests", type=Path)
+    parser.add_argument("--judge-model", default="any")
+    args = parser.parse_args()
+    lines = set()
+    for split, size in SIZES.items():
+        with TemporaryDirectory() as name:
+            cases, folder = Cases(args.corpus / split, size), Path(name)
+            cases.write(folder)
+            judge = stepsight.Judge(model=args.judge_model, requests=folder / "requests")
+            for task in [*cases.guides, "questions"]:
+                run(task, folder, model="vlm", judge=judge)
+                written, before = judge.requests.read_bytes().splitlines(keepends=True), len(lines)
+                lines.update(written)
+                print(f"{split} {task}: {len(written)} requests, {len(lines) - before} of them new")
+    args.requests.write_bytes(b"".join(sorted(lines)))
+
+
+if __name__ == "__main__":
+    main()
