@@ -11,6 +11,8 @@ else
 TORCH ?= torch
 endif
 
+# Python compiles the few modules that are imported, where pip would compile all. So it must keep the byte code.
+unexport PYTHONDONTWRITEBYTECODE
 LOCKED := --constraint requirements.lock
 INSTALL := $(BIN)/pip install --quiet --no-compile
 # A process a core, each with one thread. A file's tests stay together, since they share costly fixtures.

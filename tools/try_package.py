@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 import venv
+import zipfile
 from pathlib import Path
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
@@ -86,9 +87,19 @@ def try_serve(command: list[object], folder: Path) -> None:
             server.terminate()
 
 
+def expect_every_file(built: Path) -> None:
+    """Weights, cards, templates and the example too, which no import would miss."""
+    tracked = run("git", "ls-files", "-z", folder=REPOSITORY / "src").split("\0")[:-1]
+    with zipfile.ZipFile(built) as archive:
+        if missing := set(tracked) - set(archive.namelist()):
+            sys.exit(f"{built.name} lacks {', '.join(sorted(missing))}")
+    print(f"  {built.name}: {built.stat().st_size / 1e6:.0f} MB", flush=True)
+
+
 def wheel(folder: Path) -> None:
     run(sys.executable, "-m", "build", "--wheel", "--outdir", folder, REPOSITORY / "light", folder=folder)
-    try_light(next(folder.glob("*.whl")), folder)
+    expect_every_file(built := next(folder.glob("*.whl")))
+    try_light(built, folder)
 
 
 def git(folder: Path) -> None:
@@ -112,6 +123,7 @@ def hook(folder: Path) -> None:
 def full(folder: Path) -> None:
     run(sys.executable, "-m", "build", "--outdir", folder, REPOSITORY, folder=folder)
     built, target = next(folder.glob("*.whl")), folder / "target"
+    expect_every_file(built)
     run(sys.executable, "-m", "pip", "install", "--no-deps", "--target", target, built, folder=folder)
     where = "import stepsight; print(stepsight.__file__)"
     expect(str(target), run(sys.executable, "-c", where, folder=folder, PYTHONPATH=str(target)))
