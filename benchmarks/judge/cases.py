@@ -4,12 +4,14 @@ import json
 import random
 import re
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import stepsight
 
 SEED = 0
+RECORDED = Path(__file__).with_name("answers.jsonl")
+PLACING = ("shuffled", "in_order")
 FILES = {"shuffled": "shuffled", "in_order": "in-order", "swapped": "swapped", "foreign": "foreign", "quiet": "guides"}
 OTHER_COLOUR = {"red": "green", "green": "red", "blue": "yellow", "yellow": "blue", "black": "white", "white": "black"}
 COLOUR = re.compile(rf"\b({'|'.join(OTHER_COLOUR)})\b", re.IGNORECASE)
@@ -22,6 +24,9 @@ class Size:
     """Guides in which a step is made to name a wrong colour."""
     questioned: int
     """The first of the guides, each with one question of each task."""
+
+    def cut_to(self, most):
+        return Size(*(min(count, most or count) for count in astuple(self)))
 
 
 SIZES = {"train": Size(30, 8, 5), "test": Size(40, 16, 15)}
@@ -72,7 +77,7 @@ def run(task, folder, **options):
     """The public function's results on a file that `Cases.write` made."""
     if task == "questions":
         return stepsight.answer(folder / "questions.json", images=folder / "images", **options)
-    if task in ("shuffled", "in_order"):
+    if task in PLACING:
         return stepsight.place(folder / f"{task}.jsonl", in_order=task == "in_order", **options)
     return stepsight.check(folder / f"{task}.jsonl", **options)
 

@@ -1,7 +1,7 @@
 """Turns a requests file into folders that a model answers with no server, and its answers into a results file.
 
-python benchmarks/judge/offline.py unpack REQUESTS.jsonl FOLDER
-python benchmarks/judge/offline.py wrap REQUESTS.jsonl FOLDER ANSWERS.jsonl
+python -m benchmarks.judge.offline unpack REQUESTS.jsonl FOLDER
+python -m benchmarks.judge.offline wrap REQUESTS.jsonl FOLDER ANSWERS.jsonl
 
 FOLDER/BATCH/N holds request.txt and the pictures, and gets answer.json. One reader may take a whole batch: no two of
 its requests share a picture or most of their steps, so none tells anything about another.

@@ -1,6 +1,6 @@
 """Writes every request of the measurement as one OpenAI batch, for any model to answer.
 
-python benchmarks/judge/write_requests.py CORPUS REQUESTS.jsonl [--judge-model NAME]
+python -m benchmarks.judge.write_requests DATA/corpus REQUESTS.jsonl [--judge-model NAME]
 
 The guides that are drawn each fit into one request, so these are the requests of every local model.
 """
@@ -9,9 +9,8 @@ import argparse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from cases import SIZES, Cases, run
-
 import stepsight
+from benchmarks.judge.cases import SIZES, Cases, run
 
 
 def main():

@@ -14,7 +14,7 @@ from stepsight.features.store import Content
 # As OpenAI, llama.cpp, vLLM and others word it. They share no code for it.
 _TOO_LARGE = re.compile(
     r"context[ _](length|size|window)|too (long|large)|too many images|at most \d+ image|up to \d+ images"
-    r"|maximum model length|number of images",
+    r"|maximum model length|number of images|image count",
     re.IGNORECASE,
 )
 
