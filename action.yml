@@ -30,6 +30,7 @@ runs:
         scripts="$RUNNER_TEMP/stepsight/venv/$([ "$RUNNER_OS" = Windows ] && echo Scripts || echo bin)"
         cd "$GITHUB_ACTION_PATH"
         "$scripts/pip" install --quiet --no-deps --requirement light/requirements.lock .
+        if [[ $ARGUMENTS == *--judge* ]]; then "$scripts/pip" install --quiet --constraint requirements.lock openai; fi
         echo "stepsight=$scripts/stepsight" >> "$GITHUB_OUTPUT"
         # Which models a run needs depends on its options, and on the revisions and conversion of this release.
         models=$({ echo "$ARGUMENTS"; cat src/stepsight/features/{hub,int8/weights}.py; } | git hash-object --stdin)

@@ -10,6 +10,7 @@ dependencies of the Python that runs this. `git` and `hook` see only what is com
 import json
 import os
 import re
+import socket
 import subprocess
 import sys
 import tempfile
@@ -73,6 +74,11 @@ def try_light(source: object, folder: Path) -> None:
     expect("missing", run(stepsight, "check", "broken.md", "--format", "html", folder=folder, status=1))
     expect("pip install", run(stepsight, "train", "tmeg", "data", "-o", "run", folder=folder, status=2))
     expect("pip install", run(stepsight, "check", page, "--exact", folder=folder, status=2, STEPSIGHT_CACHE="empty"))
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        judge = ("--judge", f"http://127.0.0.1:{deaf.getsockname()[1]}/v1", "--judge-model", "any")
+        expect("request", run(stepsight, "check", page, *judge, "--dry-run", folder=folder))
+        expect("pip install openai", run(stepsight, "check", page, *judge, folder=folder, status=2))
     try_serve([stepsight, "serve", page, "example/photos", "--no-browser"], folder)
 
 

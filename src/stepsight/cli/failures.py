@@ -27,6 +27,7 @@ LEFT_OUT = (
         "transformers": "transformers",
     },
     {"av": "av"},
+    {"openai": "openai"},
     {"docx": "python-docx", "mammoth": "mammoth", "markdownify": "markdownify"},
 )
 
