@@ -6,6 +6,9 @@ MEGABYTE = 1_000_000
 
 PHOTO_PIXELS = 210_000_000  # phones reach 200 megapixels
 PHOTO_BYTES = 200 * MEGABYTE
+VIDEO_HOURS = 4  # all the clips of a run together
+VIDEO_PIXELS = 40_000_000  # 8K has 33 million
+SUBTITLE_BYTES = 10 * MEGABYTE
 PAGE_BYTES = 5 * MEGABYTE
 PAGE_WITH_PICTURES_BYTES = 200 * MEGABYTE  # a Word file, a notebook, or a page with its `data:` pictures
 WORD_XML_BYTES = 50 * MEGABYTE  # a Word file's text, unpacked

@@ -27,7 +27,7 @@ SUFFIXES = HEIC_SUFFIXES | {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".gif", "
 
 # Pillow knows more formats, but some of them hand the file to another program.
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "AVIF", "BMP", "TIFF")
-_LFS_POINTER = b"version https://git-lfs"
+LFS_POINTER = b"version https://git-lfs"
 _URL = re.compile(r"(https?:)?//", re.IGNORECASE)
 _END_OF_JPEG = b"\xff\xd9"
 _UPRIGHT = {
@@ -198,10 +198,10 @@ def opened(source: PhotoSource) -> Iterator[Image.Image]:
 def refuse_stand_in(source: PhotoSource) -> None:
     """Raises if the file is empty, or a Git LFS pointer."""
     with open_bytes(source) as stream:
-        start = stream.read(len(_LFS_POINTER))
+        start = stream.read(len(LFS_POINTER))
     if not start:
         raise UnreadablePhotoError(f"{source}: empty file")
-    if start == _LFS_POINTER:
+    if start == LFS_POINTER:
         raise LfsPointerError(f"{source}: a Git LFS pointer, not the photo; run `git lfs pull`")
 
 

@@ -1,0 +1,104 @@
+"""What is said in a video, from the subtitles beside it or in it. FFmpeg reads their formats."""
+
+import glob
+import html
+import io
+import logging
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import av
+
+from stepsight import limits
+from stepsight.errors import InputError
+from stepsight.formats.files import read_text
+from stepsight.formats.media.video import Clip
+from stepsight.formats.writers.chapters import NOTE
+
+log = logging.getLogger(__name__)
+
+_FORMATS = {".srt": "srt", ".vtt": "webvtt", ".ass": "ass", ".ssa": "ass"}
+_LANGUAGE = re.compile(r"(\.[a-z]{2,3}([-_]\w+)*)?", re.IGNORECASE)
+_TIMING = re.compile(r"^(.*\d.*-+ ?>.*\d:\d.*|Dialogue:.*)$", re.MULTILINE)
+_SOUND = re.compile(r"\[[^\[\]]{0,40}\]|[♪♫]")  # such as [Music]
+
+
+@dataclass(frozen=True)
+class Cue:
+    start: float
+    end: float
+    text: str
+
+
+def subtitles_of(clip: Clip) -> list[Cue]:
+    """From `clip.srt` or `clip.en.vtt` beside `clip.mp4`, else from its own first track of text."""
+    beside = [
+        file
+        for file in clip.path.parent.glob(f"{glob.escape(clip.path.stem)}.*")
+        if file.suffix.lower() in _FORMATS and _belongs(file, clip.path) and not _holds_chapters(file)
+    ]
+    if beside:
+        first, *others = sorted(beside, key=lambda file: (len(file.stem), file.name))
+        log.info("%s: narration from %s%s", clip.name, first.name, "".join(f", not {file.name}" for file in others))
+        return read_subtitles(first)
+    with clip.opened() as container:
+        for stream in container.streams.subtitles:
+            if stream.codec_context and stream.codec_context.codec.text_sub:
+                log.info("%s: narration from its own subtitles", clip.name)
+                return _spoken(_cues(clip.packets(container, stream), clip.seconds))
+    return []
+
+
+def read_subtitles(file: Path) -> list[Cue]:
+    text = re.sub(r"\r\n?", "\n", read_text(file, limits.SUBTITLE_BYTES)).lstrip().replace("\0", "")
+    kind = "webvtt" if text.startswith("WEBVTT") else _FORMATS[file.suffix.lower()].replace("webvtt", "srt")
+    if kind == "webvtt":  # FFmpeg stops at the first block that is no cue
+        blocks = re.split(r"\n\n+", text)
+        cued = "\n\n".join(["WEBVTT", *(block.removeprefix("WEBVTT") for block in blocks if "-->" in block)])
+    try:
+        with av.open(io.BytesIO(f"{cued if kind == 'webvtt' else text}\n\n".encode()), format=kind) as container:
+            cues = _cues(container.demux(), lambda packet: float(packet.pts * packet.time_base))
+    except (av.FFmpegError, ValueError) as error:
+        raise InputError(f"{file}: not subtitles in SRT, WebVTT or ASS") from error
+    if text and not cues and kind != "webvtt":
+        raise InputError(f"{file}: no subtitle with a time such as 00:01:05,000 --> 00:01:08,000")
+    if (unread := len(set(_TIMING.findall(text))) - len(cues)) > 0:
+        log.warning("%s: cues that are empty or whose times cannot be read: %d", file, unread)
+    return _spoken(cues)
+
+
+def _belongs(file: Path, video: Path) -> bool:
+    return bool(_LANGUAGE.fullmatch(file.stem.removeprefix(video.name).removeprefix(video.stem)))
+
+
+def _holds_chapters(file: Path) -> bool:
+    """Chapters that an earlier run wrote would confirm that run, right or wrong."""
+    return file.suffix.lower() == ".vtt" and NOTE in read_text(file, limits.SUBTITLE_BYTES)[:100]
+
+
+def _cues(packets: Iterable[Any], seconds: Callable[[Any], float]) -> list[Cue]:
+    cues = []
+    for packet in packets:
+        try:
+            parts = packet.decode() if packet.size else ()
+        except av.FFmpegError:
+            continue
+        if parts:
+            start, text = seconds(packet), "\n".join(part.dialogue.decode(errors="replace") for part in parts)
+            cues.append(Cue(start, start + max(float((packet.duration or 0) * packet.time_base), 0), text))
+    return cues
+
+
+def _spoken(cues: Iterable[Cue]) -> list[Cue]:
+    """Automatic captions roll: each cue begins with the line that ended the one before."""
+    spoken, last = [], ""
+    for cue in sorted(cues, key=lambda cue: cue.start):
+        lines = [words for line in html.unescape(cue.text).split("\n") if (words := " ".join(line.split()))]
+        new = lines[1:] if lines[:1] == [last] else lines
+        last = lines[-1] if lines else last
+        if text := " ".join(_SOUND.sub(" ", " ".join(new)).split()):
+            spoken.append(Cue(cue.start, cue.end, text))
+    return spoken
