@@ -9,7 +9,7 @@ from scipy.special import logsumexp
 
 from stepsight.align.arrays import NEVER
 from stepsight.align.assignment import log_assignment
-from stepsight.align.chain import log_marginals, log_partition
+from stepsight.align.chain import best_alignment, log_marginals, log_partition
 from stepsight.align.repairs import repair_gains
 
 seeds, small = st.integers(0, 2**32 - 1), st.integers(1, 4)
@@ -104,3 +104,11 @@ def test_a_repairs_gain_is_the_change_in_weight(seed, items, steps, reach):
         assert gains.swap[a] == pytest.approx([gain({a: way[b], b: way[a]}) for b in range(items)])
         assert gains.move[a] == pytest.approx([gain({a: step}) for step in range(steps)])
         assert gains.remove[a] == pytest.approx(gain({a: steps}, cover=0))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_best_alignment_is_the_likeliest_in_order(seed):
+    fit = np.random.default_rng(seed).normal(size=(5, 4))
+    in_order = [way for way in product(range(4), repeat=5) if (own := [s for s in way if s < 3]) == sorted(own)]
+    best = max(in_order, key=lambda way: fit[range(5), way].sum())
+    assert tuple(best_alignment(fit, np.zeros((6, 1)))) == best

@@ -23,6 +23,8 @@ from stepsight.align.arrays import (
     shifted,
 )
 
+_COLD = 1e4  # no more, or sums would come near `NEVER`
+
 
 def log_partition(fit: Numbers, gaps: Numbers) -> Numbers:
     """The log of the summed weight of all alignments."""
@@ -41,6 +43,14 @@ def log_marginals(fit: Numbers, gaps: Numbers) -> Numbers:
         ahead = xp.flip(after + _at_positions(fit, item), (-1,))
         after = xp.logaddexp(xp.flip(_advance(ahead, gaps[..., item, :]), (-1,)), foreign)
     return log_normalised(xp.stack(rows[::-1], -2))
+
+
+def best_alignment(fit: Numbers, gaps: Numbers) -> Numbers:
+    """[items]: each item's column in the one likeliest alignment, which at a low temperature takes all the weight."""
+    columns = log_marginals(fit.astype(float) * _COLD, gaps * _COLD).argmax(-1)
+    at_steps = columns < fit.shape[-1] - 1
+    columns[at_steps] = np.maximum.accumulate(columns[at_steps])  # where two alignments tie, they may mix
+    return columns
 
 
 def _forward(fit: Numbers, gaps: Numbers) -> tuple[list[Numbers], list[Numbers]]:

@@ -3,7 +3,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from stepsight.api.arguments import (
     ModelLike,
@@ -15,19 +15,27 @@ from stepsight.api.arguments import (
     model_options,
     optional_path,
 )
+from stepsight.api.footage import watch
 from stepsight.api.jobs import ModelJob, affinity_model, naming, shard_files
 from stepsight.api.judging import judging, may_write, run_judged
 from stepsight.errors import InputError, OnError, StepsightError, fail
 from stepsight.features.judge.settings import Judge
 from stepsight.features.store import Features, Need
 from stepsight.formats import guides_file
+from stepsight.formats.files import write_atomically
 from stepsight.formats.media.camera_roll import gather_photos, in_capture_order
+from stepsight.formats.media.video_names import VIDEO_SUFFIXES, videos_and_photos
 from stepsight.formats.reading import read_guides
+from stepsight.formats.writers.chapters import chapters_file, refuse_to_overwrite
 from stepsight.guide import Guide
 from stepsight.models import DEFAULT_MODEL
-from stepsight.placing.assets import assets_in
+from stepsight.placing.assets import Addition, assets_in
 from stepsight.placing.page_edit import PageEdit
 from stepsight.placing.roll import Placement, Roll, guide_needs
+
+if TYPE_CHECKING:
+    from stepsight.placing.video.film import Film
+    from stepsight.placing.video.footage import Footage
 
 log = logging.getLogger(__name__)
 
@@ -50,15 +58,18 @@ def place(
     redact: bool = False,
     thorough: bool = False,
     judge: Judge | None = None,
+    transcribe: bool | str = False,
+    chapters: StrPath | None = None,
     on_placement: Callable[[Placement], None] | None = None,
     on_diff: Callable[[bytes], None] | None = None,
     on_error: OnError = fail,
 ) -> list[Placement]:
-    """Proposes a step for each loose photo.
+    """Proposes a step for each loose photo, and from a video a still for each step.
 
-    `guide` is a page, with `photos` its photos or their folders; or a guides file or a folder of them, whose guides
-    list their own. `write` puts the photos into a Markdown page; with `assets`, copies made in that folder,
-    in which `redact` covers private data.
+    `guide` is a page, with `photos` its photos, their folders and videos; or a guides file or a folder of them, whose
+    guides list their own. `write` puts the photos into the page; with `assets`, copies made in that folder,
+    in which `redact` covers private data. `transcribe` hears a video's narration with Whisper, or with the model of
+    that name, and `chapters` names a WebVTT file to write.
     `on_diff` gets that change as a patch, whether or not it is written. `on_placement` gets each result as it
     arrives, in place of the returned list, so that those of millions of guides need not be held.
     """
@@ -67,6 +78,8 @@ def place(
     if assets is not None and not edits:
         raise StepsightError("--assets goes with --write or --diff")
     copies = assets_in(optional_path(assets), redact)
+    videos, pictures = videos_and_photos(given[1:])
+    require_video_options(videos, edits and copies is None, transcribe, chapters)
     kept: list[Placement] = []
     with judging(judge, on_error) as session:
         placing = Placing(affinity_model(model, options, session), model_name(model), in_order)
@@ -80,16 +93,29 @@ def place(
             raise StepsightError("--engine, --address and --shard-output are for guides files that list their photos")
         else:
             edit = PageEdit(given[0], copies, writable=write) if edits else None
-            roll = placing.roll(edit or _one_guide(given[0], on_error), given[1:], on_error)
-            solution = roll.settle()
-            if edit:
-                for reason in roll.left_out(solution):
+            guides = edit.guides if edit else _one_guide(given[0], on_error)
+            if not given[1:]:
+                raise StepsightError(f"{guides[0].where}: name the photos to place, or their folder, after the guide")
+            results, additions = [], list[Addition]()
+            if pictures:
+                roll = placing.roll(edit or guides, pictures, on_error)
+                solution = roll.settle()
+                results, additions = roll.placements(solution), roll.additions(solution)
+                for reason in roll.left_out(solution) if edit else ():
                     log.info("%s", reason)
-                if on_diff:
-                    on_diff(edit.diff(roll.additions(solution)))
-                if write and may_write(session, given[0]):
-                    edit.save(roll.additions(solution))
-            results = roll.placements(solution)
+            if film := placing.film(guides, watch(videos, in_order, transcribe, placing.model, on_error)):
+                stills = film.solve()
+                film.tell_of_gaps(stills)
+                results, additions = (
+                    [*results, *film.placements(stills)],
+                    additions + film.additions(stills if edit else {}),
+                )
+                if chapters is not None and may_write(session, chapters):
+                    write_atomically(Path(chapters), chapters_file(film.chapters(stills)))
+            if edit and on_diff:
+                on_diff(edit.diff(additions))
+            if edit and write and may_write(session, given[0]):
+                edit.save(additions)
         for result in results:
             (on_placement or kept.append)(result)
     return kept
@@ -103,12 +129,17 @@ class Placing(ModelJob[Placement]):
 
     def roll(self, page: PageEdit | Sequence[Guide], given: Sequence[str], on_error: OnError) -> Roll:
         edit, guides = (page, page.guides) if isinstance(page, PageEdit) else (None, page)
-        if not given:
-            raise StepsightError(f"{guides[0].where}: name the photos to place, or their folder, after the guide")
         photos = gather_photos(given, on_error, leave_out=edit.assets.folder if edit and edit.assets else None)
         photos = edit.admit(photos, on_error) if edit else photos
         photos = [*guides[0].loose_photos, *(in_capture_order(photos) if self.in_order else photos)]
         return Roll(guides, photos, self.model, Features(), in_order=self.in_order, bursts=True, on_error=on_error)
+
+    def film(self, guides: Sequence[Guide], footage: "Footage | None") -> "Film | None":
+        if footage is None:
+            return None
+        from stepsight.placing.video.film import Film
+
+        return Film(guides, footage, self.model, Features())
 
     @property
     def settings(self) -> Mapping[str, Any]:
@@ -128,6 +159,20 @@ class Placing(ModelJob[Placement]):
         return Placement(**fields)
 
 
+def require_video_options(
+    videos: Sequence[str], lacks_assets: bool, transcribe: bool | str, chapters: StrPath | None = None
+) -> None:
+    """Before minutes are spent on a video."""
+    if not videos and (transcribe or chapters is not None):
+        raise StepsightError(
+            f"{'--transcribe' if transcribe else '--chapters'} is for a video; name one after the guide"
+        )
+    if videos and lacks_assets:
+        raise StepsightError(f"{videos[0]}: its stills need a folder to be saved in; add --assets DIR")
+    if chapters is not None:
+        refuse_to_overwrite(Path(chapters))
+
+
 def _is_guides_file(name: str) -> bool:
     return Path(name).suffix.lower() in guides_file.SUFFIXES
 
@@ -135,6 +180,8 @@ def _is_guides_file(name: str) -> bool:
 def _are_guides_files(given: Sequence[str]) -> bool:
     if Path(given[0]).is_dir() and len(given) > 1:
         raise StepsightError(f"{given[0]}: a folder; give the guide first, then its photos")
+    if Path(given[0]).suffix.lower() in VIDEO_SUFFIXES:
+        raise StepsightError(f"{given[0]}: a video; give the guide first, or make one with `stepsight draft`")
     folder_or_pipe = Path(given[0]).exists() and not Path(given[0]).is_file()
     return (folder_or_pipe and len(given) == 1) or all(map(_is_guides_file, given))
 

@@ -80,6 +80,19 @@ AssetsOption = Annotated[
     typer.Option("--assets", help="Link to copies made in this folder: upright, resized, without GPS or other data."),
 ]
 
+VIDEO = "Video"
+
+TranscribeOption = Annotated[
+    bool,
+    typer.Option("--transcribe", help="Hear the narration with Whisper: a 290 MB download.", rich_help_panel=VIDEO),
+]
+SpeechModelOption = Annotated[
+    str | None,
+    typer.Option(
+        "--speech-model", metavar="NAME", help="Transcribe with this Whisper, by name or folder.", rich_help_panel=VIDEO
+    ),
+]
+
 
 # Commands that can run on a cluster
 

@@ -50,6 +50,8 @@ class Assets:
     def copy(self, new: Addition, path: Path) -> bytes:
         if found := self._private(new.photo):
             log.info("%s: covered %s", path, _listed(found))
+        elif new.moment and new.photo.data:
+            return new.photo.data  # it was encoded for this, and a second time would only cost quality
         side = None if new.screenshot or new.moment else LONGEST_SIDE
         return web_copy(new.source, path.suffix, side, [private.box for private in found])
 

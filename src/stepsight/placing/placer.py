@@ -33,6 +33,7 @@ class Placer:
     """Scores once, so that solving again around new pins is quick.
 
     `anchors` are the photos already in the guide, each with its step. With `in_order`, `loose` is in step order.
+    `further` holds log-weights from other evidence than the loose photos' pixels, to add to their fit.
     """
 
     def __init__(
@@ -44,6 +45,7 @@ class Placer:
         *,
         in_order: bool,
         anchors: Sequence[tuple[int, Picture]] = (),
+        further: Array | float = 0,
     ) -> None:
         self._in_order, self._count, self._steps = in_order, len(loose), len(steps)
         self._anchors = {len(loose) + index: step for index, (step, _) in enumerate(anchors)}
@@ -53,6 +55,7 @@ class Placer:
         pictures = [*loose, *(picture for _, picture in anchors)]
         self._evidence = model.evidence(steps, pictures, features, Reading.IN_ORDER if in_order else Reading.SHUFFLED)
         self._fit, self.judged = self._evidence.fit.astype(float), self._evidence.judged
+        self._fit[: len(loose)] += further
         if in_order and anchors:
             # Anchors have no place in the roll's order, so they act on it as they would on a shuffled one.
             unordered = model.evidence(steps, pictures, features, Reading.SHUFFLED)
@@ -65,6 +68,14 @@ class Placer:
         if not self._count:
             return []
         pins = pins or {}
+        chances = self.chances(pins)
+        return [
+            Proposal(pins[photo], 1.0, None, 0.0) if photo in pins else self._proposal(chances[photo])
+            for photo in range(self._count)
+        ]
+
+    def chances(self, pins: Mapping[int, int | None]) -> Array:
+        """[photos, steps + 1]. A photo that is pinned against the order is taken out of it, as if it were foreign."""
         fit, evidence = self._fit.copy(), self._evidence
         against_order = _against_order(pins) if self._in_order else set()
         for photo, step in {**pins, **self._anchors}.items():
@@ -72,13 +83,8 @@ class Placer:
             fit[photo, -1 if step is None or photo in against_order else step] = 0
         if self._in_order:
             gaps = evidence.gaps[[*range(self._count), -1]]
-            chances = np.exp(log_marginals(fit[: self._count], gaps))
-        else:
-            chances = np.exp(log_assignment(fit.astype(np.float32), evidence.cover, evidence.links))
-        return [
-            Proposal(pins[photo], 1.0, None, 0.0) if photo in pins else self._proposal(chances[photo])
-            for photo in range(self._count)
-        ]
+            return np.exp(log_marginals(fit[: self._count], gaps))
+        return np.exp(log_assignment(fit.astype(np.float32), evidence.cover, evidence.links))
 
     def _proposal(self, chances: Array) -> Proposal:
         # In a long guide, a small chance of being foreign can outweigh each single step.

@@ -44,6 +44,11 @@ class Placement:
     """The shot of the same burst that is proposed in place of this one."""
     judged: bool | None = None
     """None without a judge. False where it gave no answer, and this is the local model's proposal."""
+    time: float | None = None
+    """Where `photo` is a video: the second at which the step's still is shown."""
+    start: float | None = None
+    end: float | None = None
+    """The step's stretch of that video, in seconds."""
 
 
 @dataclass(frozen=True)

@@ -22,5 +22,9 @@ def is_named_a_screenshot(photo: Photo) -> bool:
 
 def look_like_screenshots(pictures: Sequence[Picture], model: AffinityModel, features: Features) -> list[bool]:
     """By the features that the model has made anyway. With a model that uses other ones, none does."""
-    encoders = [encoder for encoder, _ in model.affinity_needs((), pictures[:1]) if isinstance(encoder, PhotoEncoder)]
+    encoders = photo_encoders(model, pictures)
     return [any(is_screenshot(picture, features, encoder) for encoder in encoders) for picture in pictures]
+
+
+def photo_encoders(model: AffinityModel, pictures: Sequence[Picture]) -> list[PhotoEncoder]:
+    return [encoder for encoder, _ in model.affinity_needs((), pictures[:1]) if isinstance(encoder, PhotoEncoder)]

@@ -6,6 +6,7 @@ from itertools import groupby
 from rich.table import Table
 from rich.text import Text
 
+from stepsight.formats.media.video_names import clock
 from stepsight.guide import Photo
 from stepsight.placing.roll import SURE, Placement
 from stepsight.report.terminal import one_line, shorten, table
@@ -23,12 +24,16 @@ def placement_tables(placements: Iterable[Placement]) -> Iterator[Table]:
         yield table(_HEADERS[:columns], [row[:columns] for row in rows], title)
 
 
+def _moment(video: str, time: float, start: float | None, end: float | None) -> str:
+    return f"{video} at {clock(time)} ({clock(start or 0)} to {clock(end or 0)})"
+
+
 def _row(said: Placement) -> list[Text]:
     doubtful = said.confidence < SURE and not said.repeats
     note = "in the guide already" if said.in_guide else "doubtful" if doubtful else ""
     rival = "no step" if said.runner_up is None else f"step {said.runner_up}"
     cells = [
-        Photo(said.photo).label,
+        Photo(said.photo).label if said.time is None else _moment(said.photo, said.time, said.start, said.end),
         said.step or "-",
         "no step" if said.step is None else shorten(said.step_title, 40),
         f"{said.confidence:.0%}",

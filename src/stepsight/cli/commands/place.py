@@ -1,4 +1,5 @@
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -16,13 +17,20 @@ RedactOption = Annotated[
 @options.with_judge
 def place(
     guide: Annotated[str, typer.Argument(help="A page; or a guides file, or a folder of them, that lists photos.")],
-    photos: Annotated[list[str] | None, typer.Argument(help="Photos, or folders of them.", show_default=False)] = None,
+    photos: Annotated[
+        list[str] | None, typer.Argument(help="Photos, folders of them, or videos.", show_default=False)
+    ] = None,
     in_order: options.InOrderOption = False,
     model: options.ModelOption = "ordered",
-    write: Annotated[bool, typer.Option("--write", help="Put the photos into the Markdown page.")] = False,
+    write: Annotated[bool, typer.Option("--write", help="Put the photos into the page.")] = False,
     diff: Annotated[bool, typer.Option("--diff", help="Print what --write changes; alone, write nothing.")] = False,
     assets: options.AssetsOption = None,
     redact: RedactOption = False,
+    transcribe: options.TranscribeOption = False,
+    speech_model: options.SpeechModelOption = None,
+    chapters: Annotated[
+        Path | None, typer.Option(help="Write the steps' times to this WebVTT file.", rich_help_panel=options.VIDEO)
+    ] = None,
     output_format: options.FormatOption = Format.TEXT,
     engine: options.EngineOption = options.Engine.LOCAL,
     address: options.AddressOption = None,
@@ -34,7 +42,7 @@ def place(
     thorough: options.ThoroughOption = False,
     judge: options.JudgeOptions = None,
 ) -> None:
-    """Propose a step for each loose photo, and put them into the page."""
+    """Propose a step for each photo, or a video's still for each step, and put them into the page."""
     from stepsight import Placement, place
     from stepsight.report.placements import placement_tables
 
@@ -66,6 +74,8 @@ def place(
             write=write,
             assets=assets,
             redact=redact,
+            transcribe=speech_model or transcribe,
+            chapters=chapters,
             engine=engine,
             address=address,
             shard_output=shard_output,

@@ -56,13 +56,17 @@ def web_copy(
         left, top, right, bottom = (share * side for share, side in zip(box, pixels.size * 2, strict=True))
         margin = _MARGIN * (bottom - top) + 1
         ImageDraw.Draw(pixels).rectangle((left - margin, top - margin, right + margin, bottom + margin), "black")
+    return encoded(pixels, suffix, full_quality=not longest_side)
+
+
+def encoded(pixels: Image.Image, suffix: str, full_quality: bool) -> bytes:
     stream = io.BytesIO()
     if suffix == ".png":
         pixels.save(stream, "PNG")
-    elif longest_side:
-        pixels.save(stream, "JPEG", quality=85, progressive=True)
-    else:
+    elif full_quality:
         pixels.save(stream, "JPEG", quality=95, subsampling=0, progressive=True)
+    else:
+        pixels.save(stream, "JPEG", quality=85, progressive=True)
     return stream.getvalue()
 
 

@@ -14,6 +14,7 @@ from PIL.ExifTags import Base
 from stepsight import limits
 from stepsight.errors import InputError, OnError, fail
 from stepsight.formats.media.photos import SUFFIXES, capture_time, opened
+from stepsight.formats.media.video_names import VIDEO_SUFFIXES
 from stepsight.guide import Photo
 
 log = logging.getLogger(__name__)
@@ -40,10 +41,15 @@ def gather_photos(given: Sequence[str], on_error: OnError = fail, leave_out: Pat
             photos.setdefault(os.path.realpath(file), Photo(file, Path(file)))
             limits.enforce(name, len(photos), limits.PHOTOS_PER_GUIDE, "photos or more")
         if not found_any:
-            on_error(InputError(f"{name}: no photos in this folder"))
+            on_error(InputError(f"{name}: no photos in this folder{_advice(others)}"))
     if others:
-        log.info("Files left out as not photos: %d (%s)", len(others), ", ".join(sorted(set(others))[:8]))
+        kinds = ", ".join(sorted(set(others))[:8])
+        log.info("Files left out as not photos: %d (%s)%s", len(others), kinds, _advice(others))
     return list(photos.values())
+
+
+def _advice(suffixes: Sequence[str]) -> str:
+    return "" if VIDEO_SUFFIXES.isdisjoint(suffixes) else "; a video is used only if you name it"
 
 
 def _files_under(top: str, leave_out: Path | None, on_error: OnError) -> Iterator[str]:

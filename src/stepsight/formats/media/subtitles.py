@@ -16,7 +16,7 @@ from stepsight import limits
 from stepsight.errors import InputError
 from stepsight.formats.files import read_text
 from stepsight.formats.media.video import Clip
-from stepsight.formats.writers.chapters import NOTE
+from stepsight.formats.writers.chapters import holds_chapters
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,8 @@ def subtitles_of(clip: Clip) -> list[Cue]:
     beside = [
         file
         for file in clip.path.parent.glob(f"{glob.escape(clip.path.stem)}.*")
-        if file.suffix.lower() in _FORMATS and _belongs(file, clip.path) and not _holds_chapters(file)
+        if file.suffix.lower() in _FORMATS and _belongs(file, clip.path) and file.is_file()
+        if not holds_chapters(file)  # they would confirm the run that wrote them, right or wrong
     ]
     if beside:
         first, *others = sorted(beside, key=lambda file: (len(file.stem), file.name))
@@ -48,7 +49,7 @@ def subtitles_of(clip: Clip) -> list[Cue]:
         for stream in container.streams.subtitles:
             if stream.codec_context and stream.codec_context.codec.text_sub:
                 log.info("%s: narration from its own subtitles", clip.name)
-                return _spoken(_cues(clip.packets(container, stream), clip.seconds))
+                return spoken(_cues(clip.packets(container, stream), clip.seconds))
     return []
 
 
@@ -67,16 +68,11 @@ def read_subtitles(file: Path) -> list[Cue]:
         raise InputError(f"{file}: no subtitle with a time such as 00:01:05,000 --> 00:01:08,000")
     if (unread := len(set(_TIMING.findall(text))) - len(cues)) > 0:
         log.warning("%s: cues that are empty or whose times cannot be read: %d", file, unread)
-    return _spoken(cues)
+    return spoken(cues)
 
 
 def _belongs(file: Path, video: Path) -> bool:
     return bool(_LANGUAGE.fullmatch(file.stem.removeprefix(video.name).removeprefix(video.stem)))
-
-
-def _holds_chapters(file: Path) -> bool:
-    """Chapters that an earlier run wrote would confirm that run, right or wrong."""
-    return file.suffix.lower() == ".vtt" and NOTE in read_text(file, limits.SUBTITLE_BYTES)[:100]
 
 
 def _cues(packets: Iterable[Any], seconds: Callable[[Any], float]) -> list[Cue]:
@@ -92,13 +88,13 @@ def _cues(packets: Iterable[Any], seconds: Callable[[Any], float]) -> list[Cue]:
     return cues
 
 
-def _spoken(cues: Iterable[Cue]) -> list[Cue]:
+def spoken(cues: Iterable[Cue]) -> list[Cue]:
     """Automatic captions roll: each cue begins with the line that ended the one before."""
-    spoken, last = [], ""
+    said, last = [], ""
     for cue in sorted(cues, key=lambda cue: cue.start):
         lines = [words for line in html.unescape(cue.text).split("\n") if (words := " ".join(line.split()))]
         new = lines[1:] if lines[:1] == [last] else lines
         last = lines[-1] if lines else last
         if text := " ".join(_SOUND.sub(" ", " ".join(new)).split()):
-            spoken.append(Cue(cue.start, cue.end, text))
-    return spoken
+            said.append(Cue(cue.start, cue.end, text))
+    return said

@@ -9,7 +9,7 @@ from pathlib import Path
 from stepsight.errors import InputError
 from stepsight.formats.media.photos import opened
 
-SUFFIXES = frozenset(
+VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".3gp", ".webm", ".mkv", ".avi", ".mts", ".m2ts", ".ts", ".mpg", ".mpeg", ".wmv", ".flv"}
 )
 _TIME_IN_NAME = re.compile(r"-(\d+)m(\d\d)s(\d{3})-(?:redacted-)?[0-9a-f]{8}\.\w+$")
@@ -19,7 +19,7 @@ def videos_and_photos(given: Sequence[str]) -> tuple[list[str], list[str]]:
     """An animated GIF is a video if it is named alone or among videos. Among pictures it is one of them."""
     first: dict[str, str] = {}
     once = list(dict.fromkeys(first.setdefault(os.path.realpath(name), name) for name in given))
-    videos = [name for name in once if Path(name).suffix.lower() in SUFFIXES and not Path(name).is_dir()]
+    videos = [name for name in once if Path(name).suffix.lower() in VIDEO_SUFFIXES and not Path(name).is_dir()]
     if (videos or len(once) == 1) and all(name in videos or _is_animated_gif(name) for name in once):
         return once, []
     return videos, [name for name in once if name not in videos]
