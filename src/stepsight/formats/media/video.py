@@ -140,7 +140,8 @@ class Clip:
             raise InputError(f"{self.name}: damaged, not one frame can be read")
         self._keys = np.sort(keys or [0.0])
         self._key_gap = np.diff([0, *self._keys, self.length]).max() if keys else np.inf
-        self._frame_gap = np.diff(np.sort(times)).max(initial=0)
+        gaps = np.diff(np.sort(times), append=self.length)
+        self._frame_gap, self.frame_seconds = gaps.max(), float(np.median(gaps))
 
     def packets(self, container: Any, stream: Any) -> Iterator[Any]:
         """Up to the first fault in the file's structure."""

@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 _LEAST_CHANCE = 0.35
 # Among a step's scenes, these weigh against the chance that a scene is the step's at all.
-_LOOKS = 0.05
+_LOOKS = 0.1
 _LATER = 0.1  # the last shows the result
 
 Picks = Mapping[int, int | None]

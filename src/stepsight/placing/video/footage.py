@@ -50,7 +50,8 @@ class Footage:
 
     def __init__(self, clips: Sequence[Clip], cues: Sequence[list[Cue]], on_error: OnError = fail) -> None:
         length = sum(clip.length for clip in clips)
-        self.interval = max(length / _MOST_SAMPLES, min(_USUAL_INTERVAL, length / _FEWEST_SAMPLES))
+        finest = max([length / _FEWEST_SAMPLES, *(clip.frame_seconds for clip in clips)])
+        self.interval = max(length / _MOST_SAMPLES, min(_USUAL_INTERVAL, finest))
         self.reels: list[Reel] = []
         self._previews, self._offsets, self._lock = tempfile.TemporaryFile(), [0], threading.Lock()  # noqa: SIM115
         weakref.finalize(self, self._previews.close)
