@@ -6,6 +6,7 @@ import uvicorn
 from camera import project
 from fakes import ColourModel
 
+from stepsight.api.footage import watch
 from stepsight.api.place import Placing
 from stepsight.errors import fail
 from stepsight.placing.assets import assets_in
@@ -24,11 +25,14 @@ def serve(guide):
     """Starts the real server on the guide as it then is, and returns its address."""
     servers = []
 
-    def start(assets=None):
+    def start(assets=None, video=None):
         placing = Placing(ColourModel(), "colours")
         session = Session(
             lambda: PageEdit(str(guide), assets_in(assets, False)),
-            lambda edit: placing.roll(edit, [str(guide.with_name("roll"))], fail),
+            lambda edit: placing.roll(edit, [] if video else [str(guide.with_name("roll"))], fail),
+            lambda edit: placing.film(
+                edit.guides, watch([str(video)] if video else [], False, False, placing.model, fail)
+            ),
         )
         listener = socket.create_server(("127.0.0.1", 0))
         server = uvicorn.Server(uvicorn.Config(make_app(session), log_level="warning", ws="none"))

@@ -1,8 +1,13 @@
+import os
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from camera import PAGE, photos_by_step
 from playwright.sync_api import Error, expect, sync_playwright
+from videos import stays, write_video
 
 
 @pytest.fixture(scope="module")
@@ -92,3 +97,48 @@ def test_a_page_edited_meanwhile_is_offered_to_be_read_again(guide, serve, tab):
     expect(tab.locator(".step p").first).to_have_text("Use the narrow brush.")
     save(tab)
     assert "narrow" in guide.read_text() and photos_by_step(guide) == [["b.jpg"], ["d.jpg"], ["a.jpg"]]
+
+
+def film_at(tab, step):
+    return tab.locator(f'.step[data-step="{step}"] .film')
+
+
+def times_by_step(guide):
+    return [[name.split("-")[-2] for name in names] for names in photos_by_step(guide)]
+
+
+def test_from_a_video_to_a_saved_page_with_the_mouse(guide, tab):
+    video = write_video(guide.with_name("job.mp4"), stays(("red", 6), ("yellow", 2), ("green", 4), ("blue", 2)))
+    options = ["--assets", guide.with_name("img"), "--no-browser", "--model", "fakes:ColourModel"]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(Path(__file__).parents[1]), *sys.path])}
+    command = [sys.executable, "-m", "stepsight", "serve", guide, video, *options]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as server:
+        try:
+            tab.goto(next(line for line in server.stderr if line.startswith("Serving")).split()[3])
+            expect(tab.locator("#summary")).to_contain_text("3 of 3 stills")
+            film_at(tab, 0).locator(".frame").first.click()
+            expect(film_at(tab, 0).locator(".name")).to_have_text("job.mp4 at 0:01.7")
+            film_at(tab, 1).get_by_role("slider").fill("35")
+            expect(film_at(tab, 1).locator(".badge")).to_have_text("Pinned")
+            film_at(tab, 2).get_by_role("button", name="Leave out").click()
+            film_at(tab, 0).locator(".still img").click()
+            expect(tab.locator("#zoom img")).to_have_js_property("naturalWidth", 160)
+            tab.keyboard.press("Escape")
+            save(tab)
+        finally:
+            server.terminate()
+    assert times_by_step(guide) == [["0m01s750"], ["0m08s750"], []]
+
+
+def test_keys_pick_frames_and_give_a_still_to_a_step_that_was_not_found(guide, serve, tab):
+    video = write_video(guide.with_name("job.mp4"), stays(("red", 4), ("yellow", 2), ("blue", 2)))
+    tab.set_viewport_size({"width": 360, "height": 700})
+    tab.goto(serve(guide.with_name("img"), video))
+    expect(film_at(tab, 1).locator(".badge")).to_have_text("Not found")
+    tab.keyboard.press("ArrowDown")
+    expect(film_at(tab, 0).locator(".still")).to_be_focused()
+    for key in ("ArrowLeft", "Shift+ArrowLeft", "ArrowDown", "Enter", "ArrowDown", "Delete", "Control+z", "Control+s"):
+        tab.keyboard.press(key)
+    expect(tab.locator("#save")).to_have_text("Saved")
+    assert tab.evaluate("document.documentElement.scrollWidth") == 360
+    assert times_by_step(guide) == [["0m01s500"], ["0m05s500"], ["0m07s750"]]

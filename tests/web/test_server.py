@@ -12,6 +12,7 @@ import httpx
 import psutil
 import pytest
 from camera import PAGE, photos_by_step, scene
+from videos import stays, write_video
 
 from stepsight.errors import StepsightError
 from stepsight.web.server import serve as serve_for_ever
@@ -137,3 +138,22 @@ def test_scripts_are_served_as_scripts_whatever_the_system_calls_them(client, mo
     monkeypatch.setitem(mimetypes.types_map, ".js", "text/plain")
     assert mimetypes.guess_type("main.js")[0] == "text/plain"
     assert client.get("/main.js").headers["content-type"].startswith("text/javascript")
+
+
+def test_a_picked_frame_moves_the_other_stills_and_outlasts_a_change_of_the_page(guide, serve):
+    guide.write_text(PAGE.replace("green", "red"))
+    video = write_video(guide.with_name("job.mp4"), stays(("red", 3), ("red", 3), ("blue", 2)))
+
+    def stills(response):
+        return [(still["sample"], still["pinned"]) for still in response.json()["film"]["stills"]]
+
+    with httpx.Client(base_url=serve(guide.with_name("img"), video), trust_env=False) as client:
+        assert stills(client.get("/api/state")) == [(10, False), (22, False), (31, False)]
+        assert stills(client.post("/api/pick", json={"step": 0, "sample": 14}))[:2] == [(14, True), (None, False)]
+        for body in ({"step": 3, "sample": 0}, {"step": 0, "sample": 32}):
+            assert client.post("/api/pick", json=body).status_code == 404
+        assert client.get("/frames/32").status_code == 404
+        guide.write_text(guide.read_text().replace("## 1.", "## 0. Sand it\n\nGently.\n\n## 1."))
+        assert stills(client.post("/api/reread"))[1] == (14, True)
+        video.unlink()
+        assert "no such video" in client.post("/api/save").json()["detail"]

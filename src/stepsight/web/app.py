@@ -72,6 +72,16 @@ def make_app(session: Session) -> FastAPI:
     def unpin(photo: Number) -> Any:
         return after(lambda: session.unpin(photo))
 
+    @app.post("/api/pick")
+    def pick(step: Number, sample: Annotated[int | None, Body(ge=0)] = None) -> Any:
+        if not session.strip or step >= len(session.roll.steps) or (sample or 0) >= session.strip.samples:
+            raise HTTPException(404, "no such step or frame")
+        return after(lambda: session.pick(step, sample))
+
+    @app.post("/api/unpick")
+    def unpick(step: Number) -> Any:
+        return after(lambda: session.unpick(step))
+
     @app.post("/api/undo")
     def undo() -> Any:
         return after(session.undo)
@@ -91,6 +101,12 @@ def make_app(session: Session) -> FastAPI:
             raise HTTPException(404)
         side = LONGEST_SIDE if large else _THUMBNAIL_SIDE
         return Response(picture(session.sources[index], ".jpg", side), media_type="image/jpeg")
+
+    @app.get("/frames/{sample:int}")
+    def frame(sample: int, large: bool = False) -> Response:
+        if not session.strip or sample >= session.strip.samples:
+            raise HTTPException(404)
+        return Response(session.strip.picture(sample, large), media_type="image/jpeg")
 
     @app.get("/")
     @app.get("/{name}")

@@ -4,6 +4,7 @@ import socket
 import threading
 import webbrowser
 from contextlib import suppress
+from functools import cache
 
 from stepsight.api.arguments import (
     ModelLike,
@@ -15,11 +16,13 @@ from stepsight.api.arguments import (
     model_options,
     optional_path,
 )
+from stepsight.api.footage import watch
 from stepsight.api.jobs import affinity_model
 from stepsight.api.judging import judging
-from stepsight.api.place import Placing
+from stepsight.api.place import Placing, require_video_options
 from stepsight.errors import OnError, StepsightError, fail
 from stepsight.features.judge.settings import Judge
+from stepsight.formats.media.video_names import videos_and_photos
 from stepsight.models import DEFAULT_MODEL
 from stepsight.placing.assets import assets_in
 from stepsight.placing.page_edit import PageEdit
@@ -44,6 +47,7 @@ def serve(
     redact: bool = False,
     thorough: bool = False,
     judge: Judge | None = None,
+    transcribe: bool | str = False,
     on_error: OnError = fail,
 ) -> None:
     """Serves a page on 127.0.0.1 for correcting the proposed steps and saving them, until it is interrupted.
@@ -57,11 +61,18 @@ def serve(
     model, options = chosen_model(model, thorough), model_options(exact, device, photo_encoder, text_encoder)
     given = [*each_path(guide), *each_path(photos)]
     copies = assets_in(optional_path(assets), redact)
+    videos, pictures = videos_and_photos(given[1:])
+    require_video_options(videos, copies is None, transcribe)
     with _listening(port) as listener, judging(judge, on_error) as asking:
         placing = Placing(affinity_model(model, options, asking), model_name(model), in_order)
-        session = Session(lambda: PageEdit(given[0], copies), lambda edit: placing.roll(edit, given[1:], on_error))
-        if not session.roll.photos:
-            raise StepsightError(f"{guide}: no readable photo to place")
+        footage = cache(lambda: watch(videos, in_order, transcribe, placing.model, on_error))
+        session = Session(
+            lambda: PageEdit(given[0], copies),
+            lambda edit: placing.roll(edit, pictures, on_error),
+            lambda edit: placing.film(edit.guides, footage()),
+        )
+        if not session.roll.photos and not session.strip:
+            raise StepsightError(f"{guide}: no readable {'video' if videos else 'photo'} to place")
         if judge and (judge.dry_run or (judge.requests and asking and not asking.answered_all)):
             return  # what was asked for is the count or the file
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/"

@@ -2,29 +2,46 @@
 
 import difflib
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from stepsight.guide import Photo
 from stepsight.placing.corrections import Corrections
 from stepsight.placing.page_edit import PageEdit
 from stepsight.placing.roll import SURE, Pins, Roll, summary
+from stepsight.web.filmstrip import Filmstrip
+
+if TYPE_CHECKING:
+    from stepsight.placing.video.film import Film, Picks, Still
+
+
+@dataclass(frozen=True)
+class _Choices:
+    photos: Corrections
+    picks: "Picks"
 
 
 class Session:
     """Pins live here and not in the browser, so that closing the tab loses nothing."""
 
-    def __init__(self, open_page: Callable[[], PageEdit], make_roll: Callable[[PageEdit], Roll]) -> None:
-        self._open_page, self._make_roll = open_page, make_roll
+    def __init__(
+        self,
+        open_page: Callable[[], PageEdit],
+        make_roll: Callable[[PageEdit], Roll],
+        make_film: Callable[[PageEdit], "Film | None"] = lambda edit: None,
+    ) -> None:
+        self._open_page, self._make_roll, self._make_film = open_page, make_roll, make_film
         self._readings = 0
         edit = open_page()
-        self._begin(edit, make_roll(edit), {})
+        self._begin(edit, make_roll(edit), {}, {})
 
-    def _begin(self, edit: PageEdit, roll: Roll, pins: Pins) -> None:
-        self.edit, self.roll = edit, roll
+    def _begin(self, edit: PageEdit, roll: Roll, pins: Pins, picks: "Picks") -> None:
+        film = self._make_film(edit)
+        self.edit, self.roll, self.strip = edit, roll, film and Filmstrip(film)
         self._readings += 1
-        self._history = [Corrections(pins)]
-        self._saved: dict[int, int] = dict(self.roll.in_guide)
+        self._history = [_Choices(Corrections(pins), picks)]
+        self._saved = dict(roll.in_guide), dict(film.in_guide if film else {})
         shown = [(index, photo) for index, step in enumerate(self.roll.steps) for photo in step.photos]
         self._shown = [(index, photo) for index, photo in shown if photo.source]
         photos = [*self.roll.photos, *(photo for _, photo in self._shown)]
@@ -32,19 +49,25 @@ class Session:
         """All that the page may ask for, by index: the loose photos, then those in the guide."""
 
     def pin(self, photo: int, step: int | None) -> None:
-        self._remember(self._history[-1].with_pin(self.roll, photo, step))
+        self._remember(replace(self._now, photos=self._now.photos.with_pin(self.roll, photo, step)))
 
     def unpin(self, photo: int) -> None:
-        self._remember(self._history[-1].without_pin(photo))
+        self._remember(replace(self._now, photos=self._now.photos.without_pin(photo)))
+
+    def pick(self, step: int, sample: int | None) -> None:
+        self._remember(replace(self._now, picks={**self._now.picks, step: sample}))
+
+    def unpick(self, step: int) -> None:
+        self._remember(replace(self._now, picks={own: at for own, at in self._now.picks.items() if own != step}))
 
     def undo(self) -> None:
         if len(self._history) > 1:
             self._history.pop()
 
     def save(self) -> None:
-        solution = self._history[-1].solve(self.roll)
-        self.edit.save(self.roll.additions(solution))
-        self._saved = solution.placed
+        solution, stills = self._now.photos.solve(self.roll), self._stills()
+        self.edit.save(self.roll.additions(solution) + (self.strip.film.additions(stills) if self.strip else []))
+        self._saved = solution.placed, _samples(stills)
 
     def reread(self) -> None:
         """Reads the page again after it changed on disk. A pin stays if its photo and its step are still there."""
@@ -52,23 +75,33 @@ class Session:
         roll = self._make_roll(edit)
         photos = {photo: index for index, photo in enumerate(roll.photos)}
         steps = {None: None, **_same_steps(self.roll, roll)}
-        pins = {self.roll.photos[index]: step for index, step in self._history[-1].pins.items()}
-        self._begin(edit, roll, {photos[p]: steps[step] for p, step in pins.items() if p in photos and step in steps})
+        pins = {self.roll.photos[index]: step for index, step in self._now.photos.pins.items()}
+        kept = {photos[p]: steps[step] for p, step in pins.items() if p in photos and step in steps}
+        picks = {new: sample for old, sample in self._now.picks.items() if (new := steps.get(old)) is not None}
+        self._begin(edit, roll, kept, picks)
 
-    def _remember(self, corrections: Corrections) -> None:
-        if corrections.pins != self._history[-1].pins:
-            self._history.append(corrections)
+    @property
+    def _now(self) -> _Choices:
+        return self._history[-1]
+
+    def _stills(self) -> dict[int, "Still"]:
+        return self.strip.film.solve(self._now.picks) if self.strip else {}
+
+    def _remember(self, choices: _Choices) -> None:
+        if (choices.photos.pins, choices.picks) != (self._now.photos.pins, self._now.picks):
+            self._history.append(choices)
 
     def state(self) -> dict[str, Any]:
-        roll, pins = self.roll, self._history[-1].pins
-        solution = self._history[-1].solve(roll)
+        roll, pins = self.roll, self._now.photos.pins
+        solution, stills = self._now.photos.solve(roll), self._stills()
         titles = {guide.id: guide.title for guide in roll.guides}
         return {
             "reading": self._readings,
             "title": roll.guides[0].title or self.edit.file.stem,
             "file": str(self.edit.file),
             "canUndo": len(self._history) > 1,
-            "saved": solution.placed == self._saved,
+            "saved": (solution.placed, _samples(stills)) == self._saved,
+            "film": self.strip and self.strip.state(stills, self._now.picks),
             "steps": [
                 {
                     "number": number,
@@ -98,6 +131,10 @@ class Session:
                 if index not in roll.in_guide
             ],
         }
+
+
+def _samples(stills: dict[int, "Still"]) -> dict[int, int]:
+    return {step: still.sample for step, still in stills.items()}
 
 
 def _short_name(photo: Photo) -> str:

@@ -9,12 +9,14 @@ from stepsight.cli.console import running
 
 @options.with_judge
 def serve(
-    guide: Annotated[str, typer.Argument(help="A Markdown page.")],
-    photos: Annotated[list[str], typer.Argument(help="Photos, or folders of them.")],
+    guide: Annotated[str, typer.Argument(help="A page in Markdown, reStructuredText, AsciiDoc or HTML.")],
+    photos: Annotated[list[str], typer.Argument(help="Photos, folders of them, or videos.")],
     in_order: options.InOrderOption = False,
     model: options.ModelOption = "ordered",
     assets: options.AssetsOption = None,
     redact: RedactOption = False,
+    transcribe: options.TranscribeOption = False,
+    speech_model: options.SpeechModelOption = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 0,
     browser: Annotated[bool, typer.Option(help="Open the page in the browser.")] = True,
     exact: options.ExactOption = False,
@@ -35,6 +37,7 @@ def serve(
             model=model,
             assets=assets,
             redact=redact,
+            transcribe=speech_model or transcribe,
             port=port,
             open_browser=browser,
             exact=exact,

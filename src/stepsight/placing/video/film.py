@@ -1,6 +1,7 @@
 """A guide and its footage, scored once and then solved as often as wanted."""
 
 import logging
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -23,7 +24,7 @@ from stepsight.placing.video.footage import Footage
 from stepsight.placing.video.merging import spanning
 from stepsight.placing.video.narration import Narration
 from stepsight.placing.video.scenes import Cutter
-from stepsight.placing.video.shots import merits
+from stepsight.placing.video.shots import best_sample, merits
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +32,8 @@ _LEAST_CHANCE = 0.35
 # Among a step's scenes, these weigh against the chance that a scene is the step's at all.
 _LOOKS = 0.1
 _LATER = 0.1  # the last shows the result
+_ALTERNATIVE_SECONDS = 2
+_MOST_ALTERNATIVES = 6  # of one scene
 
 Picks = Mapping[int, int | None]
 """By a step's index, the sample that the user chose for it, or None for no still."""
@@ -117,6 +120,16 @@ class Film:
         return replace(
             still, runner_up=second if second < len(self.steps) else None, runner_up_confidence=others[second]
         )
+
+    def alternatives(self) -> list[int]:
+        """Good frames from all over the film, for a user to choose among."""
+        found = []
+        for scene in self.scenes:
+            count = 1 if scene.is_screen else math.ceil(self.footage.seconds(scene.samples) / _ALTERNATIVE_SECONDS)
+            for part in np.array_split(scene.samples, min(count, _MOST_ALTERNATIVES, len(scene.samples))):
+                own = range(part[0], part[-1] + 1)
+                found.append(scene.best if scene.best in own else best_sample(self.footage, own))
+        return found
 
     def tell_of_gaps(self, stills: Mapping[int, Still]) -> None:
         unseen = [self.numbers[step] for step in range(len(self.steps)) if step not in stills]

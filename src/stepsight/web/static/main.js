@@ -1,6 +1,7 @@
 // Turns the mouse, touch and keyboard into requests. The server holds the pins and answers with the whole state.
 
-import { byId, cardOf, doubtful, fillMenu, render, stepLabel, stepValue } from "./view.js";
+import { doubtfulStills, frameBeside, showFrame, slide, stepOfFilm, stillOf } from "./film.js";
+import { byId, cardOf, doubtful, fillMenu, render, stepLabel, stepValue, stillFigure } from "./view.js";
 
 let state = null;
 let pending = Promise.resolve();
@@ -49,21 +50,44 @@ function reveal(card) {
 }
 
 function neighbour(card, by) {
-  const all = [...document.querySelectorAll(".card[tabindex]")];
+  const all = [...document.querySelectorAll(card.matches(".still") ? ".still" : ".card[tabindex]")];
   reveal(all[all.indexOf(card) + by]);
 }
 
 function nextDoubt() {
-  const queue = doubtful(state).map((photo) => cardOf(photo.id));
+  const stills = doubtfulStills(state).map((still) => stillFigure(still.step));
+  const queue = [...doubtful(state).map((photo) => cardOf(photo.id)), ...stills];
   reveal(queue[(queue.indexOf(document.activeElement) + 1) % queue.length]);
 }
 
 function enlarge(element) {
-  const { src, alt } = element.closest("[data-photo]").querySelector("img");
+  const { src, alt } = element.closest("[data-photo], .still").querySelector("img");
   Object.assign(byId("zoom").firstElementChild, { src: `${src}&large=true`, alt });
   byId("zoom").showModal();
 }
 
+async function pick(element, sample) {
+  const step = stepOfFilm(element);
+  await send("pick", { step, sample });
+  if (!element.matches("input")) stillFigure(step).focus({ preventScroll: true });
+  byId("spoken").textContent = stillFigure(step).ariaLabel;
+}
+
+function toggleStill(element) {
+  const { step, pinned, near } = stillOf(state, element);
+  return pinned ? send("unpick", { step }) : pick(element, near);
+}
+
+const STILL_KEYS = {
+  ArrowUp: (still) => neighbour(still, -1),
+  ArrowDown: (still) => neighbour(still, 1),
+  ArrowLeft: (still, finely) => pick(still, frameBeside(state, stillOf(state, still), -1, finely)),
+  ArrowRight: (still, finely) => pick(still, frameBeside(state, stillOf(state, still), 1, finely)),
+  Enter: toggleStill,
+  Delete: (still) => pick(still, null),
+  Backspace: (still) => pick(still, null),
+  " ": enlarge,
+};
 const CARD_KEYS = {
   ArrowUp: (card) => move(idOf(card), -1),
   ArrowDown: (card) => move(idOf(card), 1),
@@ -81,6 +105,10 @@ function actionOf({ key, target, ctrlKey, metaKey, altKey, shiftKey }) {
   if (byId("zoom").open) return key === " " && (() => byId("zoom").close());
   if (ctrlKey || metaKey) return !shiftKey && COMMAND_KEYS[key.toLowerCase()];
   if (key.toLowerCase() === "n" && !target.matches("select")) return nextDoubt;
+  if (target.matches(".still") && key in STILL_KEYS) {
+    return () => STILL_KEYS[key](document.activeElement.closest(".still") ?? target, shiftKey);
+  }
+  if (target === document.body && key === "ArrowDown" && state.film) return () => reveal(document.querySelector(".still"));
   const action = target.matches(".card") && CARD_KEYS[key];
   return action && (() => action(document.activeElement.closest(".card") ?? target));
 }
@@ -95,19 +123,29 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("click", ({ target }) => {
   if (target.matches("#undo, #save, #reread")) enqueue(() => send(target.id));
   else if (target.matches(".keep")) enqueue(() => togglePin(idOf(target)));
-  else if (target.matches(".doubt button")) {
+  else if (target.matches(".hold")) enqueue(() => toggleStill(target));
+  else if (target.matches(".drop")) enqueue(() => pick(target, null));
+  else if (target.matches(".earlier, .later")) slide(state, target.closest(".film"), target.matches(".later") ? 1 : -1);
+  else if (target.matches(".to-still button")) reveal(stillFigure(Number(target.value)));
+  else if (target.closest(".frame")) {
+    const sample = Number(target.closest(".frame").value);
+    enqueue(() => pick(target, sample));
+  } else if (target.matches(".doubt button")) {
     const step = stepValue(target.value);
     enqueue(() => pin(idOf(target), step));
   } else if (target.closest("#zoom")) byId("zoom").close();
-  else if (target.matches("[data-photo] img")) enlarge(target);
+  else if (target.matches("[data-photo] img, .still img")) enlarge(target);
 });
 
 for (const opening of ["pointerdown", "focusin"]) {
   document.addEventListener(opening, ({ target }) => target.matches("select") && fillMenu(state, target));
 }
 document.addEventListener("change", ({ target }) => {
-  const step = stepValue(target.value);
-  enqueue(() => pin(idOf(target), step));
+  const chosen = stepValue(target.value);
+  enqueue(() => (target.matches("input") ? pick(target, chosen) : pin(idOf(target), chosen)));
+});
+document.addEventListener("input", ({ target }) => {
+  if (target.matches("input")) showFrame(state, target.closest(".film"), Number(target.value));
 });
 
 let dragged = null;

@@ -1,16 +1,29 @@
 // Draws the state. Text from the guide and names of files only ever go into textContent.
 
+import { doubtfulStills, drawFilm, newFilm } from "./film.js";
+
 export const byId = (id) => document.getElementById(id);
 
 const cards = new Map();
 const doubts = new Map();
+const films = new Map();
 let rows = [];
 let reading = null;
+
+const PHOTO_NOTES = {
+  some: "Pick a step or drag a photo; the rest follow.",
+  none: "No photo is in doubt. Look them over, drag any that is wrong, and save.",
+};
+const FILM_NOTES = {
+  some: "Pin a still or pick another frame; the rest follow.",
+  none: "No still is in doubt. Look them over, pick other frames where you like, and save.",
+};
 
 const copyOf = (template) => byId(template).content.firstElementChild.cloneNode(true);
 const percent = (share) => `${Math.round(share * 100)}%`;
 
 export const cardOf = (id) => cards.get(id);
+export const stillFigure = (step) => films.get(step)?.querySelector(".still");
 export const stepValue = (value) => (value === "" ? null : Number(value));
 export const stepName = (state, step) => (step === null ? "No step" : `Step ${state.steps[step].number}`);
 export const stepLabel = (state, step) =>
@@ -28,17 +41,25 @@ export function render(state) {
   });
   focused?.focus({ preventScroll: true });
 
-  const queue = doubtful(state);
-  byId("queue").replaceChildren(...queue.map((photo) => drawDoubt(state, photo)));
-  byId("queue-note").textContent = queue.length
-    ? "Pick a step or drag a photo; the rest follow."
-    : "No photo is in doubt. Look them over, drag any that is wrong, and save.";
-  const placed = state.photos.filter((photo) => photo.step !== null && photo.repeats === null).length;
-  const counts = `${queue.length} to check · ${placed} of ${state.photos.length} placed`;
-  byId("summary").textContent = `${counts} · ${state.file}`;
+  for (const film of films.values()) drawFilm(state, film);
+
+  const queue = [
+    ...doubtful(state).map((photo) => drawDoubt(state, photo)),
+    ...doubtfulStills(state).map((still) => stillDoubt(state, still)),
+  ];
+  byId("queue").replaceChildren(...queue);
+  const notes = state.photos.length ? PHOTO_NOTES : FILM_NOTES;
+  byId("queue-note").textContent = queue.length ? notes.some : notes.none;
+  byId("summary").textContent = [`${queue.length} to check`, ...counts(state), state.file].join(" · ");
   byId("undo").disabled = !state.canUndo;
   byId("save").disabled = state.saved;
   byId("save").textContent = state.saved ? "Saved" : "Save";
+}
+
+function* counts({ photos, film }) {
+  const placed = photos.filter((photo) => photo.step !== null && photo.repeats === null).length;
+  if (photos.length || !film) yield `${placed} of ${photos.length} placed`;
+  if (film) yield `${film.stills.filter((still) => still.sample !== null).length} of ${film.stills.length} stills`;
 }
 
 function build(state) {
@@ -69,6 +90,14 @@ function build(state) {
     return row;
   });
   byId("steps").replaceChildren(...parts);
+
+  films.clear();
+  for (const { step } of state.film?.stills ?? []) films.set(step, newFilm(copyOf("film-template")));
+  for (const [step, film] of films) rows[step].append(film);
+  const filmOnly = Boolean(state.film) && !state.photos.length;
+  document.body.classList.toggle("film-only", filmOnly);
+  byId("photo-keys").hidden = rows.at(-1).hidden = filmOnly;
+  byId("film-keys").hidden = !state.film;
 }
 
 // A step without a heading is titled by the start of its text, which need not stand twice.
@@ -114,6 +143,14 @@ export function fillMenu(state, menu) {
   const value = menu.value;
   menu.replaceChildren(...[...state.steps.keys(), null].map((step) => new Option(stepLabel(state, step), step ?? "")));
   menu.value = value;
+}
+
+function stillDoubt(state, { step, confidence }) {
+  const button = Object.assign(document.createElement("button"), { value: step, textContent: stepLabel(state, step) });
+  button.dataset.confidence = percent(confidence);
+  const doubt = Object.assign(document.createElement("div"), { className: "options to-still" });
+  doubt.append(button);
+  return doubt;
 }
 
 function drawDoubt(state, photo) {
