@@ -4,6 +4,7 @@ from .api.cache import CacheContents, cache
 from .api.check import check
 from .api.demo import Demo, demo
 from .api.download import download
+from .api.draft import DraftedStep, draft
 from .api.encode import PhotoFeatures, encode
 from .api.eval import Evaluation, eval
 from .api.explain import explain
@@ -37,6 +38,7 @@ __all__ = [
     "CheckSummary",
     "Counterpart",
     "Demo",
+    "DraftedStep",
     "Encoder",
     "Evaluation",
     "Evidence",
@@ -71,6 +73,7 @@ __all__ = [
     "check",
     "demo",
     "download",
+    "draft",
     "encode",
     "eval",
     "explain",

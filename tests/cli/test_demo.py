@@ -9,6 +9,9 @@ def test_the_real_models_place_the_example_and_answer_its_questions(real_models)
     result = demo()
     steps = {said.photo[-5]: said.step for said in result.placements}
     assert steps == dict(zip("ebhagcfd", [1, 2, 3, 4, 5, 6, 7, None], strict=True))
+    stays = {1: (0, 6), 2: (6, 9), 3: (9, 17), 5: (21, 24), 6: (24, 29), 7: (29, 33)}  # tools/example/film.py
+    assert [said.step for said in result.stills] == list(stays)
+    assert all(stays[said.step][0] <= said.time < stays[said.step][1] for said in result.stills)
     assert {question.task for question in result.questions} == set(Task)
     assert [said.answer for said in result.answers] == [question.answer for question in result.questions]
 

@@ -1,12 +1,14 @@
+import re
 import shutil
 from itertools import product
 
 import pytest
 from bs4 import BeautifulSoup
-from fakes import colour_photo
+from fakes import ColourModel, colour_photo
 from playwright.sync_api import sync_playwright
 from tiny_graph import detections, direction, tiny_detector, tiny_model
 from toy import stepsight, tiny_bert, write_guides, write_records
+from videos import stays, write_video
 
 from stepsight.api import explain as api
 from stepsight.features.detector import Detector, PhraseEncoder
@@ -175,3 +177,11 @@ def test_a_click_traces_an_entity(folder):
             tab.click(f"mark[data-entity={entity}]")
             drawn = ("mark.traced", ".box.traced", "path.temporal", ".edges path:not(.temporal)")
             assert [tab.locator(selector).count() for selector in drawn] == counts
+
+
+def test_entities_are_traced_through_a_videos_stills(folder):
+    (folder / "words.md").write_text("".join(f"{n}. {text}\n" for n, text in enumerate(STEPS[:2], 1)))
+    write_video(folder / "job.mp4", stays(("red", 3), ("yellow", 2), ("green", 3)))
+    page = BeautifulSoup(api.explain("words.md", "job.mp4", model=ColourModel()).read_text(), "html.parser")
+    assert sorted(set(re.findall(r"job\.mp4 at [\d:]+", str(page)))) == ["job.mp4 at 0:02", "job.mp4 at 0:07"]
+    assert [box["data-entities"] for box in page.select("article:nth-child(2) .box")] == ["bowl", "lid"]

@@ -52,8 +52,11 @@ def test_each_frame_is_read_at_its_time_and_found_again(tmp_path, name, codec):
     assert [number(next(clip.frames_at([time]))) for time, _ in frames] == [n for _, n in frames]
 
 
-def test_with_frequent_key_frames_only_those_are_decoded(tmp_path):
-    clip = Clip(str(write_video(tmp_path / "a.mp4", counting(40), rate=10, options={"g": "10", "sc_threshold": "0"})))
+@pytest.mark.parametrize("codec", ["libx264", "libx265"])
+def test_with_frequent_key_frames_only_those_are_decoded(tmp_path, codec):
+    options = {"g": "10", "sc_threshold": "0"}
+    clip = Clip(str(write_video(tmp_path / "a.mp4", counting(40), rate=10, codec=codec, options=options)))
+    assert [number(picture) for picture in clip.frames_at([0.9, 1, 1.9, 2, 3])] == [9, 10, 19, 20, 30]
     assert [(time, number(picture)) for time, picture in clip.frames(0.5, 640)] == [(0, 0), (1, 10), (2, 20), (3, 30)]
 
 

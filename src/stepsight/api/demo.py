@@ -1,6 +1,6 @@
 import logging
 import shutil
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 
 EXAMPLE = Path(__file__).parents[1] / "example"
 GUIDE = "pancakes.md"
+VIDEO = "pancakes.mp4"
 
 
 @dataclass(frozen=True)
@@ -26,12 +27,14 @@ class Demo:
     questions: list[Question]
     answers: list[Answer]
     """One for each question."""
+    stills: list[Placement] = field(default_factory=list)
+    """From the example's video. The light install finds none."""
 
 
 def demo(
     *, copy_to: StrPath | None = None, model: ModelLike = DEFAULT_MODEL, exact: bool = False, device: str = "auto"
 ) -> Demo:
-    """Places the pictures of the example guide, and answers a question of each kind about it.
+    """Places the example guide's pictures, finds its steps in a video, and answers a question of each kind about it.
 
     `copy_to` is a new folder that gets the example, for trying the other commands.
     """
@@ -42,11 +45,20 @@ def demo(
         replace(said, guide=GUIDE, photo=Path(said.photo).relative_to(EXAMPLE).as_posix())
         for said in place(EXAMPLE / GUIDE, EXAMPLE / "photos", model=scorer)
     ]
+    stills = []
+    if find_spec("av"):
+        stills = [
+            replace(said, guide=GUIDE, photo=VIDEO) for said in place(EXAMPLE / GUIDE, EXAMPLE / VIDEO, model=scorer)
+        ]
+    else:
+        log.info("The video is left out: it needs the full install")
     questions = [asked for asked in read_questions(EXAMPLE / "questions.json") if asked.task in scorer.tasks]
     if not find_spec("torch"):  # headings are compared by a model that runs on PyTorch
         log.info("The question about headings is left out: it needs the full install")
         questions = [asked for asked in questions if asked.task is not Task.TEXTUAL_CLOZE]
-    return Demo(placements, questions, [said for said in answer_questions(questions, scorer, Features()) if said])
+    return Demo(
+        placements, questions, [said for said in answer_questions(questions, scorer, Features()) if said], stills
+    )
 
 
 def _copy_example(folder: Path) -> None:

@@ -15,6 +15,8 @@ from stepsight.api.arguments import (
     model_options,
     optional_path,
 )
+from stepsight.api.footage import with_stills
+from stepsight.api.jobs import affinity_model
 from stepsight.api.read import read
 from stepsight.errors import InputError, OnError, StepsightError, fail
 from stepsight.features.detector import FULL_SIZE, OWL_VIT, SMALL_SIZE, Detector
@@ -22,6 +24,7 @@ from stepsight.features.store import Features
 from stepsight.formats.datasets.recipeqa import BadQuestionError, read_entries
 from stepsight.formats.files import read_bytes, write_atomically
 from stepsight.formats.media.camera_roll import gather_photos, in_capture_order
+from stepsight.formats.media.video_names import videos_and_photos
 from stepsight.guide import Guide
 from stepsight.models import DEFAULT_MODEL
 from stepsight.models.base import AffinityModel, Model
@@ -55,6 +58,7 @@ def explain(
     """Writes one HTML page on a question or a guide of `source`, and returns its path.
 
     `id` is the question's qid or the guide's id; without it the first is taken. `photos` are a guide's loose photos.
+    A video among them gives each step its still.
     """
     file, page, loose = Path(source), Path(output), each_path(photos)
     if page.exists() and file.exists() and page.samefile(file):
@@ -77,6 +81,9 @@ def explain(
         explanation = explainer.question(question, answer)
     else:
         guide = _guide(source, id, scorer, on_error)
+        videos, loose = videos_and_photos(loose)
+        if videos:
+            guide = with_stills(guide, videos, in_order, affinity_model(scorer, scorer.options), on_error)
         rolled = gather_photos(loose, on_error)
         rolled = [*guide.loose_photos, *(in_capture_order(rolled) if in_order else rolled)]
         explanation = explainer.guide(guide, rolled, in_order, on_error)

@@ -16,7 +16,7 @@ from stepsight.formats.sites.site import Site
 from stepsight.guide import Guide
 
 _UNKNOWN = "not a page (.md, .mdx, .html, .rst, .adoc, .ipynb, .docx, .jsonld) or a guides file (.jsonl)"
-_NOT_READ = {
+NOT_READ = {
     ".pdf": "a PDF is not read; give the file that it was made from, or open it in Word and save it as .docx",
     **dict.fromkeys((".doc", ".odt", ".rtf", ".pages"), "this format is not read; save it as .docx"),
     ".gdoc": "only a link to Google Docs; download the document as .docx",
@@ -60,7 +60,7 @@ class Reader:
         elif Path(file).suffix.lower() in guides_file.SUFFIXES or not os.path.isfile(file):
             yield from guides_file.read_guides_file(Path(file), on_error)
         else:
-            on_error(InputError(f"{file}: {_NOT_READ.get(Path(file).suffix.lower(), _UNKNOWN)}"))
+            on_error(InputError(f"{file}: {NOT_READ.get(Path(file).suffix.lower(), _UNKNOWN)}"))
 
     def page(self, file: str, on_error: OnError) -> Page:
         """A page that the user names is taken for a guide, if it has any steps. Raises `InputError`."""
@@ -90,7 +90,7 @@ class Reader:
             self.passed_over.append((path, site.passes_over(Path(os.path.abspath(path))) or reason))
 
         found = []
-        for file in walk(folder, {*SUFFIXES, *shards, *_NOT_READ}, on_error, top, is_left_out, pass_over):
+        for file in walk(folder, {*SUFFIXES, *shards, *NOT_READ}, on_error, top, is_left_out, pass_over):
             if reason := _why_unread(Path(file)):
                 self.passed_over.append((file, reason))
             else:
@@ -109,7 +109,7 @@ def _why_unread(file: Path) -> str:
         return "Word's note that a file is open"
     if file.suffix.lower() == ".docx" and not find_spec("docx"):
         return "Word files need the full install"
-    return _NOT_READ.get(file.suffix.lower(), "")
+    return NOT_READ.get(file.suffix.lower(), "")
 
 
 def is_page(file: str) -> bool:

@@ -39,7 +39,7 @@ class Assets:
             raise InputError(f"{folder}: not a folder")
         if redact and not has_engine():
             raise StepsightError(f"--redact: {NO_ENGINE}")
-        self.folder, self._redact, self._features = folder, redact, Features()
+        self.folder, self.redacts, self._features = folder, redact, Features()
 
     def path(self, new: Addition, number: int, words: str) -> Path:
         """A redacted copy has a name of its own, so that a plain one from an earlier run is never taken for it."""
@@ -66,7 +66,7 @@ class Assets:
                 log.warning("%s: in the page already, so not redacted; it shows %s", photo.label, _listed(found))
 
     def _private(self, photo: Photo) -> list[Private]:
-        return private_data(text_lines(self._features.picture(photo), self._features)) if self._redact else []
+        return private_data(text_lines(self._features.picture(photo), self._features)) if self.redacts else []
 
 
 def _listed(found: Iterable[Private]) -> str:

@@ -9,7 +9,7 @@ from stepsight.errors import InputError, OnError, fail
 from stepsight.features.store import Features, Need, Picture
 from stepsight.formats.media.assets import copy_suffix, mark, mark_in
 from stepsight.formats.media.camera_roll import taken_at
-from stepsight.guide import Guide, Photo, PhotoSource, Step
+from stepsight.guide import Guide, Photo, Step
 from stepsight.models.base import AffinityModel
 from stepsight.models.puzzle import instructions
 from stepsight.placing.assets import Addition
@@ -105,11 +105,7 @@ class Roll:
         groups = [[index] for index in range(len(self.photos))]
         self._screenshots: set[int] = set()
         if bursts:
-            looks = look_like_screenshots(self.pictures, model, features)
-            self._screenshots = {n for n, photo in enumerate(self.photos) if looks[n] or is_named_a_screenshot(photo)}
-            drawn = {index for index in range(len(self.photos)) if copy_suffix(self.source(index)) == ".png"}
-            times = [taken_at(photo) for photo in self.photos]
-            groups = find_bursts(self.pictures, times, features, exact=self._screenshots | drawn)
+            groups, self._screenshots = bursts_and_screenshots(self.photos, self.pictures, model, features)
         self._groups = groups
         self._placer = groups and Placer(
             texts,
@@ -134,11 +130,6 @@ class Roll:
                 if not found:
                     anchors.append((index, picture))
         return {index: steps[picture] for index, picture in enumerate(self.pictures) if picture in steps}, anchors
-
-    def source(self, index: int) -> PhotoSource:
-        source = self.photos[index].source
-        assert source, "a photo that was read has a source"
-        return source
 
     def solve(self, pins: Pins | None = None) -> Solution:
         if not self._placer:
@@ -202,6 +193,16 @@ class Roll:
             )
             for index, (photo, said) in enumerate(zip(self.photos, solution.proposals, strict=True))
         ]
+
+
+def bursts_and_screenshots(
+    photos: Sequence[Photo], pictures: Sequence[Picture], model: AffinityModel, features: Features
+) -> tuple[list[list[int]], set[int]]:
+    """Every index in one group, with its sharpest shot first; and the indices of the screenshots."""
+    looks = look_like_screenshots(pictures, model, features)
+    screenshots = {index for index, photo in enumerate(photos) if looks[index] or is_named_a_screenshot(photo)}
+    drawn = {index for index, photo in enumerate(photos) if photo.source and copy_suffix(photo.source) == ".png"}
+    return find_bursts(pictures, list(map(taken_at, photos)), features, exact=screenshots | drawn), screenshots
 
 
 def summary(step: Step) -> str:

@@ -9,7 +9,9 @@ from stepsight.cli.console import note, running
 
 def explain(
     source: Annotated[str, typer.Argument(help="A question file, a page or a guides file.")],
-    photos: Annotated[list[str] | None, typer.Argument(help="A guide's loose photos, or their folders.")] = None,
+    photos: Annotated[
+        list[str] | None, typer.Argument(help="A guide's loose photos, their folders, or videos.")
+    ] = None,
     output: Annotated[Path, typer.Option("--output", "-o", help="The page to write.")] = Path("explanation.html"),
     subject: Annotated[
         str | None, typer.Option("--id", help="The question's qid or the guide's id; by default the first.")

@@ -10,7 +10,7 @@ from stepsight.cli.options import Format
 from stepsight.errors import StepsightError
 
 RedactOption = Annotated[
-    bool, typer.Option("--redact", help="With --assets: cover e-mail addresses, keys and IP addresses in the copies.")
+    bool, typer.Option("--redact", help="Cover e-mail addresses, keys and IP addresses in the pictures' copies.")
 ]
 
 

@@ -34,6 +34,9 @@ class Opinion:
     contradiction: str = ""
     """How it differs from what its likeliest step says."""
     contradiction_chance: float = 0
+    title: str = ""
+    text: str = ""
+    """With `title`, the step that it shows, where a draft asked for that."""
 
     @property
     def step(self) -> int | None:
@@ -78,7 +81,8 @@ def read_opinions(text: str, request: Request) -> Opinions:
         raise JudgeError("its answer is not JSON") from error
     entries = {key.rpartition(" ")[2].upper(): entry for key, entry in answer.items()}
     said = {item: entries.get(label) for label, item in request.labelled.items()}
-    said = {item: entry for item, entry in said.items() if isinstance(_at(entry, "steps"), list)}
+    field, kind = request.essential
+    said = {item: entry for item, entry in said.items() if isinstance(_at(entry, field), kind)}
     if 2 * len(said) <= len(request.items):
         raise JudgeError("its answer does not have the form that was asked for")
     return {item: _opinion(entry, request) for item, entry in said.items()}
@@ -86,7 +90,7 @@ def read_opinions(text: str, request: Request) -> Opinions:
 
 def _opinion(entry: Any, request: Request) -> Opinion:
     chances: dict[int, float] = {}
-    for named in entry["steps"]:
+    for named in entry["steps"] if request.steps else ():
         if (index := _number(_at(named, "step")) - 1) in request.steps:
             chances.setdefault(int(index), _number(_at(named, "chance")))
     unrelated = _number(entry.get("unrelated"))
@@ -100,6 +104,8 @@ def _opinion(entry: Any, request: Request) -> Opinion:
         _sentence(entry.get("reason")),
         contradiction,
         min(_number(entry.get("contradiction_chance")) / whole, 1) if contradiction else 0,
+        _sentence(entry.get("title")),
+        _sentence(entry.get("text")),
     )
 
 

@@ -7,7 +7,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from PIL import Image
@@ -70,12 +70,14 @@ class Request:
     """Pictures, or else headings."""
     pixels: int
     """No side of a picture is sent longer."""
+    essential: ClassVar[tuple[str, type]] = ("steps", list)
+    """The field without which an item counts as unanswered."""
 
     @cached_property
     def labelled(self) -> dict[str, Content]:
         """In the order of their digests, which tells nothing of where they stood."""
         ranked = sorted(self.items, key=lambda item: item.digest if isinstance(item, Picture) else _sha256(item))
-        return {_label(index): item for index, item in enumerate(ranked)}
+        return {label_of(index): item for index, item in enumerate(ranked)}
 
     @property
     def pictures(self) -> list[Picture]:
@@ -123,15 +125,19 @@ class Request:
     def _schema(self) -> dict[str, Any]:
         percent = {"type": "integer", "minimum": 0, "maximum": 100}
         sentence = {"type": "string", "maxLength": REASON_CHARACTERS}
-        step = _object(step={"type": "integer", "enum": [index + 1 for index in sorted(self.steps)]}, chance=percent)
-        match = _object(
+        step = strict_object(
+            step={"type": "integer", "enum": [index + 1 for index in sorted(self.steps)]}, chance=percent
+        )
+        match = strict_object(
             reason=sentence,
             steps={"type": "array", "items": step, "maxItems": _STEPS_NAMED},
             unrelated=percent,
             contradiction=sentence,
             contradiction_chance=percent,
         )
-        return _object(**{label: {"$ref": "#/$defs/match"} for label in self.labelled}) | {"$defs": {"match": match}}
+        return strict_object(**{label: {"$ref": "#/$defs/match"} for label in self.labelled}) | {
+            "$defs": {"match": match}
+        }
 
     def _shrunk(self, picture: Picture, features: Features) -> Image.Image:
         photo = features.pixels(picture, self.pixels)
@@ -155,7 +161,7 @@ class _Readable(Encoder[Image.Image]):
 READABLE = _Readable("decoder", Runtime())
 
 
-def _object(**properties: Any) -> dict[str, Any]:
+def strict_object(**properties: Any) -> dict[str, Any]:
     """As strict structured output wants it: every key required, and no other allowed."""
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
@@ -165,9 +171,9 @@ def _quoted(text: str) -> str:
     return json.dumps(text.encode(errors="replace").decode(), ensure_ascii=False).replace("<", "\\u003c")
 
 
-def _label(index: int) -> str:
+def label_of(index: int) -> str:
     """A to Z, then AA. Numbers would be taken for those of steps."""
-    return (_label(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
+    return (label_of(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
 
 
 def _sha256(text: str) -> str:

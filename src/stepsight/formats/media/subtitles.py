@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 _FORMATS = {".srt": "srt", ".vtt": "webvtt", ".ass": "ass", ".ssa": "ass"}
 _LANGUAGE = re.compile(r"(\.[a-z]{2,3}([-_]\w+)*)?", re.IGNORECASE)
 _TIMING = re.compile(r"^(.*\d.*-+ ?>.*\d:\d.*|Dialogue:.*)$", re.MULTILINE)
-_SOUND = re.compile(r"\[[^\[\]]{0,40}\]|[♪♫]")  # such as [Music]
+_SOUND = re.compile(r"\[[^\[\]]*\]|[♪♫].*")  # a line such as [Music]
 
 
 @dataclass(frozen=True)
@@ -95,6 +95,6 @@ def spoken(cues: Iterable[Cue]) -> list[Cue]:
         lines = [words for line in html.unescape(cue.text).split("\n") if (words := " ".join(line.split()))]
         new = lines[1:] if lines[:1] == [last] else lines
         last = lines[-1] if lines else last
-        if text := " ".join(_SOUND.sub(" ", " ".join(new)).split()):
+        if text := " ".join(line for line in new if not _SOUND.fullmatch(line)):
             said.append(Cue(cue.start, cue.end, text))
     return said

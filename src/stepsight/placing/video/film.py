@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
+from pathlib import Path
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from stepsight.align.chain import best_alignment
 from stepsight.features.encoder import Array
 from stepsight.features.store import Features
 from stepsight.formats.media.assets import mark, mark_in
-from stepsight.formats.media.video_names import tagged_time, time_tag
+from stepsight.formats.media.video_names import tagged_time
 from stepsight.guide import Guide
 from stepsight.models.base import AffinityModel
 from stepsight.models.puzzle import instructions
@@ -28,6 +29,8 @@ from stepsight.placing.video.shots import best_sample, merits
 
 log = logging.getLogger(__name__)
 
+_SCENES_A_STEP = 3  # the model learned from rolls with no more
+_SPARE_SCENES = 4
 _LEAST_CHANCE = 0.35
 # Among a step's scenes, these weigh against the chance that a scene is the step's at all.
 _LOOKS = 0.1
@@ -59,7 +62,8 @@ class Film:
         limits.enforce(guides[0].where, len(self.steps), limits.STEPS_PER_GUIDE, "steps")
         texts = instructions(self.steps)
         narration = Narration(footage, texts)
-        self.scenes = Cutter(footage, model, features).scenes(len(texts), narration.turns())
+        most = _SCENES_A_STEP * len(texts) + _SPARE_SCENES
+        self.scenes = Cutter(footage, model, features).scenes(len(texts), most, narration.turns())
         pictures = [scene.picture for scene in self.scenes]
         if pictures:
             features.prepare(model.affinity_needs(texts, pictures))
@@ -134,17 +138,17 @@ class Film:
     def tell_of_gaps(self, stills: Mapping[int, Still]) -> None:
         unseen = [self.numbers[step] for step in range(len(self.steps)) if step not in stills]
         for guide, own in groupby(unseen, key=lambda number: number[0]):
-            log.info("%s: steps not found in the video: %s", guide, ", ".join(str(number) for _, number in own))
+            log.info(
+                "%s: steps not found in the video: %s", Path(guide).name, ", ".join(str(number) for _, number in own)
+            )
 
     def additions(self, stills: Mapping[int, Still]) -> list[Addition]:
         new = sorted((still.sample, step) for step, still in stills.items() if step not in self.in_guide)
-        footage, additions = self.footage, []
-        for sample, step in progress.track(new, "Fetching stills", len(new)):
-            reel = footage.reel(sample)
-            is_screen = any(scene.is_screen for scene in self.scenes if scene.best in reel.samples)
-            [photo] = footage.frames([sample], ".png" if is_screen else ".jpg")
-            additions.append(Addition(step, photo, reel.clip.digest, is_screen, time_tag(footage.times[sample])))
-        return additions
+        screens = [self.footage.reel(scene.best) for scene in self.scenes if scene.is_screen]
+        return [
+            self.footage.addition(step, sample, self.footage.reel(sample) in screens)
+            for sample, step in progress.track(new, "Fetching stills", len(new))
+        ]
 
     def chapters(self, stills: Mapping[int, Still]) -> list[tuple[float, float, str]]:
         """Each lasts until the next begins. Times count through the clips, as if they were joined."""

@@ -19,8 +19,9 @@ from stepsight.features.encoder import Array
 from stepsight.formats.media.assets import encoded
 from stepsight.formats.media.subtitles import Cue
 from stepsight.formats.media.video import Clip, refuse_too_long
-from stepsight.formats.media.video_names import clock
+from stepsight.formats.media.video_names import clock, time_tag
 from stepsight.guide import Photo
+from stepsight.placing.assets import Addition
 
 PREVIEW_SIDE = 640
 _MOST_SAMPLES = 1200
@@ -32,7 +33,7 @@ _NAMED = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Reel:
     """A clip within the footage."""
 
@@ -105,6 +106,11 @@ class Footage:
             own = list(group)
             for sample, picture in zip(own, reel.clip.frames_at(self.times[own], longest_side), strict=True):
                 yield Photo(self.name(sample), data=encoded(picture, suffix, full_quality=True))
+
+    def addition(self, step: int, sample: int, is_screen: bool) -> Addition:
+        """The frame at its full size, for a page."""
+        [photo] = self.frames([sample], ".png" if is_screen else ".jpg")
+        return Addition(step, photo, self.reel(sample).clip.digest, is_screen, time_tag(self.times[sample]))
 
     def name(self, sample: int) -> str:
         return f"{self.reel(sample).clip.name} at {clock(self.times[sample])}"

@@ -18,7 +18,6 @@ from stepsight.placing.video.shots import Shot, best_sample, camera_shots, merit
 
 _MOST_SHOTS = 150
 _MOST_SCREENS = 60  # reading one takes five times as long as looking at a shot
-_SCENES_A_STEP = 3  # the model learned from rolls with no more
 _SAME_SCENE = 0.02
 _SAME_PICTURE = 0.001
 _PROBES = 7
@@ -45,18 +44,20 @@ class Cutter:
     def __init__(self, footage: Footage, model: AffinityModel, features: Features) -> None:
         self._footage, self._model, self._features = footage, model, features
 
-    def scenes(self, steps: int, turns: Sequence[int] = ()) -> list[Scene]:
-        """For a guide of so many steps. `turns` are the samples at which the narration goes on to another."""
+    def scenes(self, fewest: int, most: int, turns: Sequence[int] = ()) -> list[Scene]:
+        """Short of `fewest`, only what is all but the same picture is joined.
+
+        `turns` are the samples at which the narration goes on to another step.
+        """
         footage, found = self._footage, []
         for reel in footage.reels:
             share = reel.clip.length / sum(reel.clip.length for reel in footage.reels)
-            # A short clip may hold more than its share of the steps.
-            fewest, most = math.ceil(steps * share), math.ceil(_SCENES_A_STEP * steps * math.sqrt(share)) + 4
+            few, many = math.ceil(fewest * share), math.ceil(most * share)
             if is_screen := self._shows_a_screen(reel):
-                shots = screens(footage, reel.samples, max(min(2 * most, round(_MOST_SCREENS * share)), 2 * fewest + 1))
+                shots = screens(footage, reel.samples, min(many, max(math.ceil(_MOST_SCREENS * share), 2 * few)))
             else:
-                shots = camera_shots(footage, reel.samples, 2 * fewest, max(round(_MOST_SHOTS * share), most))
-                shots = [part for view in self._views(shots, fewest, most) for part in self._parted(view, turns)]
+                shots = camera_shots(footage, reel.samples, 2 * few, max(round(_MOST_SHOTS * share), many))
+                shots = [part for view in self._views(shots, few, many) for part in self._parted(view, turns)]
             found += [
                 Scene(s.samples, s.best, p, is_screen) for s, p in zip(shots, self._seen(shots, is_screen), strict=True)
             ]

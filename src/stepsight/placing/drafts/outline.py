@@ -1,0 +1,96 @@
+"""The steps of a draft before they have words: a picture for each, and what was said meanwhile."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from stepsight import progress
+from stepsight.errors import OnError
+from stepsight.features.splitting import sentences
+from stepsight.features.store import Features
+from stepsight.guide import Photo
+from stepsight.models.base import AffinityModel
+from stepsight.placing.assets import Addition
+from stepsight.placing.bursts import LOOKS
+from stepsight.placing.roll import bursts_and_screenshots, pictures_of
+
+if TYPE_CHECKING:
+    from stepsight.formats.media.subtitles import Cue
+    from stepsight.placing.video.footage import Footage
+
+log = logging.getLogger(__name__)
+
+_SECONDS_A_STEP = 15
+_MOST_STEPS = (12, 40)  # for a short film and for a long one
+_LONGEST_SENTENCE = 12  # seconds
+_SENTENCE_ENDS = tuple(".!?\u3002\uff01\uff1f")
+
+
+@dataclass(frozen=True)
+class Moment:
+    addition: Addition
+    said: str = ""
+    time: float | None = None
+
+
+def of_pictures(photos: Sequence[Photo], model: AffinityModel, features: Features, on_error: OnError) -> list[Moment]:
+    """One for each picture or burst, in the order given."""
+    found = list(pictures_of(photos, features, on_error))
+    failures = features.prepare((LOOKS, picture) for _, picture in found)
+    for failure in failures.values():
+        on_error(failure)
+    photos, pictures = ([pair[n] for pair in found if pair[1] not in failures] for n in (0, 1))  # type: ignore[misc]
+    features.prepare(model.affinity_needs((), pictures))
+    groups, screenshots = bursts_and_screenshots(photos, pictures, model, features)
+    for best, *spares in groups:
+        for spare in spares:
+            log.info("%s: left out, it shows the same as %s", photos[spare].label, photos[best].label)
+    return [
+        Moment(Addition(step, photos[best], pictures[best].digest, best in screenshots))
+        for step, (best, *_) in enumerate(groups)
+    ]
+
+
+def of_footage(footage: "Footage", steps: int | None, model: AffinityModel, features: Features) -> list[Moment]:
+    """One for each scene. Each sentence of the narration goes to the scene that is nearest to it."""
+    from stepsight.placing.video.scenes import Cutter
+
+    seconds = sum(reel.clip.length for reel in footage.reels)
+    most = min(max(round(seconds / _SECONDS_A_STEP), _MOST_STEPS[0]), _MOST_STEPS[1])
+    scenes = Cutter(footage, model, features).scenes(steps or 1, steps or most)
+    said: list[list[str]] = [[] for _ in scenes]
+    for reel in footage.reels:
+        own = [index for index, scene in enumerate(scenes) if scene.best in reel.samples] or range(len(scenes))
+        for time, sentence in timed_sentences(reel.cues) if scenes else ():
+            sample = footage.sample_at(reel, time)
+            nearest = min(own, key=lambda n: max(scenes[n].samples[0] - sample, sample - scenes[n].samples[-1]))
+            said[nearest].append(sentence)
+    return [
+        Moment(
+            footage.addition(step, scene.best, scene.is_screen), " ".join(said[step]), float(footage.times[scene.best])
+        )
+        for step, scene in enumerate(progress.track(scenes, "Fetching stills", len(scenes)))
+    ]
+
+
+def timed_sentences(cues: Sequence["Cue"]) -> Iterator[tuple[float, str]]:
+    """Each with the time of its middle. Where captions have no punctuation, each cue is one."""
+    punctuated = 5 * sum(end in cue.text for cue in cues for end in _SENTENCE_ENDS) >= len(cues)
+    waiting: list[str] = []
+    start = end = 0.0
+    for cue in cues:
+        parts, done = sentences(cue.text), 0
+        pace = (cue.end - cue.start) / max(sum(map(len, parts)), 1)
+        for part in parts:
+            if waiting and cue.start + pace * done - start > _LONGEST_SENTENCE:
+                yield (start + end) / 2, " ".join(waiting)
+                waiting = []
+            start = start if waiting else cue.start + pace * done
+            waiting.append(part)
+            end = cue.start + pace * (done := done + len(part))
+            if part.endswith(_SENTENCE_ENDS) or not punctuated:
+                yield (start + end) / 2, " ".join(waiting)
+                waiting = []
+    if waiting:
+        yield (start + end) / 2, " ".join(waiting)
