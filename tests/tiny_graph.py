@@ -15,7 +15,7 @@ from stepsight.features.detector import Detector, PhraseEncoder
 from stepsight.features.encoder import unit
 from stepsight.features.siglip import PhotoEncoder, TextEncoder
 from stepsight.features.store import Picture
-from stepsight.models import model_class
+from stepsight.models import MODELS, hasty_student, model_class
 from stepsight.models.puzzle import Instruction, Puzzle
 from stepsight.models.settings import changed
 from stepsight.models.trainable import Example, vector_width
@@ -67,6 +67,20 @@ def tiny_model(name, preset="cpu-1", **settings):
     config = changed(kind.presets[preset], tiny_settings(name) | shared | settings)
     torch.manual_seed(0)
     return kind(config).eval()
+
+
+def tiny_study_options(monkeypatch):
+    """Makes every model of every study tiny. The two that are not trained have no settings for that."""
+    monkeypatch.setitem(MODELS, "ordered", "fakes:ColourModel")
+    monkeypatch.setattr(hasty_student, "RESNET_50", tiny_resnet())
+    monkeypatch.setattr(hasty_student, "MINILM", tiny_bert())
+    monkeypatch.setattr(
+        PhotoEncoder, "encode", lambda _, batch: [{"vector": direction(str(own.thumbnail.sum()))} for own in batch]
+    )
+    monkeypatch.setattr(TextEncoder, "encode", lambda _, batch: [{"vectors": direction(text)[None]} for text in batch])
+    small = tiny_settings("tmeg") | tiny_settings("prn") | {"epochs": 1, "latent-alignment.hidden": 8}
+    small["latent-alignment.shared_encoder"] = tiny_resnet()
+    return [f"--set={key}={value}" for key, value in small.items()]
 
 
 def direction(name, width=WIDTH):

@@ -5,22 +5,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 from mirror import mirror, zipped
-from tiny_graph import direction, tiny_settings
+from tiny_graph import tiny_study_options
 from toy import (
     heading_dataset,
     records,
     rows,
     stepsight,
-    tiny_bert,
     tiny_encoders,
-    tiny_resnet,
     toy_guides,
     write_guides,
     write_records,
 )
 
-from stepsight.features.siglip import PhotoEncoder, TextEncoder
-from stepsight.models import MODELS, hasty_student
 from stepsight.question import VISUAL_TASKS, Question, Task
 from stepsight.research.studies import catalogue
 from stepsight.research.studies.catalogue import Study, Variant
@@ -147,17 +143,7 @@ def test_one_command_goes_from_the_download_to_both_papers_tables(monkeypatch):
     served = toy_dataset("served", 0)
     photos = {str(file.relative_to(served)): file.read_bytes() for file in served.rglob("*.png")}
     files = {f"{split}.json": (served / f"{split}.json").read_bytes() for split in ("train", "val", "test")}
-    # The two models that are not trained have no settings to make them small.
-    monkeypatch.setitem(MODELS, "ordered", "fakes:ColourModel")
-    monkeypatch.setattr(hasty_student, "RESNET_50", tiny_resnet())
-    monkeypatch.setattr(hasty_student, "MINILM", tiny_bert())
-    monkeypatch.setattr(
-        PhotoEncoder, "encode", lambda _, batch: [{"vector": direction(str(own.thumbnail.sum()))} for own in batch]
-    )
-    monkeypatch.setattr(TextEncoder, "encode", lambda _, batch: [{"vectors": direction(text)[None]} for text in batch])
-    small = tiny_settings("tmeg") | tiny_settings("prn") | {"epochs": 1, "latent-alignment.hidden": 8}
-    small["latent-alignment.shared_encoder"] = tiny_resnet()
-    options = ["--other", toy_dataset("craft", 1), "--format", "jsonl", *(f"--set={k}={v}" for k, v in small.items())]
+    options = ["--other", toy_dataset("craft", 1), "--format", "jsonl", *tiny_study_options(monkeypatch)]
     with mirror(files | {"images.zip": zipped(photos)}, monkeypatch):
         result = stepsight("study", "all", "recipeqa", "--download", *options)
     found = rows(result)
