@@ -38,7 +38,7 @@ def test_the_open_steps_are_those_of_all_ordered_alignments(seed, blank, steps):
     masks = (torch.arange(4)[None] < 3, torch.arange(4)[None] == blank, torch.arange(7)[None] < steps)
     weights = np.zeros(steps)
     for at in combinations(range(steps), 3):
-        weights[at[blank]] += np.exp(np.e**2 * sum(fits[0, n, at[n]].item() for n in range(3) if n != blank))
+        weights[at[blank]] += np.exp(np.e**1.5 * sum(fits[0, n, at[n]].item() for n in range(3) if n != blank))
     chances = matching.open_steps(fits, *masks).exp()[0, :steps].detach() - 0.01
     assert chances.tolist() == pytest.approx((weights / weights.sum()).tolist(), abs=0.05)  # items may share, rarely
 

@@ -22,7 +22,7 @@ MODELS = {
     "vlm": "stepsight.models.judged.vlm:Vlm",
 }
 _READY_TO_USE = ("ordered", "thorough", "hasty-student", "vlm")
-SHIPPED = {name: Path(__file__).parent / name.replace("-", "_") / "shipped" for name in ()}
+SHIPPED = {name: Path(__file__).parent / name.replace("-", "_") / "shipped" for name in ("latent-alignment", "tmeg")}
 """The checkpoints that these names stand for."""
 
 

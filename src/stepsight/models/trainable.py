@@ -23,6 +23,7 @@ from stepsight.models.settings import added, added_defaults, changed, require, s
 
 Batch = dict[str, Tensor]
 
+_SIGLIP_WIDTH = 768  # its config.json leaves the defaults out
 _FOREIGN = -5.0  # the log-odds of a photo that belongs to no step
 
 
@@ -182,6 +183,8 @@ def vector_width(encoder: Encoder[Any]) -> int:
     settings = settings.get("vision_config", settings)
     if width := settings.get("hidden_size") or settings.get("hidden_sizes", [0])[-1]:
         return width
+    if settings.get("model_type") == "siglip_vision_model":
+        return _SIGLIP_WIDTH
     raise StepsightError(f"{encoder.name}: its config.json gives no hidden_size")
 
 

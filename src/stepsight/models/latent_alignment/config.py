@@ -96,7 +96,7 @@ PRESETS = {
         photos="matched",
         text_dropout=0.3,
         fresh_questions=8,
-        epochs=4,
+        epochs=3,
         patience=0,
         schedule="linear",
     ),

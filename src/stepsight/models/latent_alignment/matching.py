@@ -18,6 +18,7 @@ from stepsight.models.choices import mean_of
 _COSINE_SPREAD = 0.2  # SigLIP's cosines between words and photos are this much closer together than those of words
 _SAME_STEP = -8.0  # a question's items share a step only if the guide has too few
 _LEAST_CHANCE = 0.01
+_OPENNESS = 0.06  # not learned: most terms of Eq. 1 compare choices at one step, where it cancels
 
 
 def word_matches(headings: Sequence[Array], steps: Sequence[Array]) -> Array:
@@ -37,16 +38,16 @@ def photo_matches(headings: Array, albums: Sequence[Array]) -> Array:
 
 
 class Matching(nn.Module):
-    """A few weights. They start by changing nothing, so whatever they add has been learned."""
+    """A few weights. Those of the matches start at 0, so whatever they add has been learned."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.kinds = nn.Parameter(torch.tensor([1.0, 0, 0]))  # the LSTMs' cosine, the words, the photos
-        self.usual = nn.Parameter(torch.zeros(3))
-        self.sharpness, self.openness, self.shift = (nn.Parameter(torch.tensor(value)) for value in (2.0, 0.0, 0.0))
+        self.kinds = nn.Parameter(torch.tensor([1.0, 0, 0, 0]))  # the LSTMs' cosine, words, spelling, photos
+        self.usual = nn.Parameter(torch.zeros(4))
+        self.sharpness, self.shift = nn.Parameter(torch.tensor(1.5)), nn.Parameter(torch.tensor(0.0))
 
     def fits(self, cosines: Tensor, matches: Tensor, is_step: Tensor) -> Tensor:
-        """[B, H, S] from `matches` [B, H, S, 2]. A heading that suits every step may have that taken off."""
+        """[B, H, S] from `matches` [B, H, S, 3]. A heading that suits every step may have that taken off."""
         kinds = torch.cat([cosines[..., None], matches], -1)
         means = mean_of(kinds.transpose(1, 2).flatten(2), is_step).unflatten(1, (-1, len(self.kinds)))
         return kinds @ self.kinds - (means @ self.usual)[..., None]
@@ -62,4 +63,4 @@ class Matching(nn.Module):
 
     def forward(self, fits: Tensor, open_steps: Tensor) -> Tensor:
         """From -1 to 1, as the cosines that it stands for."""
-        return (fits + self.openness * open_steps[:, None] / 10 + self.shift).tanh()
+        return (fits + _OPENNESS * open_steps[:, None] + self.shift).tanh()

@@ -25,6 +25,7 @@ from stepsight.models.latent_alignment.matching import Matching, photo_matches, 
 from stepsight.models.puzzle import Instruction, Puzzle
 from stepsight.models.recurrent import Ragged, end_to_end, in_like_lengths, mlp, summarize
 from stepsight.models.settings import require
+from stepsight.models.spelling import letter_runs, overlap
 from stepsight.models.trainable import Batch, Example, TrainableAffinityModel, TrainableModel, padded, vector_width
 from stepsight.question import Task
 
@@ -203,7 +204,7 @@ class LatentAlignment(TrainableModel):
         return self.config.photos == "matched" and any(step.pictures for step in puzzle.steps)
 
     def _matches(self, puzzle: Puzzle, features: Features) -> Array:
-        """[items + choices, S, 2]"""
+        """[items + choices, S, 3]"""
         headings = [*_filled(puzzle), *(choice[0] for choice in puzzle.choices)]
         texts = (headings, [step.words for step in puzzle.steps])
         by_words = word_matches(*([features.get(self._words, text)["vectors"] for text in own] for own in texts))
@@ -211,7 +212,7 @@ class LatentAlignment(TrainableModel):
         if self._matches_photos(puzzle):
             albums = [self._photo_vectors(step.pictures, features) for step in puzzle.steps]
             by_photos = photo_matches(self._caption_vectors(headings, features), albums)
-        return np.stack([by_words, by_photos], -1)
+        return np.stack([by_words, overlap([*map(str, headings)], texts[1], letter_runs), by_photos], -1)
 
     def _caption_vectors(self, texts: Sequence[Content], features: Features) -> Array:
         return unit(np.stack([features.get(self._captions, text)["vectors"].mean(0) for text in texts]))

@@ -1,9 +1,6 @@
 """How headings resemble steps, and each other."""
 
-import math
-import re
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -16,10 +13,9 @@ from stepsight.features.words import WordEncoder
 from stepsight.models.ordered.head_inputs import Kinds
 from stepsight.models.ordered.sources import Source, Vectors
 from stepsight.models.puzzle import Instruction
+from stepsight.models.spelling import WORD, letter_runs, overlap, stems
 
 _OPENING = 120  # characters
-_WORD = re.compile(r"[^\W\d_]+")
-_ENDING = re.compile(r"(?<=\w{3})(ing|ed|es|e|s)$")
 
 
 class Headings(Source):
@@ -72,9 +68,9 @@ class Headings(Source):
 
         fits = [
             *np.stack([by_meaning(text) for text in texts], -1),
-            _overlap(headings, texts, _letter_runs),
-            _overlap(headings, texts, _stems),
-            _overlap(headings, [text[:_OPENING] for text in texts], _letter_runs),
+            overlap(headings, texts, letter_runs),
+            overlap(headings, texts, stems),
+            overlap(headings, [text[:_OPENING] for text in texts], letter_runs),
         ]
         styles = np.array([_style(heading) for heading in headings]).T
         lengths = np.log([3 + len(heading) for heading in headings])
@@ -96,30 +92,8 @@ def _sentences(text: str) -> list[str]:
     return sentences(text) or [""]
 
 
-def _stems(text: str) -> set[str]:
-    return {_ENDING.sub("", word) for word in _WORD.findall(text.lower())}
-
-
-def _letter_runs(text: str) -> set[str]:
-    """They match other forms of a word, words run together, and languages without spaces."""
-    return {f" {word} "[n : n + 4] for word in set(_WORD.findall(text.lower())) for n in range(len(word) - 1)}
-
-
-def _overlap(headings: Sequence[str], texts: Sequence[str], terms: Callable[[str], set[str]]) -> Array:
-    """[headings, texts]: the share of a heading's terms that a text has. Those that few texts have count most."""
-    of_texts = [terms(text) for text in texts]
-    counts = Counter(term for own in of_texts for term in own)
-    rarity = {term: math.log(1 + len(texts) / count) / math.log(1 + len(texts)) for term, count in counts.items()}
-    return np.array(
-        [
-            [math.fsum(rarity[term] for term in own & text) / (len(own) + 1) for text in of_texts]
-            for own in map(terms, headings)
-        ]
-    )
-
-
 def _style(heading: str) -> list[str]:
     """What one author tends to keep the same from heading to heading."""
-    words = _WORD.findall(heading.lower()) or [""]
+    words = WORD.findall(heading.lower()) or [""]
     mark = heading[-1:] if not heading[-1:].isalnum() else ""
     return [mark, words[0], words[-1], *map(str, (words[0].endswith("ing"), heading.isupper(), "the" in words))]

@@ -100,7 +100,7 @@ PHRASES_ON_A_CPU: dict[str, Any] = {
     "batch_size": 16,
     "micro_batch": 0,
     "together": 4,
-    "epochs": 5,
+    "epochs": 3,
     "patience": 0,
     "schedule": "linear",
     "warmup_steps": 20,
