@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,3 +41,27 @@ class Logged(Placing):
 
     def started(self):
         return self.log.read_text().split() if self.log.exists() else []
+
+
+@dataclass(frozen=True)
+class StuckOn(Placing):
+    """On the Ray node `node` it notes its first guide and gets no further. Other nodes wait for that."""
+
+    log: Path = Path()
+    node: str = ""
+
+    def run(self, guide, features, on_error):
+        import ray
+
+        if ray.get_runtime_context().get_node_id() == self.node:
+            self.log.touch()
+            time.sleep(120)
+            raise TimeoutError("nothing killed this node")
+        self.wait_until_stuck()
+        return super().run(guide, features, on_error)
+
+    def wait_until_stuck(self):
+        deadline = time.monotonic() + 180
+        while not self.log.exists():
+            assert time.monotonic() < deadline, "the other node never got a guide"
+            time.sleep(0.05)

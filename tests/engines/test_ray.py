@@ -1,25 +1,30 @@
-"""On one real cluster of two workers, which this module starts."""
+"""On real clusters of two workers, which this module starts on the loopback address."""
 
 import ipaddress
+import os
 import socket
+import sys
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
 from camera import PAGE, project
 from fakes import ColourModel
-from shards import Logged, write_shards
+from shards import Logged, StuckOn, write_shards
 
 from stepsight.api.check import check
 from stepsight.api.encode import encode
 from stepsight.engines import run_job
-from stepsight.engines.cluster import connected
+from stepsight.engines.cluster import connected, kept_at_home
 from stepsight.engines.on_ray import pool_size
 from stepsight.errors import StepsightError
 
 pytest.importorskip("ray")
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:ray")
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="Ray supports clusters on Linux only")
 
 
 @pytest.fixture
@@ -39,19 +44,57 @@ def test_an_address_without_a_cluster_is_refused(job):
         list(run_job(job, ["a.jsonl"], engine="ray", address=f"127.0.0.1:{deaf.getsockname()[1]}"))
 
 
+LARGE, GPUS = {"CPU": 64, "memory": 256e9}, {"CPU": 16, "memory": 64e9, "GPU": 2}
+
+
 @pytest.mark.parametrize(
-    ("resources", "pool"),
+    ("nodes", "device", "system", "pool"),
     [
-        ({"CPU": 16, "memory": 64e9}, (16, 1, 0)),
-        ({"CPU": 16, "memory": 9e9}, (4, 4, 0)),
-        ({"CPU": 16, "memory": 64e9, "GPU": 2}, (2, 8, 1)),
-        ({}, (1, 1, 0)),
+        ([{"CPU": 16, "memory": 64e9}], "auto", "linux", (16, 1, 0)),
+        ([{"CPU": 16, "memory": 9e9}], "auto", "linux", (4, 4, 0)),
+        ([GPUS], "auto", "linux", (2, 8, 1)),
+        ([GPUS], "cpu", "linux", (16, 1, 0)),
+        ([{"CPU": 8, "memory": 16e9, "GPU": 1}], "auto", "darwin", (8, 1, 0)),
+        ([{"memory": 9e9}, LARGE, GPUS], "auto", "linux", (2, 8, 1)),
+        ([{"CPU": 2, "memory": 3e9}] * 2, "auto", "linux", (2, 2, 0)),
+        ([{}], "auto", "linux", (1, 1, 0)),
     ],
 )
-def test_the_pool_fits_the_cluster(resources, pool):
-    assert pool_size(resources) == pool
+def test_the_pool_fits_the_cluster(monkeypatch, nodes, device, system, pool):
+    monkeypatch.setattr("stepsight.engines.on_ray.sys", SimpleNamespace(platform=system))
+    assert pool_size(nodes, device) == pool
 
 
+@pytest.mark.slow
+@on_linux
+def test_a_node_is_killed_in_mid_run_and_every_guide_comes_out_once(tmp_path, job, monkeypatch):
+    from ray.cluster_utils import Cluster
+
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(sys.path))
+    files = write_shards(tmp_path, [2] * 8)
+    with kept_at_home("127.0.0.1"):
+        cluster, node = Cluster(), {"num_cpus": 1, "resources": {"TPU": 0}, "include_dashboard": False}
+        try:
+            cluster.add_node(**node)
+            second = cluster.add_node(**node)
+            stuck = StuckOn(ColourModel(), "colours", log=tmp_path / "stuck", node=second.node_id)
+
+            def kill_when_it_works():
+                stuck.wait_until_stuck()
+                cluster.remove_node(second, allow_graceful=False)
+
+            with ThreadPoolExecutor(1) as pool:
+                killed = pool.submit(kill_when_it_works)
+                results = list(run_job(stuck, files, engine="ray", address=cluster.address))
+            killed.result()
+        finally:
+            cluster.shutdown()
+    assert results == list(run_job(job, files)) and len(results) == 32
+
+
+@pytest.mark.slow
+@on_linux
 class TestOnACluster:
     @pytest.fixture(scope="class", autouse=True)
     @staticmethod
@@ -59,7 +102,7 @@ class TestOnACluster:
         with pytest.MonkeyPatch.context() as patch:
             for name in ("HOME", "STEPSIGHT_CACHE"):
                 patch.setenv(name, str(tmp_path_factory.mktemp("ray")))
-            patch.setenv("PYTHONPATH", str(Path(__file__).parents[1]))
+            patch.setenv("PYTHONPATH", os.pathsep.join(sys.path))
             patch.setenv("OMP_NUM_THREADS", "2")
             patch.setattr("stepsight.engines.on_ray._WORKER_BYTES", 1)
             with connected(None):

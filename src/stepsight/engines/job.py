@@ -24,6 +24,11 @@ class Job(ABC, Generic[Result]):
     def settings(self) -> Mapping[str, Any]:
         """All that the results depend on besides the input. Outputs made with other settings are not reused."""
 
+    @property
+    def device(self) -> str:
+        """Where its encoders are to run. With "cpu", a cluster's GPUs are left alone."""
+        return "auto"
+
     @abstractmethod
     def read(self, file: str, on_error: OnError) -> Iterable[Guide]:
         """The guides of one input file."""

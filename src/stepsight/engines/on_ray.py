@@ -7,7 +7,8 @@ lost or doubled.
 import json
 import logging
 import math
-from collections.abc import Generator, Sequence
+import sys
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from itertools import islice, zip_longest
 from pathlib import Path
@@ -29,7 +30,7 @@ def run(job: Job[Result], files: Sequence[str], address: str | None) -> Generato
 
         from stepsight.engines.ray_worker import Attempts, Worker, unpack
 
-        workers, threads, gpus = pool_size(ray.cluster_resources())
+        workers, threads, gpus = pool_size([node["Resources"] for node in ray.nodes() if node["Alive"]], job.device)
         parts = math.ceil(workers / len(files))
         attempts = ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=-1)(Attempts).remote()
         logging.getLogger("ray.data").setLevel(logging.CRITICAL)
@@ -50,11 +51,18 @@ def run(job: Job[Result], files: Sequence[str], address: str | None) -> Generato
                 yield None
 
 
-def pool_size(resources: dict[str, float]) -> tuple[int, int, int]:
+def pool_size(nodes: Sequence[Mapping[str, float]], device: str) -> tuple[int, int, int]:
     """The number of workers, and the cores and GPUs of each: one a GPU, else one a core as far as memory goes."""
-    cores, gpus = max(1, int(resources.get("CPU", 1))), int(resources.get("GPU", 0))
-    workers = min(cores, gpus or max(1, int(resources.get("memory", 0) // _WORKER_BYTES)))
-    return workers, cores // workers, 1 if gpus else 0
+    nodes = [node for node in nodes if node.get("CPU", 0) >= 1] or [{"CPU": 1}]
+    # Ray counts the GPU of Apple Silicon too, and the encoders run on CUDA only.
+    may_use_gpus = device != "cpu" and sys.platform != "darwin"
+    with_gpus = [node for node in nodes if may_use_gpus and node.get("GPU", 0) >= 1]
+    shares = []
+    for node in with_gpus or nodes:
+        room = node["GPU"] if with_gpus else max(1, node.get("memory", 0) // _WORKER_BYTES)
+        workers = int(min(node["CPU"], room))
+        shares.append((workers, int(node["CPU"]) // workers))
+    return sum(workers for workers, _ in shares), min(cores for _, cores in shares), 1 if with_gpus else 0
 
 
 def _finished_parts(replies: Any) -> Generator[list[Any], None, None]:
