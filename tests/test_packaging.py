@@ -54,3 +54,9 @@ from stepsight import check, demo, place, read, serve
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
+
+
+def test_the_package_leaves_the_light_install_its_room():
+    """With 6 MB of these files, `make package` measured 366 of the 400 MB."""
+    files = (file for file in (ROOT / "src/stepsight").rglob("*") if file.is_file() and file.suffix != ".pyc")
+    assert sum(file.stat().st_size for file in files) < 37e6
