@@ -98,6 +98,8 @@ MDX = {
     "require": each("## Step #N\n\nTEXT.\n\n<img src={require('./PHOTO').default} style={{width: '50%'}} />"),
     "import": each("import p#N from './PHOTO';", "\n") + "\n\n" + each("TEXT.\n\n<Image img={p#N} />"),
     "useBaseUrl": each("TEXT, as <Link to='x'>this</Link> says.\n\n<img src={useBaseUrl('PHOTO')} />"),
+    "JavaScript": "export const rows = [\n  'Cut the first one',\n\n  'Drill the second one',\n];\n\n"
+    + each("TEXT.\n\n![](PHOTO)\n\n{rows.map((row) => (\n  <li>{row}</li>\n))}"),
     "components": "<Steps>\n"
     + each('  <Step title="TEXT">\n    ![](PHOTO)\n    {/* ![](x.jpg) */}\n  </Step>')
     + "\n</Steps>",
@@ -150,9 +152,25 @@ RST = {
     "list-table": ".. list-table::\n\n" + each("   * - .. image:: PHOTO\n     - TEXT", "\n"),
     "raw": each('TEXT.\n\n.. raw:: html\n\n   <img src="PHOTO">'),
 }
+ASCIIDOC = {
+    "list": each(". TEXT.\n+\nimage::PHOTO[The board,300]"),
+    "list without continuations": each("#N. TEXT.\nimage::PHOTO[]", "\n"),
+    "inline": each(". TEXT. image:PHOTO[]", "\n"),
+    "open blocks": each(". TEXT.\n+\n--\nNOTE: Take care.\n\nimage::PHOTO[]\n--"),
+    "sections": each("[#s#N]\n== Step #N\n\nTEXT, see xref:tools.adoc[the tools].\n\n.The result\nimage::PHOTO[]"),
+    "attributes": each(":p#N: PHOTO", "\n") + "\n\n" + each("TEXT.\n\nimage::{p#N}[]"),
+    "table": '[cols="1,1a"]\n|===\n' + each("|TEXT\n|image::PHOTO[]") + "\n|===",
+    "conditions": each("TEXT.\n\nifdef::backend-html5[]\nimage::PHOTO[]\nendif::[]"),
+    "passed through": each('TEXT.\n\n++++\n<img src="PHOTO">\n++++'),
+    "passed through in a line": each('. TEXT. +++<img src="PHOTO">+++', "\n"),
+    "what is not shown": each(
+        "== Step #N\n\nTEXT.\n\nimage::PHOTO[]\n\n----\nimage::x.jpg[]\n----\n// image::y.jpg[]\n"
+        "////\nimage::z.jpg[]\n////\n\n\\image:w.jpg[] `+image:v.jpg[]+`"
+    ),
+}
 PAGES = [
     pytest.param(f"page{suffix}", text, id=f"{suffix} {name}")
-    for suffix, pages in {".md": MARKDOWN, ".mdx": MDX, ".html": HTML, ".rst": RST}.items()
+    for suffix, pages in {".md": MARKDOWN, ".mdx": MDX, ".html": HTML, ".rst": RST, ".adoc": ASCIIDOC}.items()
     for name, text in pages.items()
 ]
 
@@ -175,7 +193,9 @@ def test_each_photo_stays_with_its_text(name, text, tmp_path):
 
 @pytest.mark.parametrize(("name", "text"), PAGES)
 def test_other_ways_of_saving_read_the_same(name, text, tmp_path):
-    title = {"page.html": "<h1>A title</h1>", "page.rst": "#######\nA title\n#######"}.get(name, "# A title")
+    title = {"page.html": "<h1>A title</h1>", "page.rst": "#######\nA title\n#######", "page.adoc": "= A title"}.get(
+        name, "# A title"
+    )
     variants = [text.replace("\n", "\r\n"), text.replace("\n", "\r"), f"\ufeff{text}", f"\n\n{text}\n\n\n"]
     variants += [f"{title}\n\n{text}", text.replace("Step ", "STEP ")]
     variants += [] if name == "page.rst" else [f"---\ntitle: Shelf\n---\n{text}"]
@@ -188,6 +208,23 @@ def test_a_count_that_starts_again_is_a_new_procedure():
     steps = each("1. TEXT. ![](PHOTO)", "\n")
     guides = read_page("p.md", text=f"# Shelf\n\n## Build\n\n{steps}\n\n## Mend\n\n{steps}").guides
     assert [(guide.id, pairs(guide)) for guide in guides] == [("p.md", EXPECTED), ("p.md#2", EXPECTED)]
+
+
+def test_javascript_is_no_step():
+    steps = read_page("p.mdx", text=MDX["JavaScript"]).guides[0].steps
+    assert [step.text for step in steps] == [f"{text}." for text in TEXTS]
+
+
+def test_what_a_page_says_of_its_pictures():
+    text = (
+        'Click ![Gear](gear.png) and **Save**.\n\n=== "Linux"\n\n    ![Port](a.png "The port"){ width=300 }\n\n'
+        '<img src="dot.png" width="16">\n'
+    )
+    page = read_page("p.md", text=text)
+    gear, port, dot = page.pictures
+    assert (gear.inline, port.inline, dot.ornament, dot.alt) == (True, False, "icon", None)
+    assert (port.alt, port.caption, port.width, port.alternative) == ("Port", "The port", 300, "Linux")
+    assert [term for step in page.guides[0].steps for term in step.terms] == ["Save"]
 
 
 def test_a_list_of_parts_is_no_instruction():

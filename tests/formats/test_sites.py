@@ -1,5 +1,6 @@
 """Folders of pages: which are read, where their photos lie, and what bad ones do."""
 
+import os
 import subprocess
 import sys
 
@@ -8,7 +9,8 @@ from fakes import colour_photo
 from sites import EXPECTED, TEXTS, rows, run, scene, steps_page, write
 
 from stepsight import limits
-from stepsight.formats.reading import read_guides
+from stepsight.formats.pages.page import read_page
+from stepsight.formats.reading import Reader, read_guides
 
 GUIDE = steps_page("a.jpg", "b.jpg", "c.jpg")
 
@@ -77,6 +79,61 @@ def test_wiki_links_and_components_find_the_nearest_file_of_that_name(site):
     write(site / "docs/p.md", 'Sand it.\n\n![[a b.png]]\n\n{% include image.html file="c.png" %}\n')
     paths = [photo.path.as_posix() for _, photo in read("docs/p.md")[0][0].placed_photos]
     assert paths == ["docs/attachments/a b.png", "images/c.png"]
+
+
+@pytest.mark.parametrize("ignores_case", [False, True])
+def test_wrong_letter_case_is_reported_on_any_disk(site, monkeypatch, ignores_case):
+    colour_photo(site / "img/Board.jpg", "red")
+    write(site / "p.md", steps_page("img/Board.jpg", "img/board.jpg", "IMG/Board.jpg"))
+    if ignores_case:  # as on macOS and Windows, where each spelling opens the file
+        for name in ("stat", "lstat", "listdir"):
+            monkeypatch.setattr(os, name, ignoring_case(getattr(os, name)))
+        assert os.stat("IMG/board.jpg")  # noqa: PTH116
+    right, *wrong = read_page("p.md").pictures
+    assert not right.flaw and [("is spelled" in p.flaw, p.repair) for p in wrong] == [(True, "img/Board.jpg")] * 2
+
+
+def ignoring_case(function):
+    return lambda path, **options: function(str(path).replace("IMG", "img").replace("board.", "Board."), **options)
+
+
+@pytest.mark.parametrize(
+    ("markup", "names"),
+    [
+        ('{{< gallery dir="/img/build/" >}}', ["2.jpg", "10.png"]),
+        ('{% include image-gallery.html folder="img/build" %}', ["2.jpg", "10.png"]),
+        ('{{< gallery match="img/build/*.png" >}}', ["10.png"]),
+    ],
+)
+def test_a_gallery_shows_its_folder(site, markup, names):
+    for name in ("10.png", "2.jpg", "notes.txt", ".hidden.jpg"):
+        write(site / "static/img/build" / name, "")
+    assert [photo.path.name for photo in read_page("p.md", text=f"Sand it.\n\n{markup}").pictures] == names
+    [lost] = read_page("p.md", text=markup.replace("build", "gone")).pictures
+    assert "no folder" in lost.flaw
+
+
+@pytest.mark.parametrize(
+    ("config", "settings", "page", "top"),
+    [
+        ("mkdocs.yml", "exclude_docs: |\n  [z-a]\n  old/", "docs/old/a.md", ""),
+        (".vitepress/config.mts", "export default { srcExclude: ['**/old/**', 'x/**'], }", "docs/old/a.md", ""),
+        ("conf.py", "project = 'a'\nexclude_patterns = ['old']", "old/a.rst", ""),
+        ("hugo.toml", "title = 'a'", "content/a.md", "+++\ndraft = true\n+++\n"),
+        ("docusaurus.config.js", "", "docs/a.md", "---\ndraft: true\n---\n"),
+        ("_config.yml", "title: a", "a.md", "---\npublished: false\n---\n"),
+        ("book.toml", "", "src/a.md", ""),
+    ],
+)
+def test_a_page_that_is_not_published_is_passed_over_unless_another_includes_it(site, config, settings, page, top):
+    write(site / config, settings)
+    write(site / "src/SUMMARY.md", "[Home](index.md)")
+    write(site / page, f"{top}Sand it.")
+    reader = Reader()
+    assert page not in reader.files(["."], pytest.fail) and page in dict(reader.passed_over)
+    assert Reader().files([page], pytest.fail) == [page]
+    write(site / "src/index.md", f"{{{{#include ../{page}}}}}")
+    assert page in Reader().files(["."], pytest.fail)
 
 
 def test_no_photo_outside_the_site_is_opened(site):

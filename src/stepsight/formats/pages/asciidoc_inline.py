@@ -5,6 +5,7 @@ import re
 
 from stepsight.formats.pages.builder import Builder
 from stepsight.formats.pages.elements import described
+from stepsight.formats.pages.tags import Tags
 
 _ATTRIBUTE = re.compile(
     r"""\s*+(?:([\w-]++)\s*+=\s*+)?(?:"((?:[^"\\]|\\.)*+)"|'([^']*+)'(?=\s*+(?:,|$))|([^,]*+))\s*+(?:,|$)"""
@@ -53,6 +54,10 @@ def read_inline(text: str, builder: Builder) -> None:
             builder.open(_TAGS[mark[0]])
             builder.text(inside) if mark[0] in "`+" else read_inline(inside, builder)
             builder.close(_TAGS[mark[0]])
+        elif raw := found["raw"] or found["passed"]:
+            tags = Tags(raw)
+            for tag in filter(None, (tags.at(start.start()) for start in re.finditer(r"(?i)<img\s", raw))):
+                builder.open("img", tag.attributes)
         elif label := found["label"]:
             read_inline(f"{label}]" if "image:" in label else label.partition(",window=")[0].strip('"^'), builder)
         else:

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 from unicodedata import normalize
 
 from stepsight import limits
@@ -32,8 +33,7 @@ _TERM_CHARACTERS = 80
 _NEVER_SHOWN = ("template", "script", "textarea", "title", "highlight", "comment")
 
 
-@dataclass(frozen=True)
-class _Open:
+class _Open(NamedTuple):
     """An open element, with all that it inherits from those around it."""
 
     tag: str = ""
@@ -118,8 +118,10 @@ class Builder:
         return self._text_lines[1] if self._words else self._blocks[-1].end if self._blocks else 1
 
     def close(self, tag: str) -> None:
-        depth = next((n for n in range(len(self._stack) - 1, 0, -1) if self._stack[n].tag == tag), None)
-        if depth is None:
+        depth = len(self._stack) - 1
+        while depth and self._stack[depth].tag != tag:
+            depth -= 1
+        if not depth:
             return
         if tag in INLINE and any(inner.tag not in INLINE for inner in self._stack[depth:]):
             return  # as in a browser, a stray </b> ends no paragraph
@@ -144,7 +146,7 @@ class Builder:
             if self.offset is not None:
                 self._text_span = (self._text_span[0] if self._words and self._text_span else self.offset, self.offset)
         self._words.append(text)
-        if re.search(r"\w", _ATTRIBUTE_LIST.sub("", text)):
+        if (self._all_italic or self._all_bold) and re.search(r"\w", _ATTRIBUTE_LIST.sub("", text)):
             self._all_italic &= inside.italic
             self._all_bold &= inside.bold
 
@@ -180,6 +182,8 @@ class Builder:
 
     def flush(self) -> None:
         """Ends the running text."""
+        if not self._words:
+            return
         lines = _ATTRIBUTE_LIST.sub("", normalize("NFC", "".join(self._words))).split("\n")
         text = "\n".join(filter(None, (" ".join(line.split()) for line in lines)))
         if re.search(r"\w", text) and not wording.BARE_LINK.fullmatch(text):
@@ -255,8 +259,7 @@ class Builder:
             self._spans += tag != self._last_term or not self._words  # Word cuts a bold phrase into several runs
             self._last_term = tag
         tab = tab_label(tag, attributes)
-        return replace(
-            around,
+        return around._replace(
             tag=tag,
             role=role,
             first_block=len(self._blocks),

@@ -1,6 +1,6 @@
 """Files as a web server tells them apart: by their exact spelling, also on a disk that ignores letter case."""
 # Unlike pathlib, os.path neither follows links in `abspath` nor raises on a name that is too long.
-# ruff: noqa: PTH114, PTH208
+# ruff: noqa: PTH114, PTH118, PTH208
 
 import os
 from dataclasses import dataclass, field
@@ -46,12 +46,15 @@ class Disk:
         folder = self._folders[parent, start]
         if folder is None or not (spellings := self.names(folder).get(folded(path.name))):
             return None
+        if path.name in spellings and str(folder) == str(parent):
+            return path
         return folder / (path.name if path.name in spellings else spellings[0])
 
     def real(self, path: Path) -> Path:
         if os.path.islink(path):
             return Path(os.path.realpath(path))
-        return self.real_folder(path.parent) / path.name
+        folder = path.parent
+        return path if (real := self.real_folder(folder)) == folder else real / path.name
 
     def real_folder(self, folder: Path) -> Path:
         if folder not in self._real:
@@ -83,4 +86,4 @@ def is_spelled_alike(first: Path, second: Path) -> bool:
 
 def below(folder: Path, path: str) -> Path:
     """`path` may start with a slash, and may lead up."""
-    return Path(os.path.normpath(folder / path.lstrip("/")))
+    return Path(os.path.normpath(os.path.join(folder, path.lstrip("/"))))

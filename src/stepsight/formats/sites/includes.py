@@ -13,7 +13,7 @@ _PAGE_NAME = re.compile(rf"(?<![\w.-])[\w.-]+(?:{'|'.join(map(re.escape, _SUFFIX
 
 
 class Includes:
-    """It goes by the files' names alone, and reads every page, so it is made only once a link seems broken."""
+    """It goes by the files' names alone. It reads every page, so it is made only when a link or a page needs it."""
 
     def __init__(self, top: Path) -> None:
         self._by_name: dict[str, list[Path]] = defaultdict(list)

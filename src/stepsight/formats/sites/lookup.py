@@ -65,6 +65,13 @@ class Lookup:
     def by_name(self, ending: str, page: Path) -> Path | None:
         return self.layout.disk.anywhere(ending, self.layout.top(page.parent) or page.parent, page.parent)
 
+    def pages_showing(self, part: Path) -> list[Path]:
+        if (top := self.layout.top(part.parent)) is None:
+            return []
+        if top not in self._includes:
+            self._includes[top] = Includes(top)
+        return self._includes[top].showing(part)
+
     def path_to(self, file: Path, like: Reference) -> str | None:
         """A path by which the built site shows the file, in a link of that kind on that page."""
         generator = self.layout.builder_of(like.page)
@@ -93,11 +100,7 @@ class Lookup:
         return near
 
     def _as_part(self, reference: Reference) -> Found | None:
-        if (top := self.layout.top(reference.page.parent)) is None:
-            return None
-        if top not in self._includes:
-            self._includes[top] = Includes(top)
-        for page in self._includes[top].showing(reference.page):
+        for page in self.pages_showing(reference.page):
             there, generator = replace(reference, page=page), self.layout.builder_of(page)
             found = self._first(generator.files(there) if generator else [there.beside_page], there)
             if found and found.outcome is Outcome.SHOWN:

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -32,13 +33,21 @@ class Site:
         self._layout = Layout(root, walked)
         self._lookup = Lookup(self._layout)
         self._references: dict[tuple[Path, str], Reference] = {}
+        self._absolute = cache(_absolute)
+        self._relative = cache(lambda folder: Path(os.path.relpath(folder)))
 
     def top(self, folder: Path) -> Path | None:
         return self._layout.top(folder)
 
     def passes_over(self, path: Path) -> str:
         """Why a generator publishes no page from this file or folder, as it is written."""
-        return next(filter(None, (found.passes_over(path) for found in self._layout.generators(path.parent))), "")
+        generators = self._layout.generators(path.parent)
+        if reason := next(filter(None, (generator.no_pages.get(path) for generator in generators)), ""):
+            return reason
+        builder = self._layout.builder_of(path)
+        if not builder or path.stem.upper() == "README" or not (reason := builder.why_unpublished(path)):
+            return ""  # a README is read in the repository
+        return "" if any(not builder.why_unpublished(page) for page in self._lookup.pages_showing(path)) else reason
 
     def translations(self, page: Path) -> list[Path]:
         """The page in each language, the original first. Empty if it has no translation."""
@@ -53,7 +62,7 @@ class Site:
 
     def photo(self, shown: Shown, page: Path, settings: Mapping[str, Any]) -> Photo:
         """`settings` are the page's own: its front matter, or its address."""
-        name, file, front_matter = shown.written or shown.source, _absolute(page), Config(settings)
+        name, file, front_matter = shown.written or shown.source, self._absolute(page), Config(settings)
         if len(name) > _LONGEST_PATH or name.count("/") + name.count("\\") > _DEEPEST_PATH:
             return Photo(name, flaw="" if spelling.REMOTE.match(name) else "is too long to be a file's path")
         if (plain := spelling.without_templates(shown.source.strip(), shown.link)) is None:
@@ -149,8 +158,9 @@ class Site:
         return f"{before}{path}{after}"
 
     def _if_inside(self, file: Path | None, page: Path) -> Path | None:
-        is_inside = file and self._layout.holds(file, _absolute(page).parent, real=True)
-        return _shown(file, page) if file and is_inside else None
+        if not (file and self._layout.holds(file, self._absolute(page).parent, real=True)):
+            return None
+        return file if page.is_absolute() else self._relative(file.parent) / file.name
 
 
 def _absolute(path: Path) -> Path:

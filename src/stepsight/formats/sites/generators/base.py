@@ -11,9 +11,10 @@ from urllib.parse import unquote
 
 from stepsight.formats.pages.blocks import Link
 from stepsight.formats.sites.disk import Disk, below
-from stepsight.formats.sites.generators.config import Config, text_of
+from stepsight.formats.sites.generators.config import Config, patterns, text_of
 
 _URL_PATH = re.compile(r"(?:(?:https?:)?//[^/]*)?([^?#]*)")
+_FRONT_MATTER = re.compile(r"\s*+(---|\+\+\+)(.*?)^\1", re.S | re.M)
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Reference:
     def is_rooted(self) -> bool:
         return self.target.startswith("/")
 
-    @property
+    @cached_property
     def beside_page(self) -> Path:
         return below(self.page.parent, self.target)
 
@@ -41,6 +42,8 @@ class Generator:
     PAGES: ClassVar[tuple[str, ...]] = (".md",)
     COMMONMARK: ClassVar[bool] = True
     """Whether a space ends a path in its Markdown."""
+    DRAFT: ClassVar[str] = ""
+    """The line of front matter that keeps a page from being published."""
 
     def __init__(self, config_file: Path, disk: Disk) -> None:
         self.root = self.source = config_file.parent
@@ -52,6 +55,8 @@ class Generator:
         self.default_language = ""
         self.no_pages: dict[Path, str] = {}
         """Folders of templates or of built output, with which of those they are."""
+        self.excluded = patterns([])
+        """The files that it does not publish, by their paths below the sources."""
         self.configure(config_file)
 
     def configure(self, file: Path) -> None:
@@ -60,9 +65,11 @@ class Generator:
     def builds(self, page: Path) -> bool:
         return page.suffix.lower() in self.PAGES and page.is_relative_to(self.source)
 
-    def passes_over(self, path: Path) -> str:
-        """Why a file or folder holds nothing that is published as it is written."""
-        return self.no_pages.get(path, "")
+    def why_unpublished(self, page: Path) -> str:
+        if self.excluded.match_file(self.inside(page)):
+            return f"left out by the settings of {self.NAME}"
+        front_matter = _FRONT_MATTER.match(text_of(page)[:10_000]) if self.DRAFT else None
+        return "a draft" if front_matter and re.search(rf"^{self.DRAFT}\b", front_matter[2], re.M | re.I) else ""
 
     def files(self, reference: Reference) -> Iterable[Path]:
         """If any of these is there, the built site shows it. The likeliest first."""

@@ -6,10 +6,13 @@ import logging
 import re
 import tomllib
 import warnings
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from pathspec import GitIgnoreSpec
 
 from stepsight import limits
 from stepsight.errors import InputError
@@ -83,6 +86,20 @@ def _assignments(python: str) -> dict[str, Any]:
             with suppress(ValueError, TypeError):
                 found[node.targets[0].id] = ast.literal_eval(node.value)
     return found
+
+
+def patterns(lines: Iterable[str]) -> GitIgnoreSpec:
+    """As in a .gitignore. One that makes no sense matches nothing."""
+    understood = GitIgnoreSpec([])
+    for line in lines:
+        with suppress(ValueError, re.error), warnings.catch_warnings(action="ignore"):
+            understood += GitIgnoreSpec.from_lines([line])
+    return understood
+
+
+def globs(lines: Iterable[str]) -> GitIgnoreSpec:
+    """Patterns that count from the folder of sources."""
+    return patterns(f"/{line.removeprefix('./').lstrip('/')}" for line in lines if line and not line.startswith("!"))
 
 
 def text_of(file: Path) -> str:

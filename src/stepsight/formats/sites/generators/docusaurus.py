@@ -17,6 +17,7 @@ class Docusaurus(Generator):
     NAME = "Docusaurus"
     CONFIG = re.compile(r"docusaurus\.config\.[cm]?[jt]s")
     PAGES = (".md", ".mdx")
+    DRAFT = r"draft: *true"
 
     def configure(self, file: Path) -> None:
         script = Script(file)

@@ -18,6 +18,7 @@ class Hugo(Generator):
     NAME = "Hugo"
     CONFIG = re.compile(rf"{_FILE}|config")
     PAGES = (".md", ".markdown", ".html")
+    DRAFT = r"draft ?[:=] *true"
 
     def configure(self, file: Path) -> None:
         if file.stem != "hugo" and not {"content", "archetypes"} & set(self.disk.names(self.root)):
@@ -79,21 +80,29 @@ class Hugo(Generator):
             yield below(self.root / "assets", reference.target)
 
     def addresses(self, reference: Reference) -> Iterator[str]:
+        folder = self._own_folder(reference)
+        if not self._config["uglyURLs"].flag() or reference.front_matter["url"]:
+            yield folder
+            return
+        yield posixpath.dirname(folder.rstrip("/"))
+        if self._parts(reference.page)[2] == "_index":  # a section's address differs between versions
+            yield folder
+
+    def _own_folder(self, reference: Reference) -> str:
+        """Where the page would be an index.html, and where a bundle's files are published."""
         language, folder, name = self._parts(reference.page)
         own_prefix = language != self.default_language or self._config["defaultContentLanguageInSubdir"].flag()
         prefix, slug = language * own_prefix, reference.front_matter["slug"].text()
         if url := reference.front_matter["url"].text():
             url = posixpath.dirname(url) if url.endswith(".html") else url
-            yield url if url.startswith("/") else f"{prefix}/{url}"
-        elif name == "_index" or (name == "index" and not slug):
-            yield self._in_url(f"{prefix}/{folder}")
-        else:
-            own = "" if self._config["uglyURLs"].flag() else slug or name
-            yield self._in_url(f"{prefix}/{posixpath.dirname(folder) if name == 'index' else folder}/{own}")
+            return url if url.startswith("/") else f"{prefix}/{url}"
+        if name == "_index" or (name == "index" and not slug):
+            return self._in_url(f"{prefix}/{folder}")
+        return self._in_url(f"{prefix}/{posixpath.dirname(folder) if name == 'index' else folder}/{slug or name}")
 
     def served(self, path: str, reference: Reference) -> Iterator[Path]:
         if self._parts(reference.page)[2] in ("index", "_index"):
-            address = posixpath.normpath(f"/{next(self.addresses(reference)).strip('/')}").lstrip("/")
+            address = posixpath.normpath(f"/{self._own_folder(reference).strip('/')}").lstrip("/")
             if path.startswith(f"{address}/"):  # a bundle's files move with its page
                 yield from (below(bundle, path.removeprefix(address)) for bundle in self._bundles(reference.page))
         yield from (below(folder, path) for folder in self._statics)

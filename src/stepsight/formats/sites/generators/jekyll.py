@@ -18,6 +18,7 @@ class Jekyll(Generator):
     CONFIG = re.compile(r"_config\.(?:ya?ml|toml)")
     PAGES = (".md", ".markdown", ".mkd", ".html")
     COMMONMARK = False
+    DRAFT = r"published: *false"
 
     def configure(self, file: Path) -> None:
         names = self.disk.names(self.root)

@@ -2,10 +2,11 @@
 
 import re
 from pathlib import Path
+from urllib.parse import unquote
 
 from stepsight.formats.sites.disk import below
 from stepsight.formats.sites.generators.base import Generator
-from stepsight.formats.sites.generators.config import read_config
+from stepsight.formats.sites.generators.config import read_config, text_of
 
 
 class MdBook(Generator):
@@ -20,3 +21,8 @@ class MdBook(Generator):
         self.base = self.base_of(config["output"]["html"]["site-url"].text())
         self.no_pages = {self.root / "theme": "templates"}
         self.no_pages[below(self.root, config["build"]["build-dir"].text("book"))] = "built output"
+        self._summary = unquote(text_of(self.source / "SUMMARY.md"))
+
+    def why_unpublished(self, page: Path) -> str:
+        is_listed = not self._summary or page.name == "SUMMARY.md" or self.inside(page) in self._summary
+        return "" if is_listed else "not in mdBook's SUMMARY.md"

@@ -5,12 +5,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from pathspec import GitIgnoreSpec
-
 from stepsight.formats.pages.blocks import Link
 from stepsight.formats.sites.disk import below
 from stepsight.formats.sites.generators.base import Generator, Reference
-from stepsight.formats.sites.generators.config import Config, read_config, text_of
+from stepsight.formats.sites.generators.config import Config, patterns, read_config, text_of
 
 _LEAVE_LINKS_ALONE = re.compile(
     r"search|i18n|glightbox|minify.*|redirects|git-.*|awesome-.*|tags|social|mike|macros|mkdocstrings|autorefs|offline"
@@ -47,13 +45,8 @@ class MkDocs(Generator):
         self._theme = [below(self.root, folder) for folder in config["theme"]["custom_dir"].texts()]
         self.no_pages = dict.fromkeys([*self._theme, self.source / "templates"], "templates")
         self.no_pages[below(self.root, config["site_dir"].text("site"))] = "built output"
-        patterns = [
-            ".*",
-            "/templates/",
-            *config["exclude_docs"].text().split("\n"),
-            *config["draft_docs"].text().split(),
-        ]
-        self._left_out = GitIgnoreSpec.from_lines(line for line in patterns if line.strip("! ") and "\\" not in line)
+        left_out = "\n".join(config[key].text() for key in ("exclude_docs", "draft_docs"))
+        self.excluded = patterns([".*", "/templates/", *left_out.split("\n")])
         self._has_own_code = bool(config["hooks"]) or not all(map(_LEAVE_LINKS_ALONE.fullmatch, plugins))
         needs = (text_of(self.root / name) for name in ("requirements.txt", "pyproject.toml"))
         self._rewrites_html = (
@@ -70,11 +63,7 @@ class MkDocs(Generator):
         self.default_language = next(default, i18n["default_language"].text())
         self._by_folder = i18n["docs_structure"].text() == "folder"
         self._falls_back = i18n["fallback_to_default"].flag(True)
-
-    def passes_over(self, path: Path) -> str:
-        if self.builds(path) and self._left_out.match_file(self.inside(path)):
-            return "left out by the settings of MkDocs"
-        return super().passes_over(path)
+        self._copies_defaults = not listed.keys() - {""}  # into each language's folder, as it did before version 1
 
     def is_sure(self, reference: Reference) -> bool:
         is_post = "blog" in self._plugins and "posts" in reference.page.parts  # its URL comes from its date and title
@@ -88,8 +77,7 @@ class MkDocs(Generator):
             file = below(self.source, reference.target) if reference.is_rooted else reference.beside_page
             inside = posixpath.normpath(f"./{self.inside(reference.page.parent)}/{reference.target}")
             if file.is_relative_to(self.source) and not inside.startswith("../"):  # nor by way of the folder above
-                yield from self._published([file])
-                yield from self._versions(self._localised(file)[1], self._localised(reference.page)[0])
+                yield from self._translated(file, reference.page) if self._languages else self._published([file])
         yield from self.requested(reference)  # a path that leads to no file is left as it is
 
     def addresses(self, reference: Reference) -> Iterator[str]:
@@ -103,9 +91,21 @@ class MkDocs(Generator):
         first, _, rest = path.partition("/")
         if first in self._languages and first != self.default_language:
             yield from self._versions(PurePosixPath(rest), first)
+            if self._copies_defaults:
+                yield from self._versions(PurePosixPath(rest), self.default_language)
         else:
             yield from self._versions(PurePosixPath(path), self.default_language)
         yield from (below(folder, path) for folder in self._theme)
+
+    def _translated(self, file: Path, page: Path) -> Iterator[Path]:
+        """What a link to the file shows. Each language is built from its own files and the default's."""
+        own, (language, path) = self._localised(page)[0], self._localised(file)
+        if language in (built := (own, self.default_language)):
+            yield from self._published([file]) if str(path) != self.inside(file) else ()
+            yield from self._versions(path, own)
+            yield from self._versions(path, self.default_language) if self._falls_back else ()
+            unmarked = below(self.source, str(path))
+            yield from self._published([unmarked]) if self._localised(unmarked)[0] in built else ()
 
     def _localised(self, file: Path) -> tuple[str, PurePosixPath]:
         """Its language, and its path without that."""
@@ -118,16 +118,16 @@ class MkDocs(Generator):
         return self.default_language, path
 
     def _versions(self, path: PurePosixPath, language: str) -> Iterator[Path]:
-        """static-i18n publishes the language's own file, else that of the default language."""
-        languages = [code for code in dict.fromkeys([language, self.default_language * self._falls_back]) if code]
-        if self._by_folder:
-            names = [*(f"{code}/{path}" for code in languages), str(path)]
-        else:
-            names = [str(path), *(f"{path.parent}/{path.stem}.{code}{path.suffix}" for code in languages)]
-        return self._published([below(self.source, name) for name in names])
+        """The files that static-i18n publishes under this path for a language. An unmarked one is the default's."""
+        marked = f"{language}/{path}" if self._by_folder else f"{path.parent}/{path.stem}.{language}{path.suffix}"
+        files = [below(self.source, marked)] if language else []
+        plain = below(self.source, str(path))
+        if language == self.default_language and (self._copies_defaults or self._localised(plain)[1] == path):
+            files.append(plain)
+        return self._published(files)
 
     def _published(self, files: list[Path]) -> Iterator[Path]:
-        return (file for file in files if not self._left_out.match_file(self.inside(file)))
+        return (file for file in files if not self.excluded.match_file(self.inside(file)))
 
 
 def _named(listed: Config) -> dict[str, Config]:

@@ -1,13 +1,18 @@
 """Sphinx. It copies the files that directives and MyST's images name into _images/, and leaves raw HTML alone."""
 
+import posixpath
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from stepsight.formats.pages.blocks import Link
 from stepsight.formats.sites.disk import below
 from stepsight.formats.sites.generators.base import Generator, Reference
-from stepsight.formats.sites.generators.config import read_config, text_of
+from stepsight.formats.sites.generators.config import globs, read_config, text_of
+
+_BUILD_FILES = ("conf.py", "Makefile", "*.y*ml", "*.toml", "*.ini", "*.sh", "noxfile.py", ".github/workflows/*")
 
 
 class Sphinx(Generator):
@@ -24,6 +29,8 @@ class Sphinx(Generator):
         self.is_understood = True
         indexes = {"index.rst", "index.md", "contents.rst", f"{config['master_doc'].text().lower()}.rst"}
         self._has_index = not indexes.isdisjoint(self.disk.names(self.root))  # else the build names the sources
+        self.base = self.base_of(config["html_baseurl"].text())
+        self.excluded = globs(config["exclude_patterns"].texts())
         self._reads_markdown = bool(re.search(r"myst|recommonmark|m2r|mdinclude", code))
         self._converts_html = bool(re.search(r"html_image|m2r|mdinclude", code))
         self._statics = [below(self.root, folder) for folder in config["html_static_path"].texts() or ["_static"]]
@@ -39,13 +46,24 @@ class Sphinx(Generator):
             return reference.page.suffix == ".rst" or (reference.page.suffix == ".md" and not self._converts_html)
         return self._has_index
 
-    def rewritten(self, reference: Reference) -> list[Path]:
-        return [below(self.source, reference.target) if reference.is_rooted else reference.beside_page]
+    def rewritten(self, reference: Reference) -> Iterator[Path]:
+        yield below(self.source, reference.target) if reference.is_rooted else reference.beside_page
+        # Where there is no such file, the page gets its path from the sources, which may happen to lead to _static/.
+        path = posixpath.normpath(posixpath.join(self.inside(reference.page.parent), reference.target)).lstrip("/")
+        if not path.startswith("../" * (len(reference.page.parts) - len(self.source.parts))):
+            yield from self.requested(replace(reference, target=path))
 
     def addresses(self, reference: Reference) -> list[str]:
         """For the builders html and dirhtml."""
         folder = self.inside(reference.page.parent)
-        return [folder, f"{folder}/{reference.page.stem}"]
+        return [folder, f"{folder}/{reference.page.stem}"] if self._may_use_dirhtml else [folder]
+
+    @cached_property
+    def _may_use_dirhtml(self) -> bool:
+        """The builder is named by whatever starts the build."""
+        folders = (self.root, *self.root.parents[:2])
+        files = (file for folder in folders for pattern in _BUILD_FILES for file in folder.glob(pattern))
+        return any("dirhtml" in text_of(file) for file in files)
 
     def served(self, path: str, reference: Reference) -> Iterator[Path]:
         first, _, rest = path.partition("/")

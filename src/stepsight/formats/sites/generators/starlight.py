@@ -16,6 +16,7 @@ class Starlight(Generator):
     NAME = "Astro"
     CONFIG = re.compile(r"astro\.config\.[cm]?[jt]s")
     PAGES = (".md", ".mdx", ".mdoc")
+    DRAFT = r"draft: *true"
 
     def configure(self, file: Path) -> None:
         script = Script(file)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from stepsight.formats.sites.disk import below
 from stepsight.formats.sites.generators.base import Generator, Reference
-from stepsight.formats.sites.generators.config import Script
+from stepsight.formats.sites.generators.config import Script, globs
 
 
 class VitePress(Generator):
@@ -19,6 +19,7 @@ class VitePress(Generator):
         source = script.text("srcDir", ".")
         self.is_understood = source is not None
         self.source = below(self.root, source or ".")
+        self.excluded = globs(script.texts("srcExclude"))
         self._has_own_code = script.has("alias") or script.has("publicDir") or "config" in self.disk.names(file)
 
     def is_sure(self, reference: Reference) -> bool:
