@@ -139,3 +139,8 @@ def test_a_new_photo_does_not_cut_an_admonition_in_two(tmp_path):
     box = "!!! warning\n    Not like this:\n    ![](a.jpg){}\n\n    But like this:\n    ![](b.jpg)\n"
     page = f"## Step 1: Cut\n\nCut it.\n\n## Step 2: Sand\n\nSand it.\n\n{box}"
     assert written(tmp_path, page.format("")) == page.format(" ![Sand it](img/new.jpg)")
+
+
+def test_a_link_counts_on_no_hook_of_a_hugo_theme(tmp_path):
+    (tmp_path / "hugo.toml").write_text('theme = "not checked out"')
+    assert "![Sand it](../img/new.jpg)" in written(tmp_path / "content", "1. Cut it.\n2. Sand it.\n")

@@ -82,6 +82,8 @@ MARKDOWN = {
     "linked": each("TEXT.\n\n[![x](PHOTO)](big/PHOTO)"),
     "wiki": each("TEXT.\n\n![[PHOTO|300]]"),
     "img over lines": each('TEXT.\n\n<p align="center">\n  <img alt="x"\n    src="PHOTO">\n</p>'),
+    "img indented in a link": each('TEXT.\n\n<a href="big/PHOTO">\n    <img src="PHOTO">\n</a>'),
+    "photo in a box's title": each("TEXT.\n\n:::tip ![](PHOTO)\n:::"),
     "img without quotes": each("TEXT.<br>\n<IMG SRC=PHOTO WIDTH=50%>"),
     "picture": each('TEXT.\n\n<picture>\n<source srcset="x.webp">\n<img src="PHOTO">\n</picture>'),
     "figure": each("<figure markdown>\n  ![](PHOTO)\n  <figcaption>TEXT</figcaption>\n</figure>"),
@@ -147,6 +149,7 @@ RST = {
     + each("Step #N\n------\n\nTEXT, see :ref:`tools <x>`.\n\n.. image:: PHOTO\n   :width: 50 %"),
     "list": each("#. TEXT.\n\n   .. figure:: PHOTO\n      :align: center\n\n      The result"),
     "figures": each(".. figure:: PHOTO\n\n   TEXT"),
+    "fields": ":orphan:\n\n" + each(":Step #N: TEXT.\n\n   .. image:: PHOTO"),
     "Sphinx": ".. toctree::\n\n   x\n\n" + each(".. tab:: Step #N\n\n   TEXT.\n\n   .. thumbnail:: PHOTO"),
     "substitutions": each("#N. TEXT. |p#N|", "\n") + "\n\n" + each(".. |p#N| image:: PHOTO"),
     "list-table": ".. list-table::\n\n" + each("   * - .. image:: PHOTO\n     - TEXT", "\n"),
@@ -208,6 +211,11 @@ def test_a_count_that_starts_again_is_a_new_procedure():
     steps = each("1. TEXT. ![](PHOTO)", "\n")
     guides = read_page("p.md", text=f"# Shelf\n\n## Build\n\n{steps}\n\n## Mend\n\n{steps}").guides
     assert [(guide.id, pairs(guide)) for guide in guides] == [("p.md", EXPECTED), ("p.md#2", EXPECTED)]
+
+
+def test_a_path_in_rst_may_run_over_lines():
+    [photo] = read_page("p.rst", text=".. image::\n   img/\n   a.jpg\n   :alt: Board\n").pictures
+    assert (photo.name, photo.alt) == ("img/a.jpg", "Board")
 
 
 def test_javascript_is_no_step():

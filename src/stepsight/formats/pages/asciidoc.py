@@ -187,6 +187,8 @@ class _Reader:
         cells: list[tuple[int, list[_Line]]] = []  # each with the columns that it spans
         for number, text in lines:
             before, *rest = _CELL.split(text)
+            if not cells and before.strip():  # Asciidoctor forgives a first cell without its bar
+                cells.append((1, []))
             if cells and (before.strip() or not rest):
                 cells[-1][1].append((number, before.rstrip()))
             cells += [

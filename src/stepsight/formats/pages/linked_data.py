@@ -15,6 +15,7 @@ from stepsight.guide import Photo, Step
 _WRAPPING = re.compile(r"\A\s*+(?:/[/*]\s*+)?(?:<!--|<!\[CDATA\[)(?: ?\*/)?|(?:/[/*] ?)?(?:-->|\]\]>)(?: ?\*/)?\s*+\Z")
 _BREAK = re.compile(r"\n|<br\s*+/?>|</(?:p|li|div)>", re.I)
 _TAG = re.compile(r"</?[a-z][^<>]*+>", re.I)
+_TEMPLATE = re.compile(r"\{\{[^{}]{1,500}\}\}|\{%[^%]{1,500}%\}")
 _POSITION = re.compile(r"[0-9]{1,9}(?:\.[0-9]{1,9})?")
 _STEPS = ("recipeInstructions", "step", "steps")
 _MEMBERS = ("itemListElement", "item", *_STEPS)
@@ -40,7 +41,7 @@ def described_guides(document: Document, photo_of: Callable[[Block], Photo]) -> 
             bare = _WRAPPING.sub("", text).rstrip().removesuffix(";")
             nodes += _objects(parse_located(bare, line) if text.strip() else None)
         except json.JSONDecodeError as error:
-            if not re.search(r"\{[{%]", text):  # else a template, which is JSON only once the site is built
+            if not _TEMPLATE.search(text):  # else a template, which is JSON only once the site is built
                 document.problems.append((line + error.lineno - 1, f"broken JSON-LD: {error.msg.removesuffix(' at')}"))
         except (RecursionError, ValueError):
             document.problems.append((line, "broken JSON-LD: it is nested too deeply, or a number is too long"))

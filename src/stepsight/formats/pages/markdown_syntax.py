@@ -86,8 +86,10 @@ def _line(state: StateBlock, line: int) -> str:
 
 
 def _indented_code(state: StateBlock, first: int, end: int, silent: bool) -> bool:
-    """Inside tags, authors indent for looks."""
+    """Inside and straight below tags, authors indent for looks."""
     if state.sCount[first] - state.blkIndent < 4 or state.env["mdx"] or state.env.get("open_tags"):
+        return False
+    if state.env.get("below_markup") == first:
         return False
     if state.blkIndent and _line(state, first).startswith(("![", "[![", "<img")):
         return False  # dialects differ on how far a list's content may be indented
@@ -103,7 +105,7 @@ def _indented_code(state: StateBlock, first: int, end: int, silent: bool) -> boo
 
 def _module(state: StateBlock, first: int, end: int, silent: bool) -> bool:
     """MDX's imports and exports, which run to the next empty line outside their brackets."""
-    if state.level or not _MODULE_LINE.match(_line(state, first)[:500]):
+    if state.level or state.sCount[first] or not _MODULE_LINE.match(_line(state, first)[:500]):
         return False
     stop = _end_of_script(state, _start(state, first), to_empty_line=True) or state.eMarks[first]
     last = next((line for line in range(first, end) if state.eMarks[line] >= stop), end - 1)
@@ -159,8 +161,8 @@ def _box(state: StateBlock, first: int, end: int, silent: bool) -> bool:
     """Admonitions and tabs: `!!! note` above indented lines, or `:::note` up to `:::`."""
     if not state.src.startswith(("!!!", "???", "===", ":::", "///"), _start(state, first)):
         return False
-    text = _line(state, first)[:500]
-    found = _INDENTED_BOX.match(text) or _FENCED_BOX.match(text)
+    text = _line(state, first)
+    found = _INDENTED_BOX.match(text[:500]) or _FENCED_BOX.match(text[:500])
     if silent or not found:
         return bool(found)
     state.line = first + 1
@@ -169,7 +171,10 @@ def _box(state: StateBlock, first: int, end: int, silent: bool) -> bool:
     options = token.meta["options"] = {}
     while re.match(r":+\s*\{", text) and state.line < end and (option := _OPTION.match(_line(state, state.line))):
         options[option[1]], state.line = option[2], state.line + 1
-    token.map = [first, state.line]
+    token.map, state.env["below_markup"] = [first, state.line], state.line
+    if "![" in text or "<img" in text.lower():
+        title = state.push("inline", "", 0)
+        title.content, title.map, title.children, token.content = text[3:], [first, first + 1], [], ""
     if found.re is _INDENTED_BOX:
         body = state.skipEmptyLines(first + 1)
         if body < end and state.sCount[body] > state.sCount[first]:
@@ -212,7 +217,7 @@ def _tag_line(state: StateBlock, first: int, end: int, silent: bool) -> bool:
         token = state.push("tag", "", 0)
         token.map, token.meta = [tag_line, last_line + 1], {"tag": tag}
         state.env["open_tags"] = max(0, state.env.get("open_tags", 0) + tag.nesting)
-    state.line = line + 1
+    state.line = state.env["below_markup"] = line + 1
     if position < state.eMarks[line]:  # text goes on after a long comment
         state.line, state.tShift[line] = line, position - state.bMarks[line]
         state.sCount[line] = state.blkIndent

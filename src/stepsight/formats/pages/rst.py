@@ -1,6 +1,7 @@
 """reStructuredText to blocks. Sphinx's directives and roles are read without Sphinx, and none of them is run."""
 
 import re
+from itertools import takewhile
 from pathlib import Path
 
 from docutils import frontend, nodes, utils
@@ -16,9 +17,11 @@ from stepsight.formats.pages.elements import described
 _OURS = "stepsight-any"
 _DIRECTIVE = re.compile(r"^([ \t]*+(?:(?:[-*+]|(?:\d+|#)[.)])[ \t]++){0,3}\.\.[ \t]++)([\w:+.-]+?) ?::(?=\s|$)", re.M)
 _LEFT_TO_DOCUTILS = ("list-table", "table")
+_PICTURES = ("image", "figure")
 _LISTING = re.compile(r"code.*|sourcecode|literalinclude|parsed-literal|math|csv-table|graphviz|mermaid|doctest|prompt")
 _UNSEEN = re.compile(r"include|toctree|contents|meta|index|role|highlight|youtube|video|auto\w+|todo")
 _OPTION = re.compile(r":([\w-]+):(?:\s+(.*))?$")
+_IN_A_PATH = re.compile(r"\s*[^\s:]")
 _ROLE = re.compile(r"^:[\w:.+-]+:`~?|\s*(?:<[^<>]*>)?`$")
 _ROLES_OF_TERMS = (":guilabel:", ":menuselection:", ":kbd:", ":command:", ":file:", ":samp:")
 _TAGS = {
@@ -45,6 +48,9 @@ class _AnyDirective(rst.Directive):
         name, _, argument = self.content[0].partition(" ")
         node = nodes.container(directive=name.lower(), argument=argument.strip(), options={})
         node.line, start = self.lineno, 1
+        for line in takewhile(_IN_A_PATH.match, self.content[1:] if name.lower() in _PICTURES else ()):
+            node["argument"] += line.strip()  # a path may start on the next line, and run over several
+            start += 1
         while start < len(self.content) and (option := _OPTION.match(self.content[start])):
             node["options"][option[1]] = option[2] or ""
             start += 1
@@ -81,6 +87,10 @@ def _redirected(found: re.Match[str]) -> str:
     return found[0] if found[2].lower() in _LEFT_TO_DOCUTILS else f"{found[1]}{_OURS}:: {found[2]}"
 
 
+def _may_show_a_picture(node: nodes.Node) -> bool:
+    return isinstance(node, nodes.container | nodes.image | nodes.substitution_reference)
+
+
 class _Reader:
     def __init__(self, builder: Builder, tree: nodes.document, lines_above: int) -> None:
         self.builder, self._tree, self._lines_above = builder, tree, lines_above
@@ -97,7 +107,9 @@ class _Reader:
                 builder.text(node.astext().replace("\n", " "))
             case nodes.comment():
                 builder.comments.read(node.astext(), self._lines_above + node.line if node.line else builder.end + 1)
-            case nodes.system_message() | nodes.Invisible() | nodes.field_list():
+            case nodes.system_message() | nodes.Invisible():
+                pass
+            case nodes.field() if not any(node.findall(_may_show_a_picture)):
                 pass
             case nodes.problematic():
                 tag = "code" if node.astext().startswith(_ROLES_OF_TERMS) else "span"
@@ -144,7 +156,7 @@ class _Reader:
                 read_html(node["body"], builder, self._lines_above + node["body_line"])
         elif _LISTING.fullmatch(name):
             builder.code()
-        elif name in ("image", "figure") or (len(argument.split()) == 1 and wording.PICTURE_FILE.search(argument)):
+        elif name in _PICTURES or (len(argument.split()) == 1 and wording.PICTURE_FILE.search(argument)):
             builder.photo(described(argument.replace("\\ ", " "), options))
             self._inside(node, "figcaption")
         elif not _UNSEEN.fullmatch(name):

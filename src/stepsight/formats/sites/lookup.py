@@ -83,9 +83,10 @@ class Lookup:
         endings = ["/".join(file.parts[n:]) for n in range(len(file.parts) - 1, 0, -1)]
         rooted = [start + ending for start in dict.fromkeys(["/", generator.base or "/"]) for ending in endings]
         nearby = [relative, f"../{relative}"] * (like.link is not Link.BELOW_SITE)
-        for path in (*rooted, *nearby, *endings) if like.is_rooted else (*nearby, *rooted, *endings):
+        others = (*rooted, *nearby, *endings) if like.is_rooted else (*nearby, *rooted, *endings)
+        for path in (*generator.usual_paths(file, like), *others):
             found = self._first(generator.files(replace(like, target=path)), like)
-            if found == Found(Outcome.SHOWN, file):
+            if found == Found(Outcome.SHOWN, file) and generator.can_spell(path, like):
                 return path
         return None if generator.is_sure(like) or like.link is Link.BELOW_SITE else relative
 

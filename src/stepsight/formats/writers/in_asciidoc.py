@@ -13,6 +13,7 @@ from stepsight.guide import Spot, Step
 
 _LOOKS = re.compile(r"""\b(?:width|scaledwidth|pdfwidth|align|role)=(?:"[^"]*"|[\w%.-]+)""")
 _NOT_IN_A_PATH = re.compile(r"""[\[\]{}#?%|\\:@$"<>&*]|[^\S ]|[\x00-\x1f]""")  # Antora would not undo an escape
+_NO_TEXT = re.compile(r"(?:[|!]={3,})?\s*")
 _ABOVE_A_BLOCK = re.compile(r"\[.*\]\s*|\.[^\s.].*\s*")
 
 
@@ -24,9 +25,12 @@ class InAsciiDoc(Syntax):
         assert step.spot and step.end_line, "a step of such a page knows its lines"
         looks = Counter(tuple(_LOOKS.findall(self.lines[p.line - 1][:2000])) for p in self.photos if p.line)
         line, prefix = step.end_line if step.spot.cell is not None else step.spot.line, step.spot.prefix
-        while 0 < line < step.end_line and _ABOVE_A_BLOCK.fullmatch(self.lines[line - 1]):
+        while 0 < line < min(step.end_line, len(self.lines)) and _ABOVE_A_BLOCK.fullmatch(self.lines[line - 1]):
             line -= 1  # attributes and a title stay with their block
-        spots = [Spot(line, IN_TABLE if step.spot.cell is not None else prefix), Spot(step.end_line, prefix)]
+        spots = [
+            self._spot(line, IN_TABLE if step.spot.cell is not None else prefix),
+            self._spot(step.end_line, prefix),
+        ]
         for paths in self.paths(photos, self.LINK):
             lists = [",".join([_alt(photo.alt), *max(looks, key=looks.__getitem__, default=())]) for photo in photos]
             for spot in dict.fromkeys(spots):
@@ -34,6 +38,13 @@ class InAsciiDoc(Syntax):
                 way = [(spot, f"{macro}{path}[{own}]") for path, own in zip(paths, lists, strict=True)]
                 yield way
                 yield from [[*way, (spot, "//")]] * (not spot.prefix)  # keeps text from being a caption
+
+    def _spot(self, line: int, prefix: str) -> Spot:
+        """In a table the photo joins the last line of text, though the step runs on to the table's end."""
+        line = min(line, len(self.lines))
+        while prefix == IN_TABLE and line > 1 and _NO_TEXT.fullmatch(self.lines[line - 1]):
+            line -= 1
+        return Spot(line, prefix)
 
     def insert(self, pieces: Iterable[tuple[Spot, str]]) -> str:
         written, attached, below = ["", *self.lines], defaultdict(list), defaultdict(list)

@@ -1,5 +1,6 @@
 """Asciidoctor without Antora. It has no configuration but a page's attributes, and puts `imagesdir` before a path."""
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,6 +17,10 @@ class Asciidoctor(Generator):
 
     def configure(self, file: Path) -> None:
         self.is_understood = True
+
+    def usual_paths(self, file: Path, like: Reference) -> list[str]:
+        folders = (below(like.page.parent, folder) for folder in like.front_matter["imagesdir"].texts())
+        return [Path(os.path.relpath(file, folder)).as_posix() for folder in folders]
 
     def is_sure(self, reference: Reference) -> bool:
         """A page that sets no folder may be given one by its build."""

@@ -77,6 +77,13 @@ class Generator:
             return self.served(reference.target.lstrip("/"), reference)
         return self.requested(reference) if reference.link is Link.HTML else self.rewritten(reference)
 
+    def usual_paths(self, file: Path, like: Reference) -> list[str]:
+        """What to try first for a new link to the file."""
+        return []
+
+    def can_spell(self, path: str, like: Reference) -> bool:
+        return True
+
     def is_sure(self, reference: Reference) -> bool:
         """Whether `files` is complete. It is not where a theme or a plug-in may rewrite links."""
         return True

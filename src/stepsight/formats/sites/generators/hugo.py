@@ -1,5 +1,6 @@
 """Hugo. It leaves every link as it is, unless a render hook rewrites those of Markdown."""
 
+import os
 import posixpath
 import re
 from collections.abc import Iterator
@@ -64,6 +65,12 @@ class Hugo(Generator):
 
     def builds(self, page: Path) -> bool:
         return page.suffix.lower() in self.PAGES and any(map(page.is_relative_to, self._contents.values()))
+
+    def usual_paths(self, file: Path, like: Reference) -> list[str]:
+        """page.md is served as page/, and a path from there needs no render hook."""
+        if like.is_rooted or self._config["uglyURLs"] or self._parts(like.page)[2] in ("index", "_index"):
+            return []
+        return [Path(os.path.relpath(file, like.page.with_suffix(""))).as_posix()]
 
     def is_sure(self, reference: Reference) -> bool:
         if reference.link is Link.MARKUP and (self._has_hook or self._has_unseen_theme):

@@ -41,6 +41,10 @@ class Sphinx(Generator):
     def builds(self, page: Path) -> bool:
         return super().builds(page) and (self._reads_markdown or page.suffix.lower() != ".md")
 
+    def can_spell(self, path: str, like: Reference) -> bool:
+        """MyST escapes a path as a URL, and Sphinx then looks for a file with the escapes in its name."""
+        return like.page.suffix == ".rst" or like.link is Link.HTML or bool(re.fullmatch(r"[\w./-]+", path, re.A))
+
     def is_sure(self, reference: Reference) -> bool:
         if reference.link is Link.HTML:
             return reference.page.suffix == ".rst" or (reference.page.suffix == ".md" and not self._converts_html)

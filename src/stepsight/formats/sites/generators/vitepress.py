@@ -22,6 +22,12 @@ class VitePress(Generator):
         self.excluded = globs(script.texts("srcExclude"))
         self._has_own_code = script.has("alias") or script.has("publicDir") or "config" in self.disk.names(file)
 
+    def usual_paths(self, file: Path, like: Reference) -> list[str]:
+        """Without its dot, Vite takes the path in an `<img>` for a package's name."""
+        if file.is_relative_to(self.source / "public"):
+            return [f"/{file.relative_to(self.source / 'public').as_posix()}"]
+        return [f"./{file.relative_to(like.page.parent).as_posix()}"] if file.is_relative_to(like.page.parent) else []
+
     def is_sure(self, reference: Reference) -> bool:
         return not self._has_own_code
 
