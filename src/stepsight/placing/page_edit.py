@@ -44,7 +44,7 @@ class PageEdit:
         if writable:
             self._require_writable()
         if assets and not self._can_link_to(assets.folder / "a.jpg"):
-            where = "outside the page's site or repository, where readers would not find it"
+            where = "outside the page's site or repository, or not published with it, so readers would not find it"
             raise StepsightError(f"{assets.folder}: {where}")
         if assets:
             assets.warn_of(photo for _, step in self._steps for photo in step.photos)
@@ -64,7 +64,8 @@ class PageEdit:
             elif _NO_LINK_CAN_NAME.search(path.as_posix()):
                 on_error(InputError(f"{path}: left out, no link can spell this name; rename it, or add --assets DIR"))
             elif not self._can_link_to(path):
-                raise StepsightError(f"{path}: outside the page's site or repository; add --assets DIR to copy it in")
+                where = "not published under this name, or outside the page's site or repository"
+                raise StepsightError(f"{path}: {where}; add --assets DIR to copy it in")
             else:
                 admitted.append(photo)
         return admitted

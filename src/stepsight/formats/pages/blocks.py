@@ -72,7 +72,7 @@ class Item:
 _NOTHING = Shown("")
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Block:
     kind: Kind
     text: str

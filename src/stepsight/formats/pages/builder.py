@@ -166,7 +166,8 @@ class Builder:
         else:
             self.flush()
             block = self._add(Kind.PHOTO, shown.alt or "")
-        block.shown, block.silenced = replace(shown, ornament=ornament), self.comments.silence_next_photo()
+        block.shown = replace(shown, ornament=ornament) if ornament else shown
+        block.silenced = self.comments.silence_next_photo()
         block.line += shown.lines_down
         block.item = block.item if in_item else None
         block.alternative = " / ".join(filter(None, (self._alternative[1], inside.tab)))

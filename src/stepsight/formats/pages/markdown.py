@@ -209,7 +209,8 @@ def _image(token: Token, following: Token | None) -> Shown:
     attributes["class"] = " ".join(v.lstrip(".") for name, v in attributes.items() if name == "class" or v[:1] == ".")
     attributes |= {"alt": _plain(token), "title": str(token.attrs.get("title", ""))}
     shown = described(str(token.attrs["src"]), attributes, Link.NAME if "wiki" in token.meta else Link.MARKUP)
-    return replace(shown, written=token.meta.get("written", ""), is_loose="loose" in token.meta)
+    written, is_loose = token.meta.get("written", ""), "loose" in token.meta
+    return replace(shown, written=written, is_loose=is_loose) if written or is_loose else shown
 
 
 def _plain(token: Token) -> str:

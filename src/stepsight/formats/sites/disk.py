@@ -4,6 +4,7 @@
 
 import os
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from unicodedata import normalize
 
@@ -15,8 +16,8 @@ class Disk:
     """It remembers each listing. All paths are absolute."""
 
     _listings: dict[Path, dict[str, list[str]]] = field(default_factory=dict)
-    _folders: dict[tuple[Path, Path], Path | None] = field(default_factory=dict)
-    _real: dict[Path, Path] = field(default_factory=dict)
+    _folders: dict[tuple[str, Path], Path | None] = field(default_factory=dict)
+    _real: dict[Path | str, Path] = field(default_factory=dict)
     _by_name: dict[Path, dict[str, list[Path]]] = field(default_factory=dict)
 
     def names(self, folder: Path) -> dict[str, list[str]]:
@@ -40,23 +41,24 @@ class Disk:
 
     def find(self, path: Path, start: Path) -> Path | None:
         """The path as the disk spells it. What it shares with `start` is the user's spelling, and not in doubt."""
-        parent = path.parent
+        parent, name = os.path.split(path)
         if (parent, start) not in self._folders:
-            self._folders[parent, start] = parent if start.is_relative_to(parent) else self.find(parent, start)
+            above = path.parent
+            self._folders[parent, start] = above if start.is_relative_to(above) else self.find(above, start)
         folder = self._folders[parent, start]
-        if folder is None or not (spellings := self.names(folder).get(folded(path.name))):
+        if folder is None or not (spellings := self.names(folder).get(folded(name))):
             return None
-        if path.name in spellings and str(folder) == str(parent):
+        if name in spellings and str(folder) == parent:
             return path
-        return folder / (path.name if path.name in spellings else spellings[0])
+        return folder / (name if name in spellings else spellings[0])
 
     def real(self, path: Path) -> Path:
         if os.path.islink(path):
             return Path(os.path.realpath(path))
-        folder = path.parent
-        return path if (real := self.real_folder(folder)) == folder else real / path.name
+        folder, name = os.path.split(path)
+        return path if str(real := self.real_folder(folder)) == folder else real / name
 
-    def real_folder(self, folder: Path) -> Path:
+    def real_folder(self, folder: Path | str) -> Path:
         if folder not in self._real:
             self._real[folder] = Path(os.path.realpath(folder))
         return self._real[folder]
@@ -73,6 +75,12 @@ class Disk:
         named = self._by_name[top].get(ending.rpartition("/")[2], [])
         matches = (path for path in named if folded(path.as_posix()).endswith(ending))
         return max(matches, key=lambda path: len(os.path.commonpath([path, near])), default=None)
+
+
+@lru_cache(maxsize=64)
+def folder_of(page: Path) -> Path:
+    """The same object each time: a new Path must work out its hash and its text again, for every picture."""
+    return page.parent
 
 
 def folded(name: str) -> str:

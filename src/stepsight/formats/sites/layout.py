@@ -1,6 +1,6 @@
 """The folders of a site: where it ends, what builds it, and where sites of an unknown make keep their pictures."""
 # Unlike pathlib, os.path neither follows links in `abspath` nor raises on a name that is too long.
-# ruff: noqa: PTH100, PTH118
+# ruff: noqa: PTH100
 
 import os
 import re
@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from stepsight.formats.sites.disk import Disk, below
+from stepsight.formats.sites.disk import Disk, below, folder_of
 from stepsight.formats.sites.generators import generators_in
 from stepsight.formats.sites.generators.asciidoctor import Asciidoctor
 from stepsight.formats.sites.generators.base import Generator
@@ -50,7 +50,7 @@ class Layout:
         if (top := self.top(folder)) is None:
             return True
         path, top = (self.disk.real(path), self.disk.real_folder(top)) if real else (path, top)
-        return f"{path}{os.sep}".startswith(os.path.join(top, ""))
+        return f"{path}{os.sep}".startswith(f"{str(top).rstrip(os.sep)}{os.sep}")
 
     def generators(self, folder: Path) -> list[Generator]:
         """Those that might build its pages, the nearest first."""
@@ -72,11 +72,11 @@ class Layout:
 
     def usual_places(self, target: str, page: Path) -> Iterator[Path]:
         """Wherever some generator or repository viewer would look. The likeliest first."""
-        folder, target = page.parent, re.sub(r"^(?:@site|[@~])/", "/", target)
+        folder, target = folder_of(page), re.sub(r"^(?:@site|[@~])/", "/", target)
         if not target.startswith("/"):
             yield below(folder, target)
             yield below(folder / page.stem, target)  # page.md is served as page/
-        parts = Path(os.path.normpath(f"/{target.lstrip('/')}")).parts[1:]
+        parts = os.path.normpath(f"/{target.lstrip('/')}").split(os.sep)[1:]  # noqa: PTH206
         if target.startswith(".."):  # Hugo and Jekyll serve a page from another folder than it lies in
             for root in self._roots(folder):
                 if root.name in ("static", "public") or "_config.yml" in self.disk.names(root):

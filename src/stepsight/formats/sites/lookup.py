@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 from stepsight.formats.pages.blocks import Link
-from stepsight.formats.sites.disk import is_spelled_alike
+from stepsight.formats.sites.disk import folder_of, is_spelled_alike
 from stepsight.formats.sites.generators.base import Reference
 from stepsight.formats.sites.includes import Includes
 from stepsight.formats.sites.layout import Layout
@@ -92,7 +92,7 @@ class Lookup:
 
     def _first(self, candidates: Iterable[Path], reference: Reference) -> Found | None:
         """The first that is there as it is spelled, else the first in another letter case."""
-        folder, near = reference.page.parent, None
+        folder, near = folder_of(reference.page), None
         for wanted in _in_any_format(candidates) if reference.target.endswith(".*") else candidates:
             if self.layout.holds(wanted, folder) and (file := self.layout.disk.find(wanted, folder)):
                 if is_spelled_alike(file, wanted):

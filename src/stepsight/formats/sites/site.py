@@ -1,6 +1,6 @@
 """The photos that a page's links stand for, with what is wrong with a link and how to mend it."""
 # Unlike pathlib, os.path neither follows links in `abspath` nor raises on a name that is too long.
-# ruff: noqa: PTH100, PTH112
+# ruff: noqa: PTH100, PTH112, PTH120
 
 import os
 import re
@@ -13,7 +13,7 @@ from typing import Any
 from stepsight.formats.pages.blocks import Link, Shown
 from stepsight.formats.pages.wording import PICTURE_FILE
 from stepsight.formats.sites import spelling
-from stepsight.formats.sites.disk import folded
+from stepsight.formats.sites.disk import folded, folder_of
 from stepsight.formats.sites.generators.base import Reference
 from stepsight.formats.sites.generators.config import Config
 from stepsight.formats.sites.layout import Layout
@@ -158,9 +158,9 @@ class Site:
         return f"{before}{path}{after}"
 
     def _if_inside(self, file: Path | None, page: Path) -> Path | None:
-        if not (file and self._layout.holds(file, self._absolute(page).parent, real=True)):
+        if not (file and self._layout.holds(file, folder_of(self._absolute(page)), real=True)):
             return None
-        return file if page.is_absolute() else self._relative(file.parent) / file.name
+        return file if page.is_absolute() else self._relative(os.path.dirname(file)) / file.name
 
 
 def _absolute(path: Path) -> Path:

@@ -27,6 +27,10 @@ class Antora(Generator):
         self._name = config["name"].text()
         self._is_collected = bool(config["ext"])  # an extension adds files as the site is built
 
+    def usual_paths(self, file: Path, like: Reference) -> list[str]:
+        found = re.fullmatch(r"([^/]+)/(?:assets/)?images/(.+)", self.inside(file))
+        return [found[2], f"{found[1]}:{found[2]}"] if found else []
+
     def is_sure(self, reference: Reference) -> bool:
         in_pages = self.inside(reference.page).split("/")[1:2] == ["pages"]  # a partial goes by the page that shows it
         return in_pages and reference.link is Link.MARKUP and not self._is_collected
@@ -48,7 +52,5 @@ class Antora(Generator):
             path = path.rpartition("_images/")[2] if "_images/" in path else "/"
         elif path.startswith("./"):
             path = "/".join([*folders[1:], path])
-        for name in ("images", "assets/images"):
-            images = below(self.source, f"{module}/{name}")
-            if not path.startswith("/") and not path.startswith("../"):
-                yield below(images, path)
+        path = "/".join(part for part in path.split("/") if part not in ("", ".", ".."))  # it drops those
+        yield from (below(self.source, f"{module}/{name}/{path}") for name in ("images", "assets/images") if path)

@@ -10,7 +10,7 @@ from typing import ClassVar
 from urllib.parse import unquote
 
 from stepsight.formats.pages.blocks import Link
-from stepsight.formats.sites.disk import Disk, below
+from stepsight.formats.sites.disk import Disk, below, folder_of
 from stepsight.formats.sites.generators.config import Config, patterns, text_of
 
 _URL_PATH = re.compile(r"(?:(?:https?:)?//[^/]*)?([^?#]*)")
@@ -32,7 +32,7 @@ class Reference:
 
     @cached_property
     def beside_page(self) -> Path:
-        return below(self.page.parent, self.target)
+        return below(folder_of(self.page), self.target)
 
 
 class Generator:

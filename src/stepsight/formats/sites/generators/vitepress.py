@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from stepsight.formats.pages.blocks import Link
 from stepsight.formats.sites.disk import below
 from stepsight.formats.sites.generators.base import Generator, Reference
 from stepsight.formats.sites.generators.config import Script, globs
@@ -23,7 +24,6 @@ class VitePress(Generator):
         self._has_own_code = script.has("alias") or script.has("publicDir") or "config" in self.disk.names(file)
 
     def usual_paths(self, file: Path, like: Reference) -> list[str]:
-        """Without its dot, Vite takes the path in an `<img>` for a package's name."""
         if file.is_relative_to(self.source / "public"):
             return [f"/{file.relative_to(self.source / 'public').as_posix()}"]
         return [f"./{file.relative_to(like.page.parent).as_posix()}"] if file.is_relative_to(like.page.parent) else []
@@ -34,5 +34,5 @@ class VitePress(Generator):
     def files(self, reference: Reference) -> Iterator[Path]:
         if reference.is_rooted:
             yield from (below(folder, reference.target) for folder in (self.source / "public", self.source))
-        else:
+        elif reference.link is not Link.HTML or reference.target.startswith("."):  # else Vite looks for a package
             yield reference.beside_page
