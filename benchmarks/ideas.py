@@ -42,13 +42,13 @@ WITHOUT: dict[str, Callable[[Table], Table]] = {
 }
 
 
-def held_out(guides: list[Guide], alter: Callable[[Table], Table]) -> Iterator[tuple[Ordered, list[Guide]]]:
+def held_out(name: str, guides: list[Guide], alter: Callable[[Table], Table]) -> Iterator[tuple[Ordered, list[Guide]]]:
     folds: list[list[Guide]] = [[] for _ in range(FOLDS)]
     for source, _ in Counter(map(source_of, guides)).most_common():
         min(folds, key=len).extend(guide for guide in guides if source_of(guide) == source)
     for fold in folds:
         rest = [guide for other in folds if other is not fold for guide in other]
-        yield Ordered(weights=learn(rest, Features(), alter)), fold
+        yield Ordered(weights=learn(name, rest, Features(), alter)), fold
 
 
 def heading_puzzles(recipes: list[Guide]) -> Iterator[Puzzle]:
@@ -79,12 +79,12 @@ def main() -> None:
     for name, alter in WITHOUT.items():
         outcomes = [
             outcome
-            for model, fold in held_out(guides, alter)
+            for model, fold in held_out("photos", guides, alter)
             for outcome in Tasks(arguments.split, model, features, {guide.id for guide in fold}).outcomes()
         ]
         right = [
             scores.argmax() == 0
-            for model, fold in held_out(recipes, alter)
+            for model, fold in held_out("headings", recipes, alter)
             for scores in model.choice_scores(list(heading_puzzles(fold)), features)
         ]
         cells = [*(percent(outcomes, figure) for figure in figures), 100 * np.mean(right)]

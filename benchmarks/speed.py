@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Mapping
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,20 +31,22 @@ TWELVE_MEGAPIXELS = (4000, 3000)
 @dataclass(frozen=True)
 class Timing:
     seconds: float
+    processor_seconds: float
     megabytes: float
     output: str
 
 
-def timed(*command: object) -> Timing:
+def timed(*command: object, variables: Mapping[str, str] | None = None) -> Timing:
     with tempfile.TemporaryFile("w+") as output:
         started = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=subprocess.DEVNULL)
+        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=subprocess.DEVNULL, env=variables)
         _, status, usage = os.wait4(process.pid, 0)
         seconds, process.returncode = time.perf_counter() - started, os.waitstatus_to_exitcode(status)
         if process.returncode:
             raise SystemExit(f"{command} ended with status {process.returncode}")
         output.seek(0)
-        return Timing(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3), output.read())
+        megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+        return Timing(seconds, usage.ru_utime + usage.ru_stime, megabytes, output.read())
 
 
 class Bench:

@@ -1,9 +1,14 @@
-"""Rebuilds the weights that ship with `ordered`, from all of the given guides.
+"""Rebuilds one part of the weights that ship. Screens and thorough start from the part for photos.
 
-python -m tools.train_ordered DATA/corpus/train/guides.jsonl DATA/recipeqa/recipes.jsonl
+python -m tools.train_ordered photos DATA/corpus/train/guides.jsonl
+python -m tools.train_ordered screens DATA/screens/train/guides.jsonl
+python -m tools.train_ordered thorough DATA/corpus/train/guides.jsonl
+python -m tools.train_ordered headings DATA/corpus/train/guides.jsonl DATA/recipeqa/recipes.jsonl
 """
 
 import argparse
+import random
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,53 +17,137 @@ import numpy as np
 import safetensors.numpy
 import torch
 
+from stepsight.features.backbone import RESNET_50, Backbone
 from stepsight.features.encoder import Arrays, Runtime
 from stepsight.features.store import Features
 from stepsight.formats.guides_file import read_guides_file
 from stepsight.guide import Guide
+from stepsight.models.ordered import training_data
 from stepsight.models.ordered.head_inputs import Table
-from stepsight.models.ordered.model import SHIPPED_WEIGHTS
+from stepsight.models.ordered.model import ENCODER_WEIGHTS, SHIPPED_WEIGHTS, Ordered, shipped_weights
+from stepsight.models.ordered.sampling import TrainingGuide
+from stepsight.models.ordered.thorough import THOROUGH_WEIGHTS, Thorough
 from stepsight.models.ordered.training import OrderedConfig, TrainableOrdered
 from stepsight.models.puzzle import Instruction
 from stepsight.research.training.examples import epoch_order
 from stepsight.research.training.optimizing import Updater, rate_factor, start_accelerator, weights_of
+from tools.licences import allows_commercial_use
 
-CONFIG = OrderedConfig(
+FROM_NOTHING = OrderedConfig(
     start="nothing", epochs=8, batch_size=4, learning_rate=0.012, weight_decay=0.1, schedule="linear", clip=2.0
 )
+FOR_SCREENS = replace(FROM_NOTHING, start="shipped", epochs=12, weight_decay=0)
+FOR_THOROUGH = replace(FOR_SCREENS, epochs=5, learning_rate=0.006)
+LARGE_GUIDES = 80  # the large encoder takes seven seconds a guide
+LARGE_MOST_PHOTOS = 14
 
 
-def learn(guides: Sequence[Guide], features: Features, alter: Callable[[Table], Table] = lambda same: same) -> Arrays:
-    read = [
-        [Instruction(step.title, step.text, tuple(map(features.picture, step.photos))) for step in guide.steps]
+def learn(
+    name: str, guides: Sequence[Guide], features: Features, alter: Callable[[Table], Table] | None = None
+) -> Arrays:
+    """The probes and heads for photos or for headings, from nothing."""
+    model = TrainableOrdered(FROM_NOTHING, start=Ordered(weights=_without("screens", shipped_weights())))
+    examples = model.examples_of(name, _read(guides, features), features)
+    return _fit(model, [replace(own, table=alter(own.table)) for own in examples] if alter else examples, features)
+
+
+def learn_screens(
+    guides: Sequence[Guide], features: Features, start: Arrays, alter: Callable[[Table], Table] | None = None
+) -> Arrays:
+    """The heads for screenshots start as those for photos, to which words mean nothing."""
+    heads = {name.replace("photos", "screens"): array for name, array in _heads("photos", start).items()}
+    model = TrainableOrdered(FOR_SCREENS, start=Ordered(weights=start | heads))
+    examples = [
+        own for own in model.examples_of("photos", _read(guides, features), features) if own.source == "screens"
+    ]
+    return _fit(model, [replace(own, table=alter(own.table)) for own in examples] if alter else examples, features)
+
+
+def learn_thorough(guides: Sequence[Guide], sample: Sequence[Guide], features: Features, start: Arrays) -> Arrays:
+    """`start` was learned from `guides`. The heads learn from `sample` among them, with probes that never saw it."""
+    model = Thorough(weights=start)
+    everything, labelled = (
+        training_data.labelled_guides(model.photos, _read(own, features)) for own in (guides, sample)
+    )
+    _, probes = training_data.fit_probes(Ordered().photos, everything, features, None)
+    unseen = {guide.items: own for guide, own in zip(everything, probes, strict=True)}
+    features.prepare(need for guide in labelled for need in model.photos.needs(guide.steps, guide.items))
+    looks = Backbone(RESNET_50, Runtime())
+    examples = training_data.training_guides(
+        model.photos, labelled, [unseen[own.items] for own in labelled], looks, features
+    )
+    return _heads("photos", _fit(TrainableOrdered(FOR_THOROUGH, start=model), examples, features))
+
+
+def large_sample(guides: Sequence[Guide]) -> list[Guide]:
+    """Short guides, from each source in turn."""
+    short = [
+        guide for guide in guides if allows_commercial_use(guide) and len(guide.placed_photos) <= LARGE_MOST_PHOTOS
+    ]
+    random.Random(0).shuffle(short)
+    taken: Counter[str] = Counter()
+
+    def turn(guide: Guide) -> int:
+        taken[guide.extra["source"]] += 1
+        return taken[guide.extra["source"]]
+
+    return sorted(short, key=turn)[:LARGE_GUIDES]
+
+
+def _read(guides: Sequence[Guide], features: Features) -> list[list[Instruction]]:
+    return [
+        [
+            Instruction(step.title, step.text, tuple(map(features.picture, step.photos)), step.terms)
+            for step in guide.steps
+        ]
         for guide in guides
     ]
+
+
+def _fit(model: TrainableOrdered, examples: Sequence[TrainingGuide], features: Features) -> Arrays:
+    """The weights of the examples' source."""
     torch.manual_seed(0)
-    model = TrainableOrdered(CONFIG)
-    training_guides = [
-        replace(guide, table=alter(guide.table)) for guide in model.training_examples([], read, features)
-    ]
-    model.initialize(training_guides, features)
-    updater = Updater(model, features, start_accelerator(Runtime(device="cpu")))
-    order = [index for epoch in range(CONFIG.epochs) for index in epoch_order(training_guides, 1, 0, epoch)]
-    for first in range(0, len(order), CONFIG.batch_size):
-        batch = [training_guides[index] for index in order[first : first + CONFIG.batch_size]]
-        if not np.isfinite(updater.update(batch, rate_factor(CONFIG, first, len(order)))):
+    model.initialize(examples, features)
+    config, updater = model.config, Updater(model, features, start_accelerator(Runtime(device="cpu")))
+    order = [index for epoch in range(config.epochs) for index in epoch_order(examples, 1, 0, epoch)]
+    for first in range(0, len(order), config.batch_size):
+        batch = [examples[index] for index in order[first : first + config.batch_size]]
+        if not np.isfinite(updater.update(batch, rate_factor(config, first, len(order)))):
             raise SystemExit("the loss is not finite")
-    return weights_of(model)
+    return {name: array for name, array in weights_of(model).items() if name.startswith(examples[0].source)}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("guides", nargs="+", type=Path)
-    parser.add_argument("-o", "--output", type=Path, default=SHIPPED_WEIGHTS)
-    arguments = parser.parse_args()
-    weights = learn([guide for file in arguments.guides for guide in read_guides_file(file)], Features())
+def _heads(source: str, weights: Arrays) -> Arrays:
+    return {
+        name: array for name, array in weights.items() if name.startswith(source) and not name.endswith(ENCODER_WEIGHTS)
+    }
+
+
+def _without(source: str, weights: Arrays) -> Arrays:
+    return {name: array for name, array in weights.items() if not name.startswith(source)}
+
+
+def save(weights: Arrays, file: Path) -> None:
     small = {
         name: array.astype(np.float16) if name.endswith(("adapter", "commons")) else array
         for name, array in weights.items()
     }
-    arguments.output.write_bytes(safetensors.numpy.save(small))
+    file.write_bytes(safetensors.numpy.save(small))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("part", choices=["photos", "screens", "thorough", "headings"])
+    parser.add_argument("guides", nargs="+", type=Path)
+    arguments, features, shipped = parser.parse_args(), Features(), shipped_weights()
+    guides = [guide for file in arguments.guides for guide in read_guides_file(file)]
+    free = list(filter(allows_commercial_use, guides))
+    if arguments.part == "thorough":
+        save(learn_thorough(free, large_sample(guides), features, shipped), THOROUGH_WEIGHTS)
+    elif arguments.part == "screens":
+        save(shipped | learn_screens(free, features, shipped), SHIPPED_WEIGHTS)
+    else:
+        save(shipped | learn(arguments.part, free, features), SHIPPED_WEIGHTS)
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ def test_new_and_reordered_inputs_change_no_answer():
         evidence(weights, Photos.kinds),
         evidence(with_columns(weights, "photos", input_names(WIDER)), WIDER),
     )
-    for name in before:
+    for name in ("fit", "gaps", "links", "cover"):
         np.testing.assert_allclose(after[name], before[name], atol=1e-9)
 
 

@@ -3,13 +3,14 @@
 Shapes: P items in a table, N items in one set drawn from it, S steps. Leading axes of `sets` are a batch.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from stepsight.align.arrays import shifted
 from stepsight.features.encoder import Array
+from stepsight.models.ordered.matching import Terms, matches
 
 _TRAITS = ("length", "digits")
 _PLACES = ("progress", "first", "last")
@@ -35,6 +36,8 @@ class Table:
     """[P, 3] where in a guide such an item tends to stand, in the terms of `step_places`."""
     traits: Array
     """[S, kinds] of each step's text."""
+    terms: Mapping[str, Terms] = field(default_factory=dict)
+    """For screenshots: the words that they share with the steps, which give further kinds of fit."""
 
 
 def input_names(kinds: Kinds) -> dict[str, list[str]]:
@@ -67,7 +70,7 @@ def step_places(steps: int) -> Array:
 
 def fit_inputs(table: Table, sets: Array) -> Array:
     """[N, S, inputs] for an item at a step."""
-    fits, places = table.fits[sets], table.places[sets][..., None, :]
+    fits, places = _fits(table, sets), table.places[sets][..., None, :]
     count, steps = fits.shape[-3:-1]
     # Taking out the means keeps an item or a step that resembles everything from winning.
     rows = fits - fits.mean(-2, keepdims=True)
@@ -101,13 +104,18 @@ def pair_inputs(table: Table, sets: Array) -> Array:
 
 def foreign_inputs(table: Table, sets: Array) -> Array:
     """[N, inputs] for whether an item belongs to the guide at all: by the text, and by the other items."""
-    fits, pairs, count = table.fits[sets], _pairs(table, sets), sets.shape[-1]
+    fits, pairs, count = _fits(table, sets), _pairs(table, sets), sets.shape[-1]
     by_text = np.concatenate([fits.max(-2), fits.mean(-2)], -1)
     nearest = np.where(_others(count), pairs, -np.inf).max(-2) if count > 1 else pairs[..., 0, :]
     by_items = np.concatenate([_mean_of_others(pairs), nearest], -1) * (count > 1)
     own = np.concatenate([by_text, by_items], -1)
     apart = (own - own.mean(-2, keepdims=True)) * count / max(count - 1, 1)
     return _stacked(own, apart, np.array([1 / count, 1 / fits.shape[-2]], np.float32))
+
+
+def _fits(table: Table, sets: Array) -> Array:
+    fits = table.fits[sets]
+    return np.concatenate([fits, matches(table.terms, sets)], -1, dtype=fits.dtype) if table.terms else fits
 
 
 def _pairs(table: Table, sets: Array) -> Array:

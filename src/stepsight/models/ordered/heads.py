@@ -82,6 +82,22 @@ class Heads:
         return xp.concatenate([ends[..., :1, :], pairs[..., index[:-1], index[1:], :], ends[..., 1:, :]], -2)
 
 
+def blended(first: Evidence, second: Evidence, takes_second: Array) -> Evidence:
+    """For a set with items of two kinds: each item, and each pair, is weighed by the heads of its kind."""
+
+    def between(one: Array, other: Array, share: Array) -> Array:
+        return one + (other - one) * share.astype(one.dtype)
+
+    share = takes_second.astype(np.float32)
+    ends = np.pad(share, 1, "edge")
+    return Evidence(
+        between(first.fit, second.fit, share[:, None]),
+        between(first.gaps, second.gaps, (ends[:-1] * ends[1:])[:, None]),
+        between(first.links, second.links, share[:, None] * share),
+        between(first.cover, second.cover, share.mean()),
+    )
+
+
 def _links(pairs: Numbers) -> Numbers:
     """The same from both ends of a pair. Items far apart have no link, so a long guide adds no weight."""
     xp = library(pairs)

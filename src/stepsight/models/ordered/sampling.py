@@ -49,7 +49,7 @@ def samples(guide: TrainingGuide, random: Generator) -> Iterator[tuple[str, Arra
             yield Reading.QUESTION, _cloze(guide, random, 2 * _QUESTIONS, own_share=0.4)
             yield Reading.QUESTION, _coherence(guide, random)
             yield Reading.QUESTION, _ordering(guide, random)
-    if guide.source == "photos":
+    if guide.source != "headings":
         yield Reading.IN_ORDER, _rolls(_varied(guide, random), random)
         yield Reading.SHUFFLED, _rolls(_varied(guide, random), random)
         yield Reading.PUBLISHED, _pages(_varied(guide, random), random)
@@ -103,7 +103,8 @@ def _varied(guide: TrainingGuide, random: Generator) -> TrainingGuide:
         return guide
     counts = np.diff([*starts, len(table.traits)]).astype(np.float32)[:, None]
     fits, traits = (np.add.reduceat(values, starts, -2) / counts for values in (table.fits, table.traits))
-    return replace(guide, table=replace(table, fits=fits, traits=traits), at=guide.at // size)
+    terms = {kind: own.joined(starts) for kind, own in table.terms.items()}
+    return replace(guide, table=replace(table, fits=fits, traits=traits, terms=terms), at=guide.at // size)
 
 
 def _subsets(guide: TrainingGuide, random: Generator, count: int, shares: list[float]) -> Array:

@@ -20,9 +20,11 @@ from stepsight.models.base import ModelOptions, Reading
 from stepsight.models.ordered import training_data
 from stepsight.models.ordered.columns import packed
 from stepsight.models.ordered.head_inputs import Kinds, input_names
+from stepsight.models.ordered.headings import Headings
 from stepsight.models.ordered.heads import READINGS, RELATIONS, Heads, roll_inputs
 from stepsight.models.ordered.losses import sample_loss
-from stepsight.models.ordered.model import ENCODER_WEIGHTS, Ordered, shipped_weights, weights_for
+from stepsight.models.ordered.model import ENCODER_WEIGHTS, Ordered, weights_for
+from stepsight.models.ordered.photos import Photos
 from stepsight.models.ordered.sampling import TrainingGuide, samples
 from stepsight.models.puzzle import Instruction, Puzzle
 from stepsight.models.trainable import Batch, Example, TrainableModel, TrainingConfig
@@ -36,6 +38,12 @@ _SHRINKAGE = {
     "photos_pair_hidden": 0.03,
     "photos_foreign_out": 0.01,
     "photos_foreign_hidden": 0.01,
+    "screens_fit_out": 0.2,
+    "screens_fit_hidden": 0.5,
+    "screens_pair_out": 0.5,
+    "screens_pair_hidden": 0.5,
+    "screens_foreign_out": 0.05,
+    "screens_foreign_hidden": 0.1,
 }
 _OUTPUTS = {"fit": 1, "pair": RELATIONS, "foreign": 1}
 
@@ -55,17 +63,18 @@ class TrainableOrdered(TrainableModel):
     presets: ClassVar[Mapping[str, Any]] = {"cpu": _ADAPTING, "paper": _ADAPTING}
     reads_guides = True
 
-    def __init__(self, config: OrderedConfig, options: ModelOptions | None = None) -> None:
+    def __init__(
+        self, config: OrderedConfig, options: ModelOptions | None = None, start: Ordered | None = None
+    ) -> None:
+        """`start` takes the place of the model that ships."""
         super().__init__(config, options)
-        runtime, start = self.options.runtime, shipped_weights() if config.start == "shipped" else {}
+        runtime = self.options.runtime
         self._options = ModelOptions(
             runtime=runtime, photo_encoder=config.photo_encoder, text_encoder=config.text_encoder
         )
-        self._reader = Ordered(self._options, start)
-        self._likeness: dict[str, Encoder[Any]] = {
-            "photos": Backbone(RESNET_50, runtime),
-            "headings": SentenceEncoder(config.text_encoder, runtime),
-        }
+        self._reader = start or Ordered(self._options)
+        self._looks: Encoder[Any] = Backbone(RESNET_50, runtime)
+        self._meanings: Encoder[Any] = SentenceEncoder(config.text_encoder, runtime)
         for source, own in self._reader.weights.items():
             self._hold({f"{source}_{name}": array for name, array in own.items()})
 
@@ -76,33 +85,51 @@ class TrainableOrdered(TrainableModel):
         self, examples: Sequence[Example], guides: Sequence[Sequence[Instruction]], features: Features
     ) -> list[TrainingGuide]:
         """It learns from the guides themselves; the data set's questions serve only to validate."""
-        made: list[TrainingGuide] = []
-        for source in (self._reader.photos, self._reader.headings):
-            likeness, labelled = self._likeness[source.name], training_data.labelled_guides(source, guides)
-            needs = [need for own in labelled for need in source.needs(own.steps, own.items)]
-            for failure in features.prepare([*needs, *((likeness, i) for own in labelled for i in own.items)]).values():
-                raise failure
-            if labelled:
-                start = self._reader.probes(source) if self.config.start == "shipped" else None
-                probes, unseen = training_data.fit_probes(source, labelled, features, start)
-                learned = vars(probes) | {"encoder": source.signature}
-                self._hold({f"{source.name}_{name}": array for name, array in learned.items()})
-                with progress.task(f"Comparing {source.name}", None):
-                    made += training_data.training_guides(source, labelled, unseen, likeness, features)
+        made = [*self.examples_of(Photos.name, guides, features), *self.examples_of(Headings.name, guides, features)]
         if not made:
             raise InputError(
                 "`ordered` learns from the guides of a data set that `stepsight questions` wrote; found none"
             )
         return made
 
+    def examples_of(
+        self, name: str, guides: Sequence[Sequence[Instruction]], features: Features
+    ) -> list[TrainingGuide]:
+        """Of photos, screenshots among them, or of headings. It fits their probes on the way."""
+        reader, made = self._reader, []
+        kind, likeness = (reader.headings, self._meanings) if name == Headings.name else (reader.photos, self._looks)
+        labelled = training_data.labelled_guides(kind, guides)
+        needs = [need for own in labelled for need in kind.needs(own.steps, own.items)]
+        for failure in features.prepare([*needs, *((likeness, i) for own in labelled for i in own.items)]).values():
+            raise failure
+        screens = [own for own in labelled if reader.source(own.items, features) is reader.screens]
+        others = [own for own in labelled if reader.source(own.items, features) is kind]
+        probes = reader.probes(kind)
+        with progress.task(f"Comparing {kind.name}", None):
+            if len(others) > max(1, len(screens) // 4):  # a few among many screenshot guides would only spoil them
+                start = probes if self.config.start == "shipped" else None
+                probes, unseen = training_data.fit_probes(kind, others, features, start)
+                learned = vars(probes) | {"encoder": kind.signature}
+                self._hold({f"{kind.name}_{part}": array for part, array in learned.items()})
+                made += training_data.training_guides(kind, others, unseen, likeness, features)
+            if screens and probes:
+                unseen = [probes] * len(screens)
+                made += training_data.training_guides(reader.screens, screens, unseen, likeness, features)
+        return made
+
     def initialize(self, examples: Sequence[TrainingGuide], features: Features) -> None:
-        for source in (self._reader.photos, self._reader.headings):
-            own = [guide for guide in examples if guide.source == source.name]
-            if self.config.start == "nothing":
-                fresh = _fresh_heads(own, source.kinds) if own else Ordered().weights[source.name]
-                self._hold({f"{source.name}_{name}": array for name, array in fresh.items()})
-        self._start = {name: self.get_parameter(name).detach().clone() for name in _SHRINKAGE}
-        self._reader = Ordered(self._options, {name: value.cpu().numpy() for name, value in self.state_dict().items()})
+        self._start = {}
+        for source in (self._reader.photos, self._reader.screens, self._reader.headings):
+            if own := [guide for guide in examples if guide.source == source.name]:
+                if self.config.start == "nothing":
+                    heads = _fresh_heads(own, source.kinds)
+                else:
+                    heads = _with_new_inputs(self._reader.weights[source.name], own)
+                self._hold({f"{source.name}_{name}": array for name, array in heads.items()})
+                shrunk = [name for name in _SHRINKAGE if name.startswith(source.name)]
+                self._start |= {name: self.get_parameter(name).detach().clone() for name in shrunk}
+        weights = {name: value.cpu().numpy() for name, value in self.state_dict().items()}
+        self._reader = type(self._reader)(self._options, weights)
 
     def training_batch(self, examples: Sequence[TrainingGuide], features: Features) -> Batch:
         random = np.random.default_rng(int(torch.randint(2**62, ())))
@@ -120,7 +147,7 @@ class TrainableOrdered(TrainableModel):
 
     def collate(self, puzzles: Sequence[Puzzle], features: Features) -> Batch:
         return {
-            f"{number} {self._reader.source(puzzle.contents).name} {name}": torch.from_numpy(array)
+            f"{number} {self._reader.source(puzzle.contents, features).name} {name}": torch.from_numpy(array)
             for number, puzzle in enumerate(puzzles)
             for name, array in self._reader.head_inputs(puzzle, features).items()
         }
@@ -129,10 +156,10 @@ class TrainableOrdered(TrainableModel):
         scores = [self._heads(source).choice_scores(inputs) for (_, source), inputs in _grouped(batch).items()]
         return nn.utils.rnn.pad_sequence(scores, batch_first=True)
 
-    def _penalty(self) -> Tensor:
+    def _penalty(self) -> Tensor | int:
         """Draws the heads towards where they started: guides of one source are alike, and easily learned by heart."""
         moved = [(self.get_parameter(name), start, _SHRINKAGE[name]) for name, start in self._start.items()]
-        return torch.stack([strength * (now - start.to(now)).square().sum() for now, start, strength in moved]).sum()
+        return sum(strength * (now - start.to(now)).square().sum() for now, start, strength in moved)
 
     def _heads(self, source: str) -> Heads:
         return Heads(weights_for(source, self.state_dict(keep_vars=True)))
@@ -158,18 +185,12 @@ def _grouped(batch: Batch) -> dict[tuple[str, ...], Batch]:
 def _fresh_heads(training_guides: Sequence[TrainingGuide], kinds: Kinds) -> Arrays:
     """They know nothing yet but the mean and spread of each input."""
     random, readings = np.random.default_rng(0), len(READINGS)
-    samples = []
-    for guide in training_guides:
-        own = random.permutation(len(guide.at))[: random.integers(3, 12)]
-        samples.append(roll_inputs(guide.table, np.append(own, guide.hard_negatives[own[0], 0])))
-    weights: Arrays = {"cover": np.ones(readings), "ends": np.zeros((readings, 2, RELATIONS))}
+    usual = _usual_inputs(training_guides, random)
+    weights: Arrays = usual | {"cover": np.ones(readings), "ends": np.zeros((readings, 2, RELATIONS))}
     for name, outputs in _OUTPUTS.items():
-        inputs = np.concatenate([_plain(name, sample[name]) for sample in samples])
-        width, spread = inputs.shape[1], inputs.std(0)
+        width = len(usual[f"{name}_mean"])
         weights |= {
             f"{name}_inputs": packed(input_names(kinds)[name]),
-            f"{name}_mean": inputs.mean(0),
-            f"{name}_scale": (spread > 1e-6) / (spread + 1e-6),
             f"{name}_hidden": random.normal(0, 0.5 * width**-0.5, (width, _HIDDEN)),
             f"{name}_shift": random.normal(0, 0.5, _HIDDEN),
             f"{name}_out": np.zeros((readings + 1, width + _HIDDEN, outputs)),
@@ -179,6 +200,26 @@ def _fresh_heads(training_guides: Sequence[TrainingGuide], kinds: Kinds) -> Arra
     weights["pair_bias"][READINGS.index(Reading.IN_ORDER), 0] = -1.5
     weights["cover"] += 0.5
     return weights
+
+
+def _with_new_inputs(weights: Arrays, training_guides: Sequence[TrainingGuide]) -> Arrays:
+    """The mean and scale of each input, which are zero until now for one that the weights were learned without."""
+    return {
+        name: np.where(weights[name.replace("mean", "scale")] == 0, usual, weights[name])
+        for name, usual in _usual_inputs(training_guides, np.random.default_rng(0)).items()
+    }
+
+
+def _usual_inputs(training_guides: Sequence[TrainingGuide], random: np.random.Generator) -> Arrays:
+    rolls, usual = [], {}
+    for guide in training_guides:
+        own = random.permutation(len(guide.at))[: random.integers(3, 12)]
+        rolls.append(roll_inputs(guide.table, np.append(own, guide.hard_negatives[own[0], 0])))
+    for name in _OUTPUTS:
+        inputs = np.concatenate([_plain(name, roll[name]) for roll in rolls])
+        spread = inputs.std(0)
+        usual |= {f"{name}_mean": inputs.mean(0), f"{name}_scale": (spread > 1e-6) / (spread + 1e-6)}
+    return usual
 
 
 def _plain(name: str, inputs: Any) -> Any:

@@ -34,7 +34,11 @@ class _Settings:
     """An item's negatives that are no look-alikes."""
 
 
-_SETTINGS = {"photos": _Settings(8000, 12000, 20, 1), "headings": _Settings(2000, 1000, 60, 4)}
+_SETTINGS = {
+    "photos": _Settings(8000, 12000, 20, 1),
+    "screens": _Settings(0, 0, 20, 1),
+    "headings": _Settings(2000, 1000, 60, 4),
+}
 
 
 @dataclass(frozen=True)
