@@ -27,7 +27,8 @@ WHISPER = "openai/whisper-base"
 _WINDOW = 30 * RATE  # what Whisper takes at once
 _PAUSE = RATE // 4
 _SILENT = 0.002  # root mean square
-# Whisper makes up words for noise. These are its authors' tests for that.
+# Whisper makes up words for noise. The last two are its authors' tests for that.
+_STEADY = 1.4  # times the quietest moment: a hum or a hiss gets no louder, and speech does
 _NO_SPEECH = 0.6
 _REPETITIVE = 2.4  # how well the text compresses
 
@@ -48,7 +49,7 @@ class Transcriber:
         return cues
 
     def _heard(self, start: float, sound: Array) -> Iterator[Cue]:
-        if len(sound) < _PAUSE or _loudness(sound).max() < _SILENT:
+        if len(sound) < _PAUSE or _loudness(sound).max() < max(_SILENT, _STEADY * _loudness(sound).min()):
             return
         from stepsight.features.torch_runtime import to_device
 
