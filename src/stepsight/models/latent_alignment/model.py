@@ -33,7 +33,7 @@ T = TypeVar("T")
 
 POSITIONS = 4  # the items of a longer question share the last
 _POSITION_GAIN = 1.5
-_PLACING_SHARPNESS = 60  # turns SigLIP's cosines into log-odds; the likeliest value on the training guides
+_PLACING_SHARPNESS = 80  # turns SigLIP's cosines into log-odds; the likeliest value on the training guides
 
 
 class LatentAlignment(TrainableModel):
