@@ -15,10 +15,13 @@ from stepsight.align.chain import log_marginals
 from stepsight.features.encoder import Array, unit
 from stepsight.models.choices import mean_of
 
+MATCHES = 5
+"""Of a heading to a step: by words, spelling, photos, its usual place, and its likeness to the question's items."""
+_WAVES, _RIDGE = 3, 3.0
 _COSINE_SPREAD = 0.2  # SigLIP's cosines between words and photos are this much closer together than those of words
 _SAME_STEP = -8.0  # a question's items share a step only if the guide has too few
 _LEAST_CHANCE = 0.01
-_OPENNESS = 0.06  # not learned: most terms of Eq. 1 compare choices at one step, where it cancels
+_OPENNESS = 0.15  # not learned: most terms of Eq. 1 compare choices at one step, where it cancels
 
 
 def word_matches(headings: Sequence[Array], steps: Sequence[Array]) -> Array:
@@ -37,17 +40,44 @@ def photo_matches(headings: Array, albums: Sequence[Array]) -> Array:
     return matches
 
 
+class UsualPlaces(nn.Module):
+    """Where in a guide such a heading tends to stand: a ridge regression from its vector to waves over the guide."""
+
+    centre: Tensor
+    weights: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.register_buffer("centre", torch.zeros(width))
+        self.register_buffer("weights", torch.zeros(width, _WAVES))
+
+    def fit(self, headings: Array, progress: Array) -> None:
+        centred = headings - headings.mean(0)
+        weights = np.linalg.solve(centred.T @ centred + _RIDGE * np.eye(len(self.centre)), centred.T @ _waves(progress))
+        self.centre.copy_(torch.from_numpy(headings.mean(0)))
+        self.weights.copy_(torch.from_numpy(weights))
+
+    def matches(self, headings: Array, steps: int) -> Array:
+        """[H, S]"""
+        usual = (headings - self.centre.cpu().numpy()) @ self.weights.cpu().numpy()
+        return usual @ _waves((np.arange(steps) + 0.5) / steps).T
+
+
+def _waves(progress: Array) -> Array:
+    return np.cos(np.pi * np.outer(progress, np.arange(1, _WAVES + 1)))
+
+
 class Matching(nn.Module):
     """A few weights. Those of the matches start at 0, so whatever they add has been learned."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.kinds = nn.Parameter(torch.tensor([1.0, 0, 0, 0]))  # the LSTMs' cosine, words, spelling, photos
-        self.usual = nn.Parameter(torch.zeros(4))
+        self.kinds = nn.Parameter(torch.eye(1 + MATCHES)[0])  # the LSTMs' cosine, and then the matches
+        self.usual = nn.Parameter(torch.zeros(1 + MATCHES))
         self.sharpness, self.shift = nn.Parameter(torch.tensor(1.5)), nn.Parameter(torch.tensor(0.0))
 
     def fits(self, cosines: Tensor, matches: Tensor, is_step: Tensor) -> Tensor:
-        """[B, H, S] from `matches` [B, H, S, 3]. A heading that suits every step may have that taken off."""
+        """[B, H, S] from `matches` [B, H, S, MATCHES]. A heading that suits every step may have that taken off."""
         kinds = torch.cat([cosines[..., None], matches], -1)
         means = mean_of(kinds.transpose(1, 2).flatten(2), is_step).unflatten(1, (-1, len(self.kinds)))
         return kinds @ self.kinds - (means @ self.usual)[..., None]

@@ -21,7 +21,7 @@ from stepsight.models.base import ModelOptions
 from stepsight.models.latent_alignment import pooling
 from stepsight.models.latent_alignment.config import PRESETS, LatentAlignmentConfig
 from stepsight.models.latent_alignment.lxmert import Lxmert
-from stepsight.models.latent_alignment.matching import Matching, photo_matches, word_matches
+from stepsight.models.latent_alignment.matching import Matching, UsualPlaces, photo_matches, word_matches
 from stepsight.models.puzzle import Instruction, Puzzle
 from stepsight.models.recurrent import Ragged, end_to_end, in_like_lengths, mlp, summarize
 from stepsight.models.settings import require
@@ -73,6 +73,8 @@ class LatentAlignment(TrainableModel):
             layers = (config.language_layers, config.vision_layers, config.cross_layers)
             self.lxmert = Lxmert(crossed, config.heads, config.feedforward, layers, config.dropout)
         self.matching = Matching() if config.matching else None
+        if config.matching:
+            self.places = UsualPlaces(words)
 
     @classmethod
     def from_checkpoint(cls, settings: Mapping[str, Any], weights: Arrays, options: ModelOptions) -> Self:
@@ -124,6 +126,17 @@ class LatentAlignment(TrainableModel):
             batch["choice_matches"], _ = padded(own[len(p.items) :] for own, p in zip(matches, puzzles, strict=True))
             batch |= rows
         return batch
+
+    def initialize(self, examples: Sequence[Example], features: Features) -> None:
+        if not self.matching:
+            return
+        seen: dict[Content, list[float]] = {}
+        for items in (example.puzzle.items for example in examples):
+            for place, item in enumerate(items):  # a question tells only the order of its own items
+                if item is not None:
+                    seen.setdefault(item, []).append((place + 0.5) / len(items))
+        if seen:
+            self.places.fit(self._meanings(list(seen), features), np.array(list(map(np.mean, seen.values()))))
 
     def training_batch(self, examples: Sequence[Example], features: Features) -> Batch:
         def at_times_without_text(example: Example) -> Example:
@@ -204,7 +217,7 @@ class LatentAlignment(TrainableModel):
         return self.config.photos == "matched" and any(step.pictures for step in puzzle.steps)
 
     def _matches(self, puzzle: Puzzle, features: Features) -> Array:
-        """[items + choices, S, 3]"""
+        """[items + choices, S, MATCHES]"""
         headings = [*_filled(puzzle), *(choice[0] for choice in puzzle.choices)]
         texts = (headings, [step.words for step in puzzle.steps])
         by_words = word_matches(*([features.get(self._words, text)["vectors"] for text in own] for own in texts))
@@ -212,7 +225,18 @@ class LatentAlignment(TrainableModel):
         if self._matches_photos(puzzle):
             albums = [self._photo_vectors(step.pictures, features) for step in puzzle.steps]
             by_photos = photo_matches(self._caption_vectors(headings, features), albums)
-        return np.stack([by_words, overlap([*map(str, headings)], texts[1], letter_runs), by_photos], -1)
+        by_spelling, meanings = (
+            overlap([*map(str, headings)], texts[1], letter_runs),
+            self._meanings(headings, features),
+        )
+        shown = [n for n, item in enumerate(puzzle.items) if item is not None]
+        by_items = np.broadcast_to((meanings @ meanings[shown].T).max(1, initial=0)[:, None], by_words.shape)
+        return np.stack(
+            [by_words, by_spelling, by_photos, self.places.matches(meanings, len(puzzle.steps)), by_items], -1
+        )
+
+    def _meanings(self, headings: Sequence[Content], features: Features) -> Array:
+        return unit(np.stack([features.get(self._words, h)["vectors"].mean(0, dtype=np.float32) for h in headings]))
 
     def _caption_vectors(self, texts: Sequence[Content], features: Features) -> Array:
         return unit(np.stack([features.get(self._captions, text)["vectors"].mean(0) for text in texts]))

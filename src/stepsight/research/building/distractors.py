@@ -1,5 +1,6 @@
 """Where wrong choices come from: the items of a split's other guides that lie nearest to the right one."""
 
+import random
 from collections.abc import Collection, Iterable
 from functools import cached_property, lru_cache
 from typing import Any
@@ -22,7 +23,7 @@ class Pool:
     """All the headings of a split, or all its photos."""
 
     def __init__(self, items: Iterable[Item], encoder: Encoder[Any], features: Features, neighbours: int) -> None:
-        self._items = list({identity(item): item for item in items}.values())
+        self.items = list({identity(item): item for item in items}.values())
         self._encoder, self._features, self._neighbours = encoder, features, neighbours
         self._near = lru_cache(_REMEMBERED)(self._search)
 
@@ -32,7 +33,7 @@ class Pool:
 
     def _search(self, item: Item, own: frozenset[str]) -> list[Item]:
         vector = self._vector(item)
-        found = (self._items[index] for index in self._index.nearest(vector, self._neighbours + len(own)))
+        found = (self.items[index] for index in self._index.nearest(vector, self._neighbours + len(own)))
         foreign = [other for other in found if identity(other) not in own][: self._neighbours]
         return [other for other in foreign if unit(self._vector(other)) @ unit(vector) < _SAME_ABOVE]
 
@@ -44,5 +45,13 @@ class Pool:
 
     @cached_property
     def _index(self) -> Neighbours:
-        self._features.prepare(map(self._need, self._items))
-        return Neighbours(lambda index: self._vector(self._items[index]), len(self._items))
+        self._features.prepare(map(self._need, self.items))
+        return Neighbours(lambda index: self._vector(self.items[index]), len(self.items))
+
+
+class RandomPool(Pool):
+    """Gives items from anywhere in the split, though always the same ones for one right item."""
+
+    def _search(self, item: Item, own: frozenset[str]) -> list[Item]:
+        drawn = random.Random(ascii(identity(item))).sample(self.items, min(self._neighbours, len(self.items)))
+        return [other for other in drawn if identity(other) not in own]

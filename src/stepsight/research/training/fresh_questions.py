@@ -14,6 +14,7 @@ from stepsight.models.trainable import Example, TrainableModel
 from stepsight.question import Task
 from stepsight.research.answering import prepare_puzzles
 from stepsight.research.building.dataset import pool_of
+from stepsight.research.building.distractors import RandomPool
 from stepsight.research.building.drafting import Distractors, Drafter
 from stepsight.research.training.examples import example_of
 
@@ -40,7 +41,9 @@ class FreshQuestions:
         headings = SentenceEncoder(encoders.get("text_encoder", MINILM), model.options.runtime)
         textual = pool_of(guides, Task.TEXTUAL_CLOZE, headings, features, _NEIGHBOURS)
         visual = pool_of(guides, Task.VISUAL_CLOZE, photos, features, _NEIGHBOURS)
-        self._pools = {task: textual if task is Task.TEXTUAL_CLOZE else visual for task in sorted(tasks)}
+        # Look-alike headings stand at like places too, so they alone would not teach where a heading belongs.
+        of_headings = [textual, RandomPool(textual.items, headings, features, _NEIGHBOURS)]
+        self._pools = {task: of_headings if task is Task.TEXTUAL_CLOZE else [visual] for task in sorted(tasks)}
         self.first = self._draw(0)
         if not self.first:
             raise InputError(f"{file}: no question can be drawn from these guides; set fresh_questions=0")
@@ -52,7 +55,8 @@ class FreshQuestions:
     def _draw(self, epoch: int) -> list[Example]:
         drawer, questions = random.Random(f"questions {self._seed} {epoch}"), []
         for guide in drawer.sample(self._guides, len(self._guides)):
-            for task, pool in self._pools.items():
+            for task, pools in self._pools.items():
+                pool = drawer.choice(pools) if pools[1:] else pools[0]
                 distractors: Distractors = "mixed" if drawer.random() < _OWN_SHARE else "nearest"
                 drafter = Drafter(guide, task, pool, distractors, drawer.getrandbits(63))
                 questions += drafter.questions(self._model.config.fresh_questions)
