@@ -118,9 +118,8 @@ def main():
     language, vision = converted()
     print(f"--judge http://127.0.0.1:{args.port}/v1 --judge-model {NAME} --judge-concurrency 1", flush=True)
     options = ["--host", "127.0.0.1", "--port", args.port, "--alias", NAME, "--ctx-size", "8192", "--parallel", "1"]
-    # conda-forge's build has no vector instructions past SSE3, so pictures go through its BLAS, and half floats are slow.
+    # conda-forge's build has no vector instructions past SSE3, so pictures go through its BLAS.
     os.environ.setdefault("MTMD_BACKEND_DEVICE", "BLAS")
-    options += ["--cache-type-k", "f32", "--cache-type-v", "f32"]
     os.execv(program, [program, "--model", language, "--mmproj", vision, *options, *further])
 
 

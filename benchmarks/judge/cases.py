@@ -1,6 +1,7 @@
 """The guides and questions on which a judge is measured, drawn by seed from a split of the corpus."""
 
 import json
+import math
 import random
 import re
 from copy import deepcopy
@@ -35,10 +36,11 @@ SIZES = {"train": Size(30, 8, 5), "test": Size(40, 16, 15)}
 class Cases:
     """A smaller size gives the first of a larger one's cases."""
 
-    def __init__(self, split: Path, size: Size) -> None:
+    def __init__(self, split: Path, size: Size, most_photos: float = math.inf) -> None:
         self.split = split
         published = {guide["id"]: guide for guide in self._rows("guides")}
         order = random.Random(SEED).sample(sorted(published), len(published))
+        order = [n for n in order if sum(len(step["images"]) for step in published[n]["steps"]) <= most_photos]
         drawn = order[: size.guides]
         self.guides = {
             task: [guide for guide in self._rows(file) if guide["id"] in drawn] for task, file in FILES.items()

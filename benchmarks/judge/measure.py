@@ -63,11 +63,12 @@ def main():
     parser.add_argument("--judge-concurrency", type=int, default=4)
     parser.add_argument("--judge-timeout", type=float, default=300)
     parser.add_argument("--guides", type=int, help="only the first of those that are drawn")
+    parser.add_argument("--most-photos", type=int, default=np.inf, help="leave larger guides out, for a slow server")
     parser.add_argument("--tasks", nargs="+", choices=TASKS, default=TASKS)
     parser.add_argument("--spoil", nargs="*", type=float, default=[], help="also with these shares of wrong answers")
     args = parser.parse_args()
     logging.basicConfig(format="%(message)s")
-    cases = Cases(args.split, SIZES[args.split.name].cut_to(args.guides))
+    cases = Cases(args.split, SIZES[args.split.name].cut_to(args.guides), args.most_photos)
     judge = stepsight.Judge(answers=args.judge_answers)
     if args.judge:
         speed = {"concurrency": args.judge_concurrency, "timeout": args.judge_timeout}
