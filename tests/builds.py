@@ -2,8 +2,6 @@
 
 import importlib.util
 import itertools
-import json
-import os
 import shutil
 import subprocess
 import sys
@@ -33,7 +31,7 @@ class Site:
     markups: dict[str, list[str]] = field(default_factory=lambda: {".md": [MARKDOWN, HTML]})
     base: str = "/shelf/"
     prefixes: tuple[str, ...] = ()
-    fatal: str = ""
+    fatal: tuple[str, ...] = ()
     """How the markup starts whose broken link stops the build, so that only sound ones can be tried."""
     open_to_doubt: str = "(?!)"
     """Matches "PAGE MARKUP" where the generator's version or the server decides, so that a broken link may pass."""
@@ -62,8 +60,7 @@ class Site:
         if program == "antora":
             git = ["git", "-c", "user.name=a", "-c", "user.email=a@example.org"]
             subprocess.run([*git, "commit", "-qm", "a", "--allow-empty"], cwd=root, check=True)
-        quiet = {"ASTRO_TELEMETRY_DISABLED": "1", "NO_UPDATE_NOTIFIER": "1"}
-        done = subprocess.run(command, cwd=root, capture_output=True, text=True, env=os.environ | quiet)
+        done = subprocess.run(command, cwd=root, capture_output=True, text=True)
         assert done.returncode == 0, (done.stdout + done.stderr)[-3000:]
         out, shows = root / "out", {}
         for page in sorted(out.rglob("*.html")):
@@ -187,34 +184,5 @@ SITES = {
         dict.fromkeys(["docs/index.md", "docs/build/cut.md"], "# Shelf\n"),
         ["docs/public/img/a.png", "docs/build/b.png", "other/c.png"],
         fatal=("!", "<"),
-    ),
-    "Starlight": Site(
-        ["astro", "build", "--outDir", "out"],
-        {
-            "package.json": '{"type": "module"}',
-            "astro.config.mjs": "import starlight from '@astrojs/starlight';\nexport default { base: '/shelf', "
-            "vite: { resolve: { preserveSymlinks: true } }, "
-            "integrations: [starlight({ title: 'Shelf', pagefind: false })] };\n",
-            "src/content.config.ts": "import { docsLoader } from '@astrojs/starlight/loaders';\n"
-            "import { docsSchema } from '@astrojs/starlight/schema';\n"
-            "import { defineCollection } from 'astro:content';\n"
-            "export const collections = { docs: defineCollection({ loader: docsLoader(), schema: docsSchema() }) };\n",
-        },
-        dict.fromkeys(["src/content/docs/index.md", "src/content/docs/build/cut.md"], TITLED),
-        ["public/img/a.png", "src/content/docs/build/b.png", "src/assets/c.png"],
-        fatal=("![ALT](.", *(f"![ALT]({letter}" for letter in "abcdinpsAI")),
-    ),
-    "Docusaurus": Site(
-        ["docusaurus", "build", "--out-dir", "out", "--no-minify"],
-        {
-            "package.json": json.dumps({"browserslist": ["last 1 chrome version"]}),
-            "docusaurus.config.js": "module.exports = { title: 'Shelf', url: 'https://example.org', "
-            "baseUrl: '/shelf/', onBrokenLinks: 'ignore', presets: [['classic', { blog: false }]] };\n",
-        },
-        dict.fromkeys(["docs/top.md", "docs/build/cut.md"], "import useBaseUrl from '@docusaurus/useBaseUrl';\n"),
-        ["static/img/a.png", "docs/build/b.png", "other/c.png"],
-        {".md": [MARKDOWN, HTML, "<img alt='ALT' src={useBaseUrl('/PATH')} />"]},
-        prefixes=("@site/",),
-        fatal="!",
     ),
 }

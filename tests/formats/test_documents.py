@@ -47,7 +47,10 @@ def test_a_cell_left_open_hides_no_later_one():
     assert [photo.name for photo in read_page("p.ipynb", text=text).pictures] == ["a.png"]
 
 
-@pytest.mark.parametrize(("text", "cause"), [('{"worksheets": []}', "format 4"), ('{\n"cells": [', ":2: broken JSON")])
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [('{"worksheets": []}', "format 4"), ('{"cells": [{}]}', "type of cell 1"), ('{\n"cells": [', ":2: broken JSON")],
+)
 def test_a_bad_notebook_is_refused(text, cause):
     with pytest.raises(InputError, match=cause):
         read_page("p.ipynb", text=text)

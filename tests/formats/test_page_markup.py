@@ -218,6 +218,13 @@ def test_a_path_in_rst_may_run_over_lines():
     assert (photo.name, photo.alt) == ("img/a.jpg", "Board")
 
 
+def test_a_catalogue_is_no_guide_though_it_says_how_to_install():
+    top = "# Themes\n\n## Install\n\n1. Download the file of the theme.\n2. Copy it to the folder.\n\n"
+    entries = "".join(f"## {name}\n\nThis is the theme of {name}.\n\n![]({name}.png)\n\n" for name in "ABCD")
+    assert "catalogue" in read_page("p.md", text=top + entries).why_no_guide
+    assert read_page("p.md", text=top + entries.replace("This is", "Open")).is_guide
+
+
 def test_javascript_is_no_step():
     steps = read_page("p.mdx", text=MDX["JavaScript"]).guides[0].steps
     assert [step.text for step in steps] == [f"{text}." for text in TEXTS]

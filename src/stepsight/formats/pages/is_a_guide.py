@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import median
 
 from stepsight.formats.pages import wording
 from stepsight.guide import Step
@@ -18,13 +19,16 @@ pour power preheat prepare press print pry pull push put reconnect reduce releas
 roll rotate route rub run sand saute screw scrape seal season secure select separate serve set sew shape sift simmer
 slice slide slip snap snip soak solder spray spread sprinkle squeeze stack start stick stir stitch strip switch take
 tap tape test thread tie tighten tin top toss trace transfer trim tuck turn twist unclip unplug unscrew use wait wash
-whisk wipe wire wrap"""
+whisk wipe wire wrap
+change configure confirm copy delete disable double download edit enable extract hit launch log navigate paste reboot
+restart save scroll sign submit type uncheck upload verify visit"""
 _ORDERS = frozenset(_VERBS.split())
 _FIRST_WORD = re.compile(
     r"(?:^|[.!:,] |\b(?:now|then|next|first|please|carefully|gently|(?:you|we) (?:can|will|should|must)|need to) )"
     r"(?=([a-z]+))",
     re.M,
 )
+_WORDS_OF_AN_ENTRY = 40
 _ENGLISH = re.compile(r"\b(?:the|and|of|to|is|with|for|our|this)\b", re.I)
 
 
@@ -46,4 +50,12 @@ def why_no_guide(file: Path, steps: Sequence[Step], marked_up: bool) -> str:
     orders = sum(gives_order(text) for text in texts)
     if orders < 2:
         return "it gives no instructions"
+    if not marked_up and _is_catalogue([f"{s.title}\n{s.text}" for s in steps if s.photos and not s.aside]):
+        return "a catalogue: its pictures go with no instructions"
     return "" if marked_up or pictured > 1 else "it has no numbered steps, and pictures at fewer than two places"
+
+
+def _is_catalogue(entries: Sequence[str]) -> bool:
+    """Short entries with a picture each. The page may well give instructions elsewhere, such as how to install one."""
+    is_short = len(entries) > 3 and median(len(text.split()) for text in entries) < _WORDS_OF_AN_ENTRY
+    return is_short and sum(map(gives_order, entries)) * 5 < len(entries)

@@ -42,6 +42,8 @@ def parse_notebook(text: str, file: Path) -> Document:
         elif kind == "code":
             builder.code()
             _read_outputs(cell.get("outputs"), f"output of cell {number}", builder)
+        elif kind != "raw":
+            document.problems.append((builder.line, f"the type of cell {number} is not markdown, code or raw"))
     return builder.finish()
 
 
