@@ -58,7 +58,7 @@ def of_footage(footage: "Footage", steps: int | None, model: AffinityModel, feat
 
     seconds = sum(reel.clip.length for reel in footage.reels)
     most = min(max(round(seconds / _SECONDS_A_STEP), _MOST_STEPS[0]), _MOST_STEPS[1])
-    scenes = Cutter(footage, model, features).scenes(steps or 1, steps or most)
+    scenes = Cutter(footage, model, features).scenes(steps or most // 2, steps or most)
     said: list[list[str]] = [[] for _ in scenes]
     for reel in footage.reels:
         own = [index for index, scene in enumerate(scenes) if scene.best in reel.samples] or range(len(scenes))

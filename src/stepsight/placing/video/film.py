@@ -31,7 +31,12 @@ log = logging.getLogger(__name__)
 
 _SCENES_A_STEP = 3  # the model learned from rolls with no more
 _SPARE_SCENES = 4
-_LEAST_CHANCE = 0.35
+# How a film differs from a roll, in log-weights. These and the least chance were chosen on the training guides.
+_IDLE = 2.5  # far more of it shows no step
+_STAYING = 0.7  # a step has more scenes than photos
+_FLEETING, _FLEETING_SECONDS = 2.0, 2.2  # for each second by which a scene is shorter, it is likelier to be idle
+_LEAST_CHANCE = 0.45
+
 # Among a step's scenes, these weigh against the chance that a scene is the step's at all.
 _LOOKS = 0.1
 _LATER = 0.1  # the last shows the result
@@ -67,8 +72,9 @@ class Film:
         pictures = [scene.picture for scene in self.scenes]
         if pictures:
             features.prepare(model.affinity_needs(texts, pictures))
-        heard = narration.log_weights([scene.samples for scene in self.scenes])
-        self._placer = Placer(texts, pictures, model, features, in_order=True, further=heard)
+        further = narration.log_weights([scene.samples for scene in self.scenes])
+        further[:, -1] += _idle(np.array([footage.seconds(scene.samples) for scene in self.scenes]))
+        self._placer = Placer(texts, pictures, model, features, in_order=True, further=further, staying=_STAYING)
         self.in_guide = dict(self._find_in_guide())
         """The sample of each step that has a still of this footage already."""
 
@@ -180,3 +186,9 @@ class Film:
             )
             for step, still in stills.items()
         ]
+
+
+def _idle(seconds: Array) -> Array:
+    """In a time-lapse every scene is brief, and none is the less for it."""
+    enough = min(_FLEETING_SECONDS, np.median(seconds)) if len(seconds) else 0
+    return _IDLE + _FLEETING * (enough - seconds).clip(0)

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from heapq import nlargest
+from itertools import pairwise, starmap
 
 import numpy as np
 
@@ -18,7 +19,11 @@ from stepsight.placing.video.shots import Shot, best_sample, camera_shots, merit
 
 _MOST_SHOTS = 150
 _MOST_SCREENS = 60  # reading one takes five times as long as looking at a shot
-_SAME_SCENE = 0.02
+# Of joining two shots: one less their cosine, times how far their pixels differ. Chosen on the training guides.
+_SAME_SCENE = 0.03
+_ANOTHER_PICTURE = 50  # the mean difference of two thumbnails, of 255
+_OF_A_LARGE_CHANGE = 0.33
+_BRIEF = 1.1  # seconds: a fade, or a swing of the camera
 _SAME_PICTURE = 0.001
 _PROBES = 7
 _READ_SIDE = 1920
@@ -39,20 +44,27 @@ class _View:
     looks: Array
     """The sum of their vectors."""
 
+    @property
+    def samples(self) -> range:
+        return spanning(self.shots[0].samples, self.shots[-1].samples)
+
+    def followed_by(self, other: "_View") -> "_View":
+        return _View(self.shots + other.shots, self.looks + other.looks)
+
 
 class Cutter:
     def __init__(self, footage: Footage, model: AffinityModel, features: Features) -> None:
         self._footage, self._model, self._features = footage, model, features
 
-    def scenes(self, fewest: int, most: int, turns: Sequence[int] = ()) -> list[Scene]:
-        """Short of `fewest`, only what is all but the same picture is joined.
+    def scenes(self, steps: int, most: int, turns: Sequence[int] = ()) -> list[Scene]:
+        """About one for each of `steps`, and up to `most`. If the two are equal, as near to that as can be.
 
         `turns` are the samples at which the narration goes on to another step.
         """
         footage, found = self._footage, []
         for reel in footage.reels:
             share = reel.clip.length / sum(reel.clip.length for reel in footage.reels)
-            few, many = math.ceil(fewest * share), math.ceil(most * share)
+            few, many = math.ceil(steps * share), math.ceil(most * share)
             if is_screen := self._shows_a_screen(reel):
                 shots = screens(footage, reel.samples, min(many, max(math.ceil(_MOST_SCREENS * share), 2 * few)))
             else:
@@ -80,29 +92,32 @@ class Cutter:
         frames = self._footage.frames([shot.best for shot in shots], ".jpg", _READ_SIDE)
         return [self._features.picture(frame) for frame in progress.track(frames, "Fetching screens", len(shots))]
 
-    def _views(self, shots: Sequence[Shot], fewest: int, most: int) -> list[Shot]:
+    def _views(self, shots: Sequence[Shot], steps: int, most: int) -> list[Shot]:
         """Joins the shots that show the same thing, as when the camera wanders or a hand comes and goes."""
+        if not shots:
+            return []
         footage = self._footage
 
         def cost(one: _View, other: _View) -> float:
             unlike = 1 - unit(one.looks) @ unit(other.looks)
-            return float(unlike * self._jump(one.shots[-1], other.shots[0]))
+            before, after = footage.thumbnails[[one.shots[-1].best, other.shots[0].best]].astype(np.int16)
+            return float(unlike * min(np.abs(before - after).mean() / _ANOTHER_PICTURE, 1))
 
-        def goes_on(lowest: float, count: int) -> bool:
-            return count > most or lowest < (_SAME_SCENE if count > fewest else _SAME_PICTURE)
+        def joined(views: list[_View], most: int) -> list[_View]:
+            return merged(views, cost, _View.followed_by, lambda lowest, count: count > most or lowest < alike)
 
-        singles = [_View([shot], looks) for shot, looks in zip(shots, self._looks(shots), strict=True)]
-        views = []
-        for view in merged(singles, cost, lambda a, b: _View(a.shots + b.shots, a.looks + b.looks), goes_on):
-            samples, bests = spanning(view.shots[0].samples, view.shots[-1].samples), [s.best for s in view.shots]
-            views.append(Shot(samples, bests[int(merits(footage, samples, bests).argmax())]))
-        return views
-
-    def _jump(self, one: Shot, other: Shot) -> float:
-        """From 0 to 1: how far the picture changes from the end of a shot to the start of the next."""
-        before, after = (self._footage.thumbnails[own] for own in (one.samples[-3:], other.samples[:3]))
-        before, after = (own.reshape(len(own), -1).astype(np.float32) for own in (before, after))
-        return float(min(np.abs(before[:, None] - after).mean(-1).min() / 40, 1))
+        views = [_View([shot], looks) for shot, looks in zip(shots, self._looks(shots), strict=True)]
+        # From a tripod, all steps look alike. So the measure is this film's own larger changes.
+        large = min(nlargest(steps // 2 + 1, starmap(cost, pairwise(views))), default=0)
+        alike = _SAME_PICTURE if steps == most else min(max(_OF_A_LARGE_CHANGE * large, _SAME_PICTURE), _SAME_SCENE)
+        views = joined(views, len(views))
+        brief = min(_BRIEF, footage.seconds(spanning(shots[0].samples, shots[-1].samples)) / (4 * steps))
+        lasting = [view for view in views if footage.seconds(view.samples) >= brief]
+        found = []
+        for view in joined(lasting if 3 * len(lasting) >= min(len(views), steps) else views, most):
+            bests = [shot.best for shot in view.shots]
+            found.append(Shot(view.samples, bests[int(merits(footage, view.samples, bests).argmax())]))
+        return found
 
     def _looks(self, shots: Sequence[Shot]) -> list[Array]:
         """By the model's own encoder if it has one, since those features are needed anyway."""

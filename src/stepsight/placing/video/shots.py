@@ -12,8 +12,6 @@ from stepsight.placing.video.merging import merged, spanning
 _SAME_SHOT = 250.0
 _NOISE = 4.0
 _BLANK = 4.0  # standard deviation of a thumbnail, of 255
-_PASSING_SECONDS = 2.1
-_RESTLESS = 1.6  # times the clip's usual motion
 _CALM = 1.5  # of 255: less motion than this is noise
 
 _SCREEN = (160, 90)
@@ -37,7 +35,7 @@ class _Stretch:
 
 
 def camera_shots(footage: Footage, samples: range, fewest: int, most: int) -> list[Shot]:
-    """Fades, swings of the camera, a hand that passes and blank frames are in none."""
+    """Blank frames, as of a covered lens, are in none."""
 
     def cost(one: _Stretch, other: _Stretch) -> float:
         return float(
@@ -55,14 +53,7 @@ def camera_shots(footage: Footage, samples: range, fewest: int, most: int) -> li
     singles = [range(sample, sample + 1) for sample in samples]
     parts = [_Stretch(own, footage.seconds(own), footage.thumbnails[own.start].astype(np.float32)) for own in singles]
     shots = [Shot(own.samples, best_sample(footage, own.samples)) for own in merged(parts, cost, join, goes_on)]
-    usual = np.median([motion(footage, sample) for sample in samples])
-
-    def is_passing(shot: Shot) -> bool:
-        brief = footage.seconds(shot.samples) < min(_PASSING_SECONDS, 4.2 * footage.interval)
-        return brief and motion(footage, shot.best) > _RESTLESS * usual + _CALM
-
-    filled = [shot for shot in shots if footage.thumbnails[shot.best].std() > _BLANK]
-    return [shot for shot in filled if not is_passing(shot)] or filled
+    return [shot for shot in shots if footage.thumbnails[shot.best].std() > _BLANK]
 
 
 def motion(footage: Footage, sample: int) -> float:
