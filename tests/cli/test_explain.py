@@ -109,7 +109,9 @@ def test_latent_alignment_shows_its_cosines_and_the_steps_that_pooling_gave(fold
 
 
 def test_tmeg_shows_the_graph_that_it_saw(folder):
-    api.explain("questions.json", model=tiny_model("tmeg", objects_per_photo=1, most_tokens=12))
+    model = tiny_model("tmeg", objects_per_photo=1, most_tokens=12)
+    model.reasoning.score[1].weight.data *= 1e4  # untrained, its scores differ by less than the page shows
+    api.explain("questions.json", model=model)
     soup = page(folder)
     assert [h.text for h in soup.select("h2")][2:] == [
         "Similarity",

@@ -66,7 +66,7 @@ def test_it_learns_to_answer_from_the_photos():
         return np.mean([own[1] > own[0] for own in scores])
 
     assert right() < 0.75
-    for first in range(0, 120, 8):
+    for first in range(0, 200, 8):
         optimizer.zero_grad()
         model.loss(model.training_batch([pictured(first + n) for n in range(8)], WithWords())).backward()
         optimizer.step()

@@ -3,6 +3,7 @@
 import copy
 import random
 from dataclasses import replace
+from itertools import combinations_with_replacement
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from stepsight.models.puzzle import Puzzle
 from stepsight.models.tmeg.graph.edges import Modal
 from stepsight.models.tmeg.graph.text import NO_PHRASE, phrase_nodes
 from stepsight.models.tmeg.inspection import inspect
+from stepsight.models.tmeg.reasoning import in_order
 from stepsight.models.trainable import Example
 from stepsight.question import Task
 
@@ -133,3 +135,18 @@ def test_every_step_has_a_node_and_the_steps_share_the_phrases_fairly(nouns, mos
     assert [nodes.mentions[n][0] for n in nodes.phrase_of if n != NO_PHRASE] == nodes.steps[
         nodes.positions > 0
     ].tolist()
+
+
+def test_the_chance_of_order_is_that_of_ascending_steps():
+    logits = torch.randn(2, 3, 5, generator=torch.Generator().manual_seed(0))
+    logits[..., 4] = -torch.inf
+    chances, counts = logits.softmax(-1), (3, 2)
+    expected = [
+        sum(
+            np.prod([chances[row, n, step] for n, step in enumerate(at)]) * np.exp(-3.0 * (count - len(set(at))))
+            for at in combinations_with_replacement(range(4), count)
+        )
+        for row, count in enumerate(counts)
+    ]
+    has_photo = torch.arange(3) < torch.tensor(counts)[:, None]
+    assert in_order(logits, has_photo).exp().tolist() == pytest.approx(expected, rel=1e-4)

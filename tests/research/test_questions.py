@@ -14,7 +14,7 @@ from stepsight.guide import Guide, Photo, Step
 from stepsight.question import Task
 from stepsight.research.building import neighbours
 from stepsight.research.building.cleaning import without_step_number
-from stepsight.research.building.distractors import Pool
+from stepsight.research.building.distractors import Pool, RandomPool
 from stepsight.research.building.drafting import Drafter
 from stepsight.research.building.splits import split_guides
 from stepsight.research.overlap import asked_photos
@@ -161,13 +161,25 @@ def test_splits_hold_every_guide_once_and_share_no_photo(photos, seed):
     assert sum(map(len, used)) == len(set().union(*used))
 
 
-def on_a_circle(item):
-    return np.array([np.cos(int(item) / 10), np.sin(int(item) / 10)])
+class OnACircle:
+    """Stands for `Features`."""
+
+    def prepare(self, needs):
+        return {}
+
+    def get(self, encoder, item):
+        return {"vector": np.array([np.cos(int(item) / 10), np.sin(int(item) / 10)])}
 
 
 def test_wrong_choices_are_the_nearest_foreign_items_but_no_near_copies():
-    pool = Pool(map(str, [0, 1, 3, 4, 6, 9, 20]), on_a_circle, neighbours=3)
+    pool = Pool(map(str, [0, 1, 3, 4, 6, 9, 20]), None, OnACircle(), neighbours=3)
     assert pool.near("0", own={"0", "4"}) == ["3", "6"]
+
+
+def test_random_wrong_choices_are_foreign_and_not_the_nearest():
+    drawn = RandomPool(map(str, range(100)), None, OnACircle(), neighbours=30).near("0", own=set(map(str, range(50))))
+    assert min(map(int, drawn)) >= 50
+    assert max(map(int, drawn)) >= 80
 
 
 @pytest.mark.parametrize("task", Task)

@@ -48,7 +48,7 @@ class PlainConfig(TrainingConfig):
 SHARED_ON_A_CPU: dict[str, Any] = {
     "whitened_width": 0,
     "fresh_questions": 4,
-    "epochs": 4,
+    "epochs": 3,
     "patience": 0,
     "schedule": "linear",
     "cpu_minutes": 0.0,

@@ -69,6 +69,8 @@ class TmegConfig(FusionConfig):
     reasoning_layers: int = 2
     reasoning_width: int = 512
     reasoning_heads: int = 8
+    ordered_alignment: bool = added(False)
+    """A sequence's score also weighs the chance that its photos' steps are in order."""
     first_bias: float = 0.0
     """Each head starts with this bias for one type of edge."""
     bias_rate: float = 5e-5
@@ -93,7 +95,7 @@ PHRASES_ON_A_CPU: dict[str, Any] = {
     "scene_width": 128,
     "projection_width": 32,
     "dropout": 0.0,
-    "feature_dropout": 0.5,
+    "feature_dropout": 0.9,
     "learning_rate": 2e-3,
     "weight_decay": 0.05,
     "fresh_questions": 4,

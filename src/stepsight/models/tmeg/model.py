@@ -37,8 +37,9 @@ class Tmeg(FusionModel, TrainableAffinityModel):
         "cpu": TmegConfig(
             **PHRASES_ON_A_CPU,
             contrast="steps",
+            ordered_alignment=True,
             balance=0.5,
-            temperature=0.15,
+            temperature=0.1,
             reasoning_width=48,
             reasoning_heads=4,
             first_bias=4.0,
@@ -131,7 +132,8 @@ class Tmeg(FusionModel, TrainableAffinityModel):
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         new, *pretrained = super().parameter_groups()
-        biases = [bias for bias in (self.temporal_bias, self.modal_bias, self.weight_bias) if bias is not None]
+        few = (self.temporal_bias, self.modal_bias, self.weight_bias, self.reasoning.order_weight)
+        biases = [bias for bias in few if bias is not None]
         others = [weight for weight in new["params"] if weight not in set(biases)]
         undamped = {"weight_decay": 0.0} if self.weight_bias is not None else {}
         return [{"params": others}, {"params": biases, "lr": self.config.bias_rate, **undamped}, *pretrained]
