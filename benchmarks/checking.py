@@ -2,6 +2,7 @@
 
 python benchmarks/checking.py growth                       with --no-model, on sites of 500 and 5,000 pages
 python benchmarks/checking.py again DATA/corpus/train      cold, unchanged, and after one photo changed
+python benchmarks/checking.py unchanged DATA/corpus/train  a site of 2,000 photos, with its features in your cache
 """
 
 import argparse
@@ -11,7 +12,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -37,8 +37,8 @@ def check(site, cache, *options, python=()):
 
 def write_page(file, steps):
     sections = (
-        f"## Step {n}\n\n{text}\n\n" + "".join(f"![](/img/{p})\n\n" for p in photos)
-        for n, (text, photos) in enumerate(steps, 1)
+        f"## {title or f'Step {n}'}\n\n{text}\n\n" + "".join(f"![](/img/{p})\n\n" for p in photos)
+        for n, (title, text, photos) in enumerate(steps, 1)
     )
     file.write_text(f"---\ntitle: {file.stem}\n---\n\n{''.join(sections)}", encoding="utf-8")
 
@@ -46,7 +46,7 @@ def write_page(file, steps):
 def growth(scratch, sizes):
     """All pages lie in one folder, and all photos in another: the hardest case for looking files up."""
     chance = np.random.default_rng(0)
-    write_page(scratch / "first.md", [("Compile the modules.", ["none.jpg"])])
+    write_page(scratch / "first.md", [("", "Compile the modules.", ["none.jpg"])])
     check(scratch / "first.md", scratch / "cache", "--no-model")
     print("pages  seconds  processor seconds  processor ms a page")
     for pages in sizes:
@@ -57,28 +57,44 @@ def growth(scratch, sizes):
             for name in names:
                 Image.fromarray(chance.integers(256, size=(48, 64, 3), dtype=np.uint8)).save(site / "img" / name)
             write_page(
-                site / f"{page}.md", [(f"Fit part {name}, and tighten its **two** screws.", [name]) for name in names]
+                site / f"{page}.md",
+                [("", f"Fit part {name}, and tighten its **two** screws.", [name]) for name in names],
             )
         clock, processor, said = check(site, scratch / f"cache-{pages}", "--no-model")
         assert f"{pages * STEPS_A_PAGE:,} photos in {pages:,} guides" in said, said
         print(f"{pages:5}  {clock:7.1f}  {processor:17.1f}  {1000 * processor / pages:19.1f}")
 
 
-def again(scratch, split, guides):
-    site, cache = scratch / "site", scratch / "cache"
+def write_site(site, split, photos):
+    """A page for each guide, until the site has so many photos."""
     (site / "img").mkdir(parents=True)
-    for number, guide in enumerate(islice(read_guides_file(split / "guides.jsonl"), guides)):
+    for number, guide in enumerate(read_guides_file(split / "guides.jsonl")):
+        if photos <= 0:
+            return
+        photos -= len(guide.placed_photos)
         for _, photo in guide.placed_photos:
             shutil.copy(photo.path, site / "img")
-        write_page(
-            site / f"{number}.md", [(f"{s.title} {s.text}", [p.path.name for p in s.photos]) for s in guide.steps]
-        )
+        steps = [(step.title, step.text, [photo.path.name for photo in step.photos]) for step in guide.steps]
+        write_page(site / f"{number}.md", steps)
+
+
+def unchanged(site, split, photos):
+    write_site(site, split, photos)
+    print(check(site, cache_folder())[2].splitlines()[-2:])
+    for options in ([], ["--no-model"]):
+        clock, processor = np.median([check(site, cache_folder(), *options)[:2] for _ in range(WARM_RUNS)], axis=0)
+        print(f"{' '.join(options) or 'with the model'}: {clock:.2f} s, {processor:.2f} processor s")
+
+
+def again(scratch, split, photos):
+    site, cache = scratch / "site", scratch / "cache"
+    write_site(site, split, photos)
     check(site / "0.md", cache_folder())  # so that the model is downloaded and converted
     cache.mkdir()
     (cache / MODELS_FOLDER).symlink_to(cache_folder().absolute() / MODELS_FOLDER)
 
     def entries():
-        return sum(use.entries for use in FeatureCache(cache).contents() if not use.encoder.startswith("thumbnail"))
+        return sum(use.entries for use in FeatureCache(cache).contents() if "siglip" in use.encoder)
 
     cold = check(site, cache)
     warm = np.median([check(site, cache)[:2] for _ in range(WARM_RUNS)], axis=0)
@@ -99,9 +115,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     cases = parser.add_subparsers(dest="case", required=True)
     cases.add_parser("growth").add_argument("--pages", type=int, nargs="+", default=[500, 5000])
-    repeated = cases.add_parser("again")
-    repeated.add_argument("split", type=Path)
-    repeated.add_argument("--guides", type=int, default=30)
+    for name, photos in {"again": 250, "unchanged": 2000}.items():
+        repeated = cases.add_parser(name)
+        repeated.add_argument("split", type=Path)
+        repeated.add_argument("--photos", type=int, default=photos)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         # An installed package has its bytecode, which a checkout may be set up not to keep.
@@ -109,7 +126,7 @@ def main():
         if arguments.case == "growth":
             growth(Path(scratch), arguments.pages)
         else:
-            again(Path(scratch), arguments.split, arguments.guides)
+            {"again": again, "unchanged": unchanged}[arguments.case](Path(scratch), arguments.split, arguments.photos)
 
 
 if __name__ == "__main__":

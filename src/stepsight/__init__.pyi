@@ -13,7 +13,7 @@ from .api.questions import questions
 from .api.read import read
 from .api.study import study
 from .api.train import Training, train
-from .checking.findings import CheckSummary, Counterpart, Finding
+from .checking.findings import CheckSummary, Counterpart, Finding, PassedOver
 from .errors import InputError, StepsightError
 from .features.encoder import Encoder, Runtime
 from .features.judge.settings import Judge
@@ -51,6 +51,7 @@ __all__ = [
     "Judge",
     "Model",
     "ModelOptions",
+    "PassedOver",
     "Photo",
     "PhotoFeatures",
     "Picture",

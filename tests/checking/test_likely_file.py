@@ -3,6 +3,7 @@
 import subprocess
 
 import pytest
+from PIL import Image, ImageDraw, ImageFont
 from sites import TEXTS, run, scene, steps_page, write
 
 from stepsight import check
@@ -19,7 +20,8 @@ def photos(site, *names):
         ("img/Glue.JPG", "img/glue.jpg", True),
         ("img/glue.png", "img/glue.webp", True),
         ("img/glue-dowel.jpg", "media/glue-dowel.jpg", True),
-        ("img/3.jpg", "other/3.jpg", False),
+        ("img/overview.jpg", "other/overview.jpg", False),
+        ("img/3.jpg", "other/3.jpg", None),
         ("img/glue-the-dowl.jpg", "img/glue-the-dowel.jpg", False),
     ],
 )
@@ -27,7 +29,11 @@ def test_a_broken_link_names_the_likely_file(site, link, file, fixable):
     photos(site, file)
     write(site / "p.md", steps_page("a.jpg", link, "c.jpg"))
     [finding] = check(".", model=None)
-    assert (finding.kind, finding.likely_file, finding.fixable) == ("missing", file, fixable)
+    assert (finding.kind, finding.likely_file, finding.fixable) == (
+        "missing",
+        None if fixable is None else file,
+        bool(fixable),
+    )
     assert len(check(".", model=None, fix=True)) == (not fixable)
     assert (site / "p.md").read_text() == steps_page("a.jpg", file if fixable else link, "c.jpg")
 
@@ -91,3 +97,25 @@ def test_the_diff_is_what_fix_does_and_every_other_byte_stays(site):
     write(site / "p.md", page)
     result = run("check", ".", "--no-model", "--fix")
     assert (result.exit_code, (site / "p.md").read_bytes()) == (0, fixed) and "Fixed: 2." in result.stderr
+
+
+def test_a_result_that_starts_the_next_step_is_no_fault(site):
+    write(site / "p.md", steps_page("a.jpg", "a.jpg)\n\n![](b.jpg", "c.jpg"))
+    assert check(".", model=None) == []
+    write(site / "p.md", steps_page("a.jpg", "a.jpg", "c.jpg"))
+    assert [finding.kind for finding in check(".", model=None)] == ["duplicate"]
+
+
+@pytest.mark.parametrize(("name", "tick", "repeats"), [("b.png", True, 0), ("b.jpg", False, 1), ("b.gif", False, 1)])
+def test_screens_that_differ_by_a_tick_are_no_duplicates(site, name, tick, repeats):
+    screen = Image.new("RGB", (1280, 800), "white")
+    draw = ImageDraw.Draw(screen)
+    for row in range(12):
+        draw.text((340, 100 + 50 * row), f"Send me a report of kind {row}", "navy", ImageFont.load_default(18))
+        draw.rectangle((300, 102 + 50 * row, 316, 118 + 50 * row), outline="black")
+    screen.save(site / "a.png")
+    if tick:
+        draw.line((304, 210, 307, 214, 312, 206), "grey", 2)
+    screen.save(site / name)
+    write(site / "p.md", steps_page("a.png", name, "c.jpg"))
+    assert len(check(".", model=None)) == repeats

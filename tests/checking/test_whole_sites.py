@@ -5,6 +5,7 @@ from fakes import ColourModel
 from sites import rows, run, scene, steps_page, write
 
 from stepsight import StepsightError, check
+from stepsight.checking.kinds import duplicate
 
 POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize 1\n"
 
@@ -76,3 +77,29 @@ def test_changed_since_checks_what_a_branch_touches(site, commit):
     for ref in ("nowhere", "--output=x"):
         with pytest.raises(StepsightError, match="no commit"):
             check(".", model=None, changed_since=ref)
+
+
+def test_a_quiet_page_is_examined_again_when_anything_that_it_rests_on_changes(site, monkeypatch):
+    examined, find = [], duplicate.find
+    monkeypatch.setattr(duplicate, "find", lambda exams: examined.append(1) or find(exams))
+
+    def outcome(**options):
+        examined.clear()
+        summaries = []
+        kinds = [finding.kind for finding in check(".", **{"model": None, **options}, on_summary=summaries.append)]
+        return kinds, bool(examined), summaries[0].examined
+
+    page = write(site / "p.md", steps_page("a.jpg", "b.jpg", "c.jpg"))
+    assert [outcome(), outcome()] == [([], True, 3), ([], False, 3)]
+    assert outcome(model=ColourModel())[1] and outcome(model=ColourModel())[1]
+    assert outcome(select="no-alt")[0] == ["no-alt"] * 3
+    kept = (site / "b.jpg").read_bytes()
+    for content, kind in [((site / "a.jpg").read_bytes(), "duplicate"), (kept[:300], "unreadable")]:
+        (site / "b.jpg").write_bytes(content)
+        assert outcome() == outcome() == ([kind], True, 3)
+    (site / "b.jpg").unlink()
+    assert outcome()[0] == ["missing"]
+    (site / "b.jpg").write_bytes(kept)
+    assert outcome() == ([], False, 3)
+    write(page, steps_page("a.jpg", "b.jpg", "B.jpg"))
+    assert outcome()[0] == ["missing"]

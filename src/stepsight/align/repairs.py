@@ -1,6 +1,7 @@
 """How much better each single repair would make a given assignment. The weights are those of `assignment`."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,7 +46,9 @@ def repair_gains(fit: Numbers, cover: Numbers, links: Numbers, at: Numbers) -> G
     return Gains(xp.where(offsets == 0, NEVER, swap), xp.where(at > 0, NEVER, move), fit[..., -1] - now)
 
 
-def log_chances(fit: Numbers, cover: Numbers, links: Numbers, at: Numbers) -> tuple[Numbers, Gains]:
+def log_chances(
+    fit: Numbers, cover: Numbers, links: Numbers, at: Numbers, shares: Mapping[str, float] = REPAIR_SHARES
+) -> tuple[Numbers, Gains]:
     """The log-probability that the assignment is right as it is, and that each repair is the one that it needs."""
     xp, gains = library(fit), repair_gains(fit, cover, links, at)
 
@@ -53,10 +56,8 @@ def log_chances(fit: Numbers, cover: Numbers, links: Numbers, at: Numbers) -> tu
         flat = gain.reshape(*at.shape[:-2], -1)
         return flat + xp.log(like(share, fit) / ((flat > NEVER) * like(1, fit)).sum(-1).clip(1))[..., None]
 
-    parts = [weighed(getattr(gains, kind), share) for kind, share in REPAIR_SHARES.items()]
-    untouched = xp.zeros_like(parts[0][..., :1]) + math.log(1 - sum(REPAIR_SHARES.values()))
+    parts = [weighed(getattr(gains, kind), share) for kind, share in shares.items()]
+    untouched = xp.zeros_like(parts[0][..., :1]) + math.log(1 - sum(shares.values()))
     total = logsumexp(joined(untouched, *parts))[..., None]
-    shaped = (
-        (part - total).reshape(getattr(gains, kind).shape) for kind, part in zip(REPAIR_SHARES, parts, strict=True)
-    )
+    shaped = ((part - total).reshape(getattr(gains, kind).shape) for kind, part in zip(shares, parts, strict=True))
     return (untouched - total)[..., 0], Gains(*shaped)

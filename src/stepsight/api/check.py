@@ -13,6 +13,7 @@ from stepsight.features.judge.settings import Judge
 from stepsight.formats.sites.remote import Downloads
 from stepsight.formats.sites.settings import kinds_named
 from stepsight.models import DEFAULT_MODEL
+from stepsight.models.base import ModelOptions
 
 
 def check(
@@ -65,6 +66,7 @@ def check(
             model=None if model is None else affinity_model(model, options, session),
             judge=session,
             model_name="" if model is None else model_name(model),
+            model_key=None if judge else _model_key(model, options),
             threshold=threshold,
             select=kinds_named(_each_kind(select), "--select"),
             changed_since=changed_since,
@@ -86,6 +88,12 @@ def check(
             (on_finding or kept.append)(finding)
         on_summary(run.summary)
     return kept
+
+
+def _model_key(model: ModelLike | None, options: ModelOptions) -> str | None:
+    """A checkpoint, a plug-in or another encoder may change under the same name."""
+    is_fixed = model in (None, DEFAULT_MODEL, "thorough") and not (options.photo_encoder or options.text_encoder)
+    return f"{model} {options}" if is_fixed else None
 
 
 def _each_kind(select: str | Iterable[str]) -> list[str]:

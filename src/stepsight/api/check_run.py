@@ -36,6 +36,7 @@ class CheckSettings:
 
     model: AffinityModel | None
     model_name: str
+    model_key: str | None
     judge: Session | None
     threshold: float | None
     select: frozenset[str]
@@ -118,13 +119,14 @@ class CheckRun:
             raise StepsightError("--shard-output is for guides files: it would not notice that a page's photo changed")
         summary.files += len(files)
         summary.unreadable_pages += len(pages)  # until each is heard of
-        for path, why in getattr(reader, "passed_over", ()):
+        for path, why in reader.passed_over:
             summary.files_passed_over += 1
             asked.on_passed_over(PassedOver(str(path), why))
         changed = self._changed(paths)
         self._warn_of_no_history(settings, paths)
         threshold = next(t for t in (asked.threshold, settings.threshold, DEFAULT_THRESHOLD) if t is not None)
-        checker = Checker(asked.model, threshold, settings, self.downloads.fetch if self.downloads else None)
+        fetch = self.downloads.fetch if self.downloads else None
+        checker = Checker(asked.model, threshold, settings, fetch, asked.model_key)
         job, shown = CheckJob(checker, reader, asked.model_name, changed, self._sites), set[str]()
         for verdict in run_judged(
             job,

@@ -11,6 +11,7 @@ from stepsight.checking.findings import Finding, PassedOver, Verdict
 from stepsight.checking.inventory import Fetch, Inventory
 from stepsight.checking.kinds import broken, duplicate, wrong_step
 from stepsight.checking.parts import WholePage
+from stepsight.checking.quiet_pages import QuietPage
 from stepsight.checking.readings import best_reading
 from stepsight.checking.surroundings import absolute
 from stepsight.features.store import Features, Need
@@ -32,39 +33,49 @@ class Checker:
     threshold: float
     settings: SiteSettings
     fetch: Fetch | None = None
+    model_key: str | None = None
+    """All that decides the model's scores, besides this package. None where that is not known, as of a plug-in."""
 
     def needs(self, guide: Guide, features: Features) -> Iterator[Need]:
-        """Those of the model are left to a page's own turn, when it is known which photos it is shown."""
+        """A page's are left to its own turn, when it is known whether it changed and which photos a model is shown."""
+        if isinstance(guide, WholePage):
+            return
         inventory = Inventory(guide, features)
         yield from ((SKETCH, picture) for picture in inventory.pictures.values())
-        if self.model and not isinstance(guide, WholePage):
+        if self.model:
             exam = Examination(guide, inventory, features, self.model, self.threshold, self.settings)
             shown = inventory.comparison(guide, lambda placed: exam.silenced(placed[1]) >= WRONG_STEP_KINDS)
             if len(shown.steps) > 1 and shown.placed:
                 yield from self.model.affinity_needs(shown.steps, [picture for _, picture in shown.placed])
 
     def verdict(self, guide: Guide, features: Features) -> Verdict:
-        exams = self.examinations(guide, features)
+        inventory = Inventory(guide, features, self.fetch)
+        quiet = self._as_quiet_page(guide, inventory, features)
+        if quiet and (known := quiet.recall()):
+            return known
+        exams = self.examinations(guide, features, inventory)
+        suspicions, counts = list(self._suspicions(exams)), self._account(guide, exams)
+        if quiet and not suspicions:
+            quiet.remember(counts)
         findings: list[Finding] = []
         doubts: list[Finding] = []
         silenced = 0
-        for finding, photos in self._suspicions(exams):
+        for finding, photos in suspicions:
             is_sure = finding.confidence >= self.threshold
             if any(finding.kind in exams[0].silenced(photo) for photo in photos):
                 silenced += is_sure
             elif is_sure or (finding.confidence >= WORTH_A_LOOK and isinstance(guide, WholePage)):
                 (findings if is_sure else doubts).append(finding)
-        counts = self._account(guide, exams)
         return replace(counts, findings=_in_order(findings), doubts=_in_order(doubts), silenced=silenced)
 
-    def examinations(self, guide: Guide, features: Features) -> list[Examination]:
+    def examinations(self, guide: Guide, features: Features, inventory: Inventory | None = None) -> list[Examination]:
         """One for a guide, and one for each part of a page."""
-        inventory = Inventory(guide, features, self.fetch)
+        inventory = inventory or Inventory(guide, features, self.fetch)
         inventory.decode()
         page = guide if isinstance(guide, WholePage) else None
         around, is_guide = page and page.around, not page or page.around.page.is_guide
         parts = page.sections() if page else [guide]
-        if self.model and is_guide:
+        if self.model and is_guide and not (around and around.follows_original):
             parts = [best_reading(part, inventory, self.model, features) for part in parts]
         least = min(self.threshold, WORTH_A_LOOK) if page else self.threshold
         return [
@@ -72,6 +83,13 @@ class Checker:
             for group, is_procedure in ((parts, is_guide), (page.rest(parts) if page else [], False))
             for part in group
         ]
+
+    def _as_quiet_page(self, guide: Guide, inventory: Inventory, features: Features) -> QuietPage | None:
+        looks_further = not self.settings.select.isdisjoint(OPT_IN_KINDS)
+        if not isinstance(guide, WholePage) or self.model_key is None or looks_further or not inventory.pictures:
+            return None
+        silenced = [sorted(self.settings.silenced([guide.file, photo.path])) for _, photo in guide.placed_photos]
+        return QuietPage.of(guide.around, inventory, (self.model_key, self.threshold, silenced), features.cache)
 
     def _suspicions(self, exams: list[Examination]) -> Iterator[Suspicion]:
         selected = [kind for kind in OPT_IN_KINDS if kind in self.settings.select and kind != "unused"]

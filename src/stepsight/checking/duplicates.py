@@ -16,6 +16,8 @@ _ASPECT_TOLERANCE = 0.03
 _SKETCH_TOLERANCE = 5  # root mean square, of 255
 _SPOT_TOLERANCE = 20
 _CANDIDATES = 3
+_EDGE, _SAVING_NOISE = 16, 8  # in grey levels
+_EXACT_SHARE = 0.7
 
 
 class Thumbnail(Encoder[Image.Image]):
@@ -54,10 +56,19 @@ def find_duplicates(pictures: Sequence[Picture], features: Features) -> Iterator
         if picture not in groups:
             nearest = np.argsort(distances[index, :index], kind="stable")[:_CANDIDATES]
             alike = (pictures[n] for n in nearest if distances[index, n] <= _SKETCH_TOLERANCE**2)
-            same = (other for other in alike if spot_difference(picture, other, features) <= _SPOT_TOLERANCE)
+            same = (other for other in alike if _show_the_same(picture, other, features))
             groups[picture] = next((groups[other] for other in same), [])
         groups[picture].append(index)
     yield from {group[0]: group for group in groups.values() if len(group) > 1}.values()
+
+
+def _show_the_same(first: Picture, second: Picture, features: Features) -> bool:
+    if spot_difference(first, second, features) > _SPOT_TOLERANCE:
+        return False
+    # Saving again disturbs every edge a little. Two shots of one screen are exactly alike but for a tick or a row.
+    one, other = (features.get(_DETAIL, picture)["pixels"].astype(int) for picture in (first, second))
+    difference, edges = np.abs(one - other), np.abs(np.diff(one, append=one[:, -1:])) > _EDGE
+    return not (difference.max() > _SAVING_NOISE and (difference[edges] == 0).sum() > _EXACT_SHARE * edges.sum())
 
 
 def spot_difference(first: Picture, second: Picture, features: Features) -> int:

@@ -54,7 +54,7 @@ class Examination:
     @cached_property
     def shown(self) -> Comparison | None:
         """What a model is shown, or None where there is nothing to compare."""
-        if not self.is_procedure or self._is_in_pieces:
+        if not self.is_procedure or self._is_in_pieces or (self.around and self.around.follows_original):
             return None
         shown = self.inventory.comparison(self.guide, lambda placed: placed[1] in self._unfit)
         return shown if len(shown.steps) > 1 and shown.placed else None
@@ -65,6 +65,8 @@ class Examination:
             return ""
         if not self.is_procedure:
             return f"it stands at no step ({photo.ornament})" if photo.ornament else "it stands at no step"
+        if self.around and self.around.original and self.around.follows_original:
+            return f"it is compared in {self.around.original.name}, which this page translates"
         if self._is_in_pieces:
             return "most photos of its guide are broken"
         if any(photo == cover for _, cover in covers(self.guide)):

@@ -1,13 +1,13 @@
 """Finds photos at the wrong step, by comparing a guide as written with its repairs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from stepsight.align.arrays import log_normalised
-from stepsight.align.repairs import log_chances
+from stepsight.align.repairs import REPAIR_SHARES, log_chances
 from stepsight.features.encoder import Array
 from stepsight.features.store import Features, Picture
 from stepsight.models.base import AffinityModel, Evidence, Reading
@@ -44,14 +44,16 @@ def find_faults(
     return faults_in(evidence, np.array([step for step, _ in placed]), threshold)
 
 
-def faults_in(evidence: Evidence, at: Array, threshold: float) -> list[Fault]:
+def faults_in(
+    evidence: Evidence, at: Array, threshold: float, shares: Mapping[str, float] = REPAIR_SHARES
+) -> list[Fault]:
     """Makes the likeliest repair and looks again, so that one wrong photo does not cast doubt on its neighbours."""
     at, kept = at.copy(), np.arange(len(at))
     steps = np.eye(evidence.fit.shape[1] - 1)
     faults: list[Fault] = []
     for _ in range(min(len(at), MOST_REPAIRS)):
         _, chances = log_chances(
-            evidence.fit[kept], evidence.cover, evidence.links[:, kept][..., kept], steps[at[kept]]
+            evidence.fit[kept], evidence.cover, evidence.links[:, kept][..., kept], steps[at[kept]], shares
         )
         open_to_doubt = ~np.isin(kept, [fault.photo for fault in faults])
         swaps = 2 * np.exp(chances.swap) * open_to_doubt  # each pair stands there twice

@@ -2,14 +2,11 @@
 
 import difflib
 import logging
-import os
-import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from urllib.parse import quote
 
 from stepsight import limits
 from stepsight.checking.findings import Finding
@@ -69,7 +66,7 @@ def _mended(text: str, finding: Finding, site: Site) -> str | None:
     if not alike:
         return None
     index = alike[-1]  # of two on one line, the second is the repeat
-    for link in _links(meant, before[index]):
+    for link in filter(None, dict.fromkeys([before[index].repair, site.link_to(file, meant, before[index])])):
         for attempt in islice(_replacements(text, before[index], link), _ATTEMPTS):
             after = _pictures(file, attempt, site)
             if len(after) == len(before) and after[:index] + after[index + 1 :] == before[:index] + before[index + 1 :]:
@@ -77,17 +74,6 @@ def _mended(text: str, finding: Finding, site: Site) -> str | None:
                 if photo.path and absolute(photo.path) == meant and not photo.flaw:
                     return attempt
     return None
-
-
-def _links(meant: Path, photo: Photo) -> Iterator[str]:
-    """In the style of the link that is there."""
-    if repair := getattr(photo, "repair", ""):
-        yield repair
-    if photo.path:
-        way = Path(os.path.relpath(meant, absolute(photo.path).parent)).as_posix()
-        folder = photo.name[: photo.name.rfind("/") + 1]
-        for spelled in dict.fromkeys([re.sub(r"[\s()<>\"'#?%]", lambda found: quote(found[0]), way), way]):
-            yield posixpath.normpath(folder + spelled) if way.startswith("../") else folder + spelled
 
 
 def _replacements(text: str, photo: Photo, link: str) -> Iterator[str]:

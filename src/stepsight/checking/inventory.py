@@ -5,8 +5,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from stepsight.checking.duplicates import SKETCH
 from stepsight.errors import InputError, MissingPhotoError
+from stepsight.features.encoder import Array
 from stepsight.features.store import Features, Picture
 from stepsight.formats.media.drawings import verify_drawing
 from stepsight.formats.media.photos import is_drawing
@@ -29,6 +32,11 @@ class Comparison:
     steps: tuple[Instruction, ...]
     photos: list[Placed]
     placed: list[tuple[int, Picture]]
+
+    @property
+    def at(self) -> Array:
+        """[photos]: the step that each stands at."""
+        return np.array([step for step, _ in self.placed])
 
 
 class Inventory:

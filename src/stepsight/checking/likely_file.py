@@ -13,6 +13,7 @@ from stepsight.guide import Photo, Step
 _ALIKE_IN_SPELLING = 0.7
 _NAMED_BY_THE_TEXT = 0.55
 _LEAD = 0.25
+_OPENING_CHARACTERS = 200
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,9 @@ def _for_broken_link(wanted: Path, photo: Photo, around: Surroundings) -> Iterat
         yield LikelyFile(converted[0], f"{converted[0].name} differs only in its ending.", is_sure=True)
     if len(namesakes) == 1:
         # Any guide may have a 3.jpg or an overview.png, so the name must say more than that.
-        is_own = len(words_of(wanted.stem)) > 1 or namesakes[0].parent.name == wanted.parent.name
-        yield LikelyFile(namesakes[0], "It is the site's only file of that name.", is_sure=is_own)
+        words = len(words_of(wanted.stem)) + 2 * (namesakes[0].parent.name == wanted.parent.name)
+        if words:
+            yield LikelyFile(namesakes[0], "It is the site's only file of that name.", is_sure=words > 1)
     yield from _as_in_the_original(photo, around)
     unused = {file.stem: file for file in around.unused_beside(photo)}
     for stem in difflib.get_close_matches(wanted.stem, unused, 1, _ALIKE_IN_SPELLING):
@@ -68,8 +70,8 @@ def _as_in_the_original(photo: Photo, around: Surroundings) -> Iterator[LikelyFi
             yield LikelyFile(file, f"The page that this one translates shows {twin.path.name} here.")
 
 
-def for_repeat(photo: Photo, step: Step, around: Surroundings) -> LikelyFile | None:
-    """A file that fits the place of a repeated picture better than it does."""
+def in_place_of(photo: Photo, step: Step, around: Surroundings) -> LikelyFile | None:
+    """A file that fits the place of a suspect picture better than it does."""
     unused = around.unused_beside(photo)
     by_number, by_words = _next_in_series(photo, unused, around), _described(photo, step, unused, around)
     if by_number and by_words and by_number.file == by_words.file:
@@ -103,9 +105,15 @@ def _described(photo: Photo, step: Step, unused: list[Path], around: Surrounding
     if not unused:
         return None
     names = Vocabulary(around.names_beside(photo))
-    for text, source in ((description_of(photo), "its alt text or caption"), (step.title, "its heading")):
-        shares = sorted(((names.share(file.stem, text), file) for file in unused), reverse=True)
-        best, file = shares[0]
-        if best >= _NAMED_BY_THE_TEXT and best - names.share(stem_of(photo), text) >= _LEAD:
-            return LikelyFile(file, f"{file.name} lies unused beside it, and is named as {source} says.")
+    own, opening = stem_of(photo), f"{step.title} {step.text[:_OPENING_CHARACTERS]}"
+    for label, text, source in (
+        (description_of(photo), description_of(photo), "alt text or caption"),
+        (step.title, opening, "heading"),
+    ):
+        # What sets the file apart from the one that is shown must be in the label itself.
+        fitting = [file for file in unused if words_of(label) & (words_of(file.stem) - words_of(own))]
+        *shares, own_share = names.shares([*(file.stem for file in fitting), own], [text])[:, 0]
+        if shares and max(shares) >= max(_NAMED_BY_THE_TEXT, own_share + _LEAD):
+            file = fitting[shares.index(max(shares))]
+            return LikelyFile(file, f"{file.name} lies unused beside it, and is named as its {source} says.")
     return None

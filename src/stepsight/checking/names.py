@@ -2,11 +2,14 @@
 
 import math
 import re
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
+
+from stepsight.features.encoder import Array
 from stepsight.guide import Photo
 
 _WORD = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]+|[^\W\dA-Za-z_]+")
@@ -48,9 +51,21 @@ class Vocabulary:
 
     def share(self, name: str, text: str) -> float:
         """How much of `name` is found in `text`, from 0 to below 1. A single word counts for less than several."""
-        weights = {word: self._weight(word) for word in words_of(name)}
-        found = words_of(text)
-        return sum(weight for word, weight in weights.items() if word in found) / (sum(weights.values()) + 0.5)
+        return float(self.shares([name], [text])[0, 0])
+
+    def shares(self, names: Sequence[str], texts: Sequence[str]) -> Array:
+        """[names, texts]"""
+        holders = defaultdict(list)
+        for column, text in enumerate(texts):
+            for word in words_of(text):
+                holders[word].append(column)
+        shares = np.zeros((len(names), len(texts)))
+        for row, name in zip(shares, names, strict=True):
+            weights = {word: self._weight(word) for word in sorted(words_of(name))}
+            for word in weights.keys() & holders.keys():
+                row[holders[word]] += weights[word]
+            row /= sum(weights.values()) + 0.5
+        return shares
 
     def _weight(self, word: str) -> float:
         return math.log((self._texts + 1) / max(self._counts[word], 1)) / math.log(self._texts + 2)

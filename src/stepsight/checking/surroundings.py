@@ -2,7 +2,6 @@
 # ruff: noqa: PTH100 - a link goes by its own name
 
 import os
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -22,6 +21,8 @@ class Sites:
 
     _usages: dict[Path, Usage] = field(default_factory=dict)
     _histories: dict[Path, History] = field(default_factory=dict)
+    originals: dict[Path, Page | None] = field(default_factory=dict)
+    """The pages that have translations."""
 
     def usage(self, top: Path) -> Usage:
         return self._usages.setdefault(top, Usage(top))
@@ -64,8 +65,20 @@ class Surroundings:
     @cached_property
     def original(self) -> Page | None:
         """The page that this one translates."""
-        versions = self._languages
-        return self._read(versions[0]) if versions and absolute(versions[0]) != absolute(self.file) else None
+        first = next(iter(self.site.translations(self.file)), self.file)
+        if absolute(first) == absolute(self.file):
+            return None
+        if first not in self.sites.originals:
+            self.sites.originals[first] = self._read(first)
+        return self.sites.originals[first]
+
+    @cached_property
+    def follows_original(self) -> bool:
+        """It shows its original's pictures in the same order, so any that is wrong here is wrong there."""
+        if not self.original:
+            return False
+        theirs = (_file_name(photo) for photo in self.original.pictures)
+        return all(_file_name(photo) in theirs for photo in self.page.pictures if photo.path)
 
     def counterpart_in(self, other: Page, photo: Photo) -> Photo | None:
         """The picture at the same place of another language's page, if the two have the same layout."""
@@ -73,11 +86,6 @@ class Surroundings:
         if len(mine) != len(theirs):
             return None
         return next((twin for own, twin in zip(mine, theirs, strict=True) if own == photo), None)
-
-    def translations(self) -> Iterator[Page]:
-        """The same page in the other languages, the original first."""
-        others = (file for file in self._languages if absolute(file) != absolute(self.file))
-        return filter(None, map(self._read, others))
 
     def shown(self, file: Path) -> Path:
         """As the paths of the page's own pictures are spelled."""
@@ -87,10 +95,6 @@ class Surroundings:
     def _shown(self) -> set[Path]:
         return {absolute(photo.path) for photo in self.page.pictures if photo.path}
 
-    @cached_property
-    def _languages(self) -> list[Path]:
-        return list(self.site.translations(self.file)) if hasattr(self.site, "translations") else []
-
     def _read(self, file: Path) -> Page | None:
         with suppress(InputError):  # it is reported when that page is checked
             return read_page(os.fspath(file), lambda error: None, self.site)
@@ -99,3 +103,7 @@ class Surroundings:
 
 def absolute(path: Path) -> Path:
     return Path(os.path.abspath(path))
+
+
+def _file_name(photo: Photo) -> str:
+    return photo.path.name if photo.path else ""

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from stepsight.checking.duplicates import find_duplicates
 from stepsight.checking.examination import Examination, Suspicion
 from stepsight.checking.inventory import Placed, covers
-from stepsight.checking.likely_file import LikelyFile, for_repeat
+from stepsight.checking.likely_file import LikelyFile, in_place_of
 from stepsight.checking.messages import name_of
 from stepsight.checking.names import Vocabulary, description_of, stem_of, words_of
 from stepsight.guide import Photo, Step
@@ -22,6 +22,7 @@ _ODDS_FROM_A_FILE, _ODDS_FROM_A_HINT = 20, 3
 _SURE_ENOUGH_TO_FIX = 0.9
 _NEAR, _FAR = 2, 10  # in steps
 _USES_OF_A_SYMBOL = 4
+_PHRASE = 4  # words
 _DOES_IT_AGAIN = re.compile(
     r"\b(?:repeat|as before|as in step|do the same|same (?:way|steps?|process)|again|(?:back|return) to)\b", re.I
 )
@@ -65,6 +66,8 @@ def _chance(first: _Use, repeat: _Use, uses: int) -> tuple[float, str]:
         return _CERTAINLY_MEANT, "The two stand in alternatives, of which a reader follows one."
     if any(photo.ornament or photo.inline or photo in first.exam.inventory.icons for photo in photos):
         return _CERTAINLY_MEANT, "It is an icon or an ornament."
+    if (around := repeat.exam.around) and around.follows_original:
+        return _CERTAINLY_MEANT, "The page that this one translates has the same repeat, which is weighed there."
     if not repeat.exam.is_procedure or first.exam is not repeat.exam:
         return _MEANT, "The two are not steps of one procedure."
     if first.is_cover or repeat.is_cover:
@@ -77,6 +80,10 @@ def _chance(first: _Use, repeat: _Use, uses: int) -> tuple[float, str]:
         return _MEANT, "It is a picture to refer back to."
     if apart and _suits_both(first, repeat):
         return _DOUBTFUL, "Its name or its alt text suits both steps."
+    if apart == 1 and first.photo == first.step.photos[-1] and repeat.photo in repeat.step.photos[:-1][:1]:
+        return _DOUBTFUL, "It ends one step and starts the next, which has more pictures."
+    if apart > _NEAR and _phrases(first.step) & _phrases(repeat.step):
+        return _DOUBTFUL, "The two steps speak of the same thing."
     if apart > _FAR:
         return _DOUBTFUL, f"The two stand {apart} steps apart."
     if apart > _NEAR:
@@ -91,6 +98,12 @@ def _is_same_work(earlier: Step, later: Step) -> bool:
     return len(before & after) >= max(3, 0.6 * min(len(before), len(after)))
 
 
+def _phrases(step: Step) -> set[tuple[str, ...]]:
+    words = re.findall(r"\w+", step.text.casefold())
+    runs = (tuple(words[start : start + _PHRASE]) for start in range(len(words) - _PHRASE + 1))
+    return {run for run in runs if len(words_of(" ".join(run))) >= _PHRASE - 1}
+
+
 def _suits_both(first: _Use, repeat: _Use) -> bool:
     names = Vocabulary({stem_of(photo) for _, photo in first.exam.guide.placed_photos})
     texts = [f"{use.step.title} {use.step.text}" for use in (first, repeat)]
@@ -102,8 +115,8 @@ def _suspicion(first: _Use, repeat: _Use, uses: int) -> Suspicion:
     chance, reason = _chance(first, repeat, uses)
     likely: LikelyFile | None = None
     if chance > _CERTAINLY_MEANT and (around := repeat.exam.around):
-        likely = for_repeat(repeat.photo, repeat.step, around)
-        if not likely and uses == 2 and (likely := for_repeat(first.photo, first.step, around)):
+        likely = in_place_of(repeat.photo, repeat.step, around)
+        if not likely and uses == 2 and (likely := in_place_of(first.photo, first.step, around)):
             first, repeat = repeat, first
     if likely:
         odds = chance / (1 - chance) * (_ODDS_FROM_A_HINT if likely.is_hint else _ODDS_FROM_A_FILE)

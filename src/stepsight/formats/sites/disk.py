@@ -3,12 +3,16 @@
 # ruff: noqa: PTH114, PTH118, PTH208
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from typing import Any, TypeVar, cast
 from unicodedata import normalize
 
 from stepsight.formats.pages.wording import PICTURE_FILE
+
+_Index = TypeVar("_Index")
 
 
 @dataclass
@@ -19,6 +23,7 @@ class Disk:
     _folders: dict[tuple[str, Path], Path | None] = field(default_factory=dict)
     _real: dict[Path | str, Path] = field(default_factory=dict)
     _by_name: dict[Path, dict[str, list[Path]]] = field(default_factory=dict)
+    _indices: dict[tuple[Path, object], Any] = field(default_factory=dict)
 
     def names(self, folder: Path) -> dict[str, list[str]]:
         """By their folded spelling."""
@@ -31,6 +36,12 @@ class Disk:
                 pass
         return self._listings[folder]
 
+    def index(self, folder: Path, of_names: Callable[[list[str]], _Index]) -> _Index:
+        """Made once, since each of a folder's thousands of pages may ask."""
+        if (folder, of_names) not in self._indices:
+            self._indices[folder, of_names] = of_names([name for name, *_ in self.names(folder).values()])
+        return cast(_Index, self._indices[folder, of_names])
+
     def expect(self, file: Path) -> None:
         """Takes a file that is yet to be written for one that is there."""
         for path in (file, *file.parents[:-1]):
@@ -38,6 +49,7 @@ class Disk:
             spellings += [] if path.name in spellings else [path.name]
         self._folders.clear()
         self._by_name.clear()
+        self._indices.clear()
 
     def find(self, path: Path, start: Path) -> Path | None:
         """The path as the disk spells it. What it shares with `start` is the user's spelling, and not in doubt."""

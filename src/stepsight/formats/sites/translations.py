@@ -1,6 +1,7 @@
 """The same page in other languages, told by the language codes in folders' and files' names."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -31,12 +32,19 @@ def translations(page: Path, top: Path, disk: Disk, default_language: str = "") 
 
 def _by_suffix(page: Path, disk: Disk) -> Iterator[tuple[str, Path]]:
     """README_ja.md, index.fr.md"""
-    own = _SUFFIXED.fullmatch(page.stem)
-    for name, *_ in disk.names(page.parent).values() if own else ():
-        if own and name.startswith(own[1]) and name.endswith(page.suffix):
-            other = _SUFFIXED.fullmatch(name.removesuffix(page.suffix))
-            if other and other[1] == own[1]:
-                yield other[2] or "", page.parent / name
+    if own := _SUFFIXED.fullmatch(page.stem):
+        versions = disk.index(page.parent, _versions).get((own[1], page.suffix), ())
+        yield from ((code, page.parent / name) for code, name in versions)
+
+
+def _versions(names: list[str]) -> dict[tuple[str, str], list[tuple[str, str]]]:
+    """By a name without its language, and its suffix."""
+    found = defaultdict(list)
+    for name in names:
+        stem, dot, suffix = name.rpartition(".")
+        if parts := _SUFFIXED.fullmatch(stem):
+            found[parts[1], dot + suffix].append((parts[2] or "", name))
+    return found
 
 
 def _by_folder(page: Path, top: Path, disk: Disk) -> Iterator[tuple[str, Path]]:
@@ -46,7 +54,7 @@ def _by_folder(page: Path, top: Path, disk: Disk) -> Iterator[tuple[str, Path]]:
         if len(rest) > 1 and _CODE.fullmatch(rest[0]):
             rest = rest[1:]
             yield "", folder.joinpath(*rest)
-        yield from ((code, folder.joinpath(code, *rest)) for code, *_ in disk.names(folder).values() if _is_code(code))
+        yield from ((code, folder.joinpath(code, *rest)) for code in disk.index(folder, _codes))
 
 
 def _by_docusaurus(page: Path, top: Path, disk: Disk) -> Iterator[tuple[str, Path]]:
@@ -57,5 +65,5 @@ def _by_docusaurus(page: Path, top: Path, disk: Disk) -> Iterator[tuple[str, Pat
             yield from ((code, root / "i18n" / code / _DOCUSAURUS / own[1]) for code in codes)
 
 
-def _is_code(name: str) -> bool:
-    return len(name) < 8 and bool(_CODE.fullmatch(name))
+def _codes(names: list[str]) -> list[str]:
+    return [name for name in names if len(name) < 8 and _CODE.fullmatch(name)]

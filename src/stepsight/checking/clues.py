@@ -1,0 +1,94 @@
+"""What a page says of its pictures' places, which no model is shown."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from stepsight.checking.inventory import Comparison
+from stepsight.checking.names import Vocabulary, description_of, numbered, stem_of
+from stepsight.checking.surroundings import Surroundings
+from stepsight.features.encoder import Array
+from stepsight.guide import Photo
+
+_SHORTEST_SERIES = 3
+
+
+@dataclass(frozen=True)
+class Clues:
+    """Each is [pictures, steps], from 0 to 1: how much it speaks for that picture at that step."""
+
+    name: Array
+    """The words of the file's name are in the step."""
+    description: Array
+    """The words of its alt text or caption are in the step."""
+    name_and_description: Array
+    """The words of its name are in an alt text or caption at the step: where only paths got mixed up, those stay."""
+    numbering: Array
+    """The number in its name is in sequence there."""
+    original: Array
+    """The page that this one translates has it there."""
+
+    @classmethod
+    def of(cls, shown: Comparison, around: Surroundings | None) -> "Clues":
+        photos, at = [photo for _, photo in shown.photos], [step for step, _ in shown.placed]
+        stems, descriptions = list(map(stem_of, photos)), list(map(description_of, photos))
+        texts = [step.words for step in shown.steps]
+        described = [""] * len(texts)
+        for step, description in zip(at, descriptions, strict=True):
+            described[step] += f" {description}"
+        by_text = Vocabulary(texts)
+        return cls(
+            by_text.shares(stems, texts),
+            by_text.shares(descriptions, texts),
+            Vocabulary(described).shares(stems, described),
+            _in_sequence(stems, at, len(texts)),
+            _as_in_the_original(photos, at, len(texts), around),
+        )
+
+
+def _in_sequence(stems: Sequence[str], at: Sequence[int], steps: int) -> Array:
+    """Most of a series stands in order. Each picture fits the steps between its two neighbours among those."""
+    fits, series = np.zeros((len(stems), steps)), defaultdict(list)
+    for index, name in enumerate(map(numbered, stems)):
+        if name.numbers:
+            series[name.series].append((name.numbers, index))
+    for members in series.values():
+        ordered = [members[n] for n in _longest_rise([numbers for numbers, _ in members])]
+        # Chance alone puts about twice the root of a series' length in order.
+        if len(members) < _SHORTEST_SERIES or len(ordered) < 0.6 * len(members) - 0.5:
+            continue
+        for member in members:
+            others = [other for other in ordered if other != member]
+            after = bisect_left(others, member)
+            first = at[others[after - 1][1]] if after else 0
+            last = at[others[after][1]] if after < len(others) else steps - 1
+            fits[member[1], first : last + 1] = 1
+    return fits
+
+
+def _longest_rise(numbers: Sequence[tuple[int, ...]]) -> list[int]:
+    """The indices of a longest subsequence that never falls, by patience sorting."""
+    tops: list[tuple[tuple[int, ...], int]] = []
+    before: dict[int, int | None] = {}
+    for index, number in enumerate(numbers):
+        pile = bisect_left(tops, (number, index))
+        before[index] = tops[pile - 1][1] if pile else None
+        tops[pile : pile + 1] = [(number, index)]
+    rise, last = [], tops[-1][1] if tops else None
+    while last is not None:
+        rise.append(last)
+        last = before[last]
+    return rise[::-1]
+
+
+def _as_in_the_original(photos: Sequence[Photo], at: Sequence[int], steps: int, around: Surroundings | None) -> Array:
+    fits = np.zeros((len(photos), steps))
+    if around and around.original:
+        rows = {stem_of(photo): row for row, photo in enumerate(photos)}
+        for photo, step in zip(photos, at, strict=True):
+            if (twin := around.counterpart_in(around.original, photo)) and stem_of(twin) in rows:
+                fits[rows[stem_of(twin)], step] = 1
+    return fits

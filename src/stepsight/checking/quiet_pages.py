@@ -1,0 +1,53 @@
+"""Remembers the pages that gave no cause for suspicion, so that an unchanged site is only read.
+
+A page is known by all that its verdict came from: what the reader made of it, its pictures' bytes, the settings and the
+code. A page with any suspicion, even a repeat that is surely meant, depends on the files around it and is never kept.
+"""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from functools import cache
+from pathlib import Path
+
+from stepsight.checking.findings import Verdict
+from stepsight.checking.inventory import Inventory
+from stepsight.checking.surroundings import Surroundings
+from stepsight.features.cache import FeatureCache
+from stepsight.features.ocr.reader import has_engine
+
+_IN_THE_CACHE = "quiet pages"
+_DECIDING_CODE = ("align", "checking", "features", "formats/media", "models/ordered")
+
+
+@dataclass(frozen=True)
+class QuietPage:
+    key: str
+    cache: FeatureCache
+
+    @classmethod
+    def of(cls, around: Surroundings, inventory: Inventory, settings: object, cache: FeatureCache) -> "QuietPage":
+        page, original = around.page, around.original
+        pictures = [inventory.pictures.get(photo) or inventory.not_examined.get(photo) for photo in page.pictures]
+        causes = (_code_digest(), has_engine(), settings, page, pictures, original)
+        return cls(_digest(ascii(causes).encode()), cache)
+
+    def recall(self) -> Verdict | None:
+        checksum, _, stored = (self.cache.get(_IN_THE_CACHE, self.key) or b"").partition(b" ")
+        return Verdict.from_json(json.loads(stored)) if checksum == _digest(stored).encode() else None
+
+    def remember(self, verdict: Verdict) -> None:
+        stored = json.dumps(asdict(verdict)).encode()
+        self.cache.put(_IN_THE_CACHE, {self.key: f"{_digest(stored)} ".encode() + stored})
+
+
+@cache
+def _code_digest() -> str:
+    """With the shipped weights. A version number would be the same for many commits."""
+    package = Path(__file__).parents[1]
+    files = [*package.glob("models/*.py"), *(file for part in _DECIDING_CODE for file in (package / part).rglob("*"))]
+    return _digest(b"".join(file.read_bytes() for file in sorted(files) if file.suffix in (".py", ".safetensors")))
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
