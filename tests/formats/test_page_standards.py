@@ -64,6 +64,11 @@ def test_a_heading_may_have_a_no_break_space():
     assert [step.title for step in read_page("p.md", text=text).guides[0].steps] == ["Step 1", "Step 2", "Step 3"]
 
 
+@pytest.mark.parametrize("above", ["> Sand it.\n    ", "<div>\n    ```\n\n", "<br>\n    "])
+def test_indentation_that_is_no_listing_hides_no_picture(above):
+    assert [shown.source for shown in images_in(f'{above}<img src="a.jpg">')] == ["a.jpg"]
+
+
 def test_unclosed_brackets_are_text():
     assert [shown.source for shown in images_in("[a " * 330 + "![](a.jpg)")] == ["a.jpg"]
 

@@ -63,8 +63,8 @@ ____ ¦ |=== ¦ |WORDS |image:PHOTO[] ¦ a|image::PHOTO[] ¦ 2+|WORDS ¦ [cols="
 """
 _NAME = re.compile(r"p\d+\.png")
 _FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+)\n.*?^\1$", re.S | re.M)
-_DIALECTS = (MarkdownIt().enable("table"), MarkdownIt().enable("table").disable("html_block"))
-_NO_INDENTED_CODE = MarkdownIt().enable("table").disable(["html_block", "code"])
+_DIALECTS = [MarkdownIt().enable("table").disable(rules) for rules in ([], ["html_block"], ["html_block", "code"])]
+_FENCE_IN_A_BOX = re.compile(r"(?:!!! |=== ).*\n(?:\n| .*\n)*? +```")  # CommonMark has no boxes, which end a fence
 
 
 def drawn(chance: random.Random, *kinds: str) -> str:
@@ -114,14 +114,15 @@ def _in_template(node: object) -> bool:
     return node is not None and (node.name in ("template", "title") or _in_template(node.parent))
 
 
-def in_markdown(text: str, dialects: Iterable[MarkdownIt] = _DIALECTS) -> set[str]:
-    """Dialects differ on whether the lines below a tag are Markdown, so a picture counts if it shows either way."""
-    return set.intersection(*(set(in_html(dialect.render(text))) for dialect in dialects))
+def in_markdown(text: str) -> set[str]:
+    """Dialects differ on whether the lines below a tag are Markdown, so a picture counts if it shows in each."""
+    sure = _FENCE_IN_A_BOX.split(text)[0]
+    return set.intersection(*(set(in_html(dialect.render(sure))) for dialect in _DIALECTS))
 
 
 def in_mdx(text: str) -> set[str]:
     """Only above the first JavaScript that may run over several lines."""
-    return in_markdown(re.split(r"(?m)^import|^export|\{/\*(?! a \*/\})", text)[0], (*_DIALECTS, _NO_INDENTED_CODE))
+    return in_markdown(re.split(r"(?m)^import|^export|\{/\*(?! a \*/\})", text)[0])
 
 
 def in_rst(text: str) -> list[str]:

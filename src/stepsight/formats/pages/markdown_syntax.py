@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from markdown_it import MarkdownIt, rules_inline
+from markdown_it import MarkdownIt, rules_block, rules_inline
 from markdown_it.common.utils import unescapeAll
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
@@ -87,10 +87,11 @@ def _line(state: StateBlock, line: int) -> str:
 
 def _indented_code(state: StateBlock, first: int, end: int, silent: bool) -> bool:
     """Inside and straight below tags, authors indent for looks."""
-    if state.sCount[first] - state.blkIndent < 4 or state.env["mdx"] or state.env.get("open_tags"):
+    if state.sCount[first] - state.blkIndent < 4 or state.env["mdx"]:
         return False
-    if state.env.get("below_markup") == first:
-        return False
+    below_quote = state.tokens and state.tokens[-1].type == "blockquote_close" and not state.isEmpty(first - 1)
+    if state.env.get("open_tags") or state.env.get("below_markup") == first or below_quote:
+        return _is_stray_fence(state, first) and rules_block.paragraph(state, first, end, silent)
     if state.blkIndent and _line(state, first).startswith(("![", "[![", "<img")):
         return False  # dialects differ on how far a list's content may be indented
     line = first
@@ -101,6 +102,14 @@ def _indented_code(state: StateBlock, first: int, end: int, silent: bool) -> boo
     state.line = line
     state.push("code_block", "code", 0).map = [first, line]
     return True
+
+
+def _is_stray_fence(state: StateBlock, line: int) -> bool:
+    """An indented one that no indented one closes. It is text, and must not hide the rest of the page."""
+    if not state.src.startswith(("```", "~~~"), start := _start(state, line)):
+        return False
+    closing = state.src.find(state.src[start : start + 3], state.eMarks[line])
+    return closing < 0 or state.src[closing - 1] not in " \t"
 
 
 def _module(state: StateBlock, first: int, end: int, silent: bool) -> bool:

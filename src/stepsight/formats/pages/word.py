@@ -172,7 +172,7 @@ class _Reader:
 
     def _picture(self, element: Any) -> None:
         key = element.get(f"{_R}embed") or element.get(f"{_R}id") or element.get(f"{_R}link")
-        if key is None:
+        if not key and f"{_R}embed" not in element.attrib:  # an empty one is a picture that was lost
             return
         drawing = next(element.iterancestors("{*}inline", "{*}anchor"), element)
         attributes = {}
