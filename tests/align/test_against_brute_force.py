@@ -48,6 +48,7 @@ def random_links(random, items, reach):
     return links + links[::-1].transpose(0, 2, 1)
 
 
+@pytest.mark.slow
 @given(seeds, small, small, st.integers(2, 6), st.booleans())
 def test_chain_equals_the_sum_over_every_alignment(seed, items, steps, kinds_of_gap, different_steps):
     random = np.random.default_rng(seed)
@@ -78,6 +79,7 @@ def test_soft_assignment_is_exact_on_a_tree_and_close_otherwise(seed, items, ste
     np.testing.assert_allclose(np.exp(log_assignment(fit, cover, rounds=40)), marginals, atol=tolerance)
 
 
+@pytest.mark.slow
 @given(seeds, st.integers(2, 4), small, st.integers(1, 3))
 def test_links_are_exact_when_all_other_items_are_pinned(seed, items, steps, reach):
     random = np.random.default_rng(seed)

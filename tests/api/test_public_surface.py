@@ -65,6 +65,7 @@ def test_each_command_has_a_function():
     assert set(typer.main.get_command(app).commands) <= set(stepsight.__all__)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("arguments", [["--help"], ["place", "--help"], ["train", "--help"]])
 def test_help_imports_nothing_heavy(arguments):
     done = subprocess.run(

@@ -133,6 +133,7 @@ def test_only_what_changed_is_encoded(site, monkeypatch):
         assert sum(batches) == encoded
 
 
+@pytest.mark.slow
 def test_no_model_imports_nothing_heavy(site):
     write(site / "p.md", steps_page("a.jpg", "b.jpg", "c.jpg"))
     command = [sys.executable, "-X", "importtime", "-m", "stepsight", "check", ".", "--no-model"]

@@ -66,6 +66,7 @@ def aligned(soup):
     return {row.title.text: row.select("td").index(row.select_one(".aligned")) for row in rows}
 
 
+@pytest.mark.slow
 def test_a_guide_gets_a_heat_map_phrases_and_boxes_in_one_file(folder):
     assert stepsight("explain", "guide.md", "black.png", *MODEL).exit_code == 0
     soup = page(folder)
@@ -169,6 +170,7 @@ def test_bad_input_gets_one_line(folder, arguments, message):
     assert not (folder / "explanation.html").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 def test_a_click_traces_an_entity(folder):
     stepsight("explain", "guide.md", *MODEL)

@@ -95,6 +95,7 @@ def test_a_folder_that_is_no_model(tmp_path):
         locate(str(tmp_path))
 
 
+@pytest.mark.slow
 def test_first_use_without_the_network_is_one_line(tmp_path):
     offline = os.environ | {"HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"}
     command = [sys.executable, "-m", "stepsight", "place", EXAMPLE / "pancakes.md", EXAMPLE / "photos"]

@@ -44,6 +44,7 @@ def test_lines_come_with_their_boxes_and_marks_and_are_cached(tmp_path):
     assert not again.encoded
 
 
+@pytest.mark.slow
 def test_a_tall_page_is_read_in_strips_and_each_line_once(tmp_path):
     places, features = {"Network": (9, 20), "Storage": (9, 203), "Backups": (9, 420), "Users": (9, 1400)}, Features()
     lines = reader.text_lines(stored(written((160, 1500), places), tmp_path, features), features)

@@ -19,6 +19,7 @@ def read(folder, content):
     return guides, list(map(str, errors))
 
 
+@pytest.mark.slow
 @reuses_folder
 @given(st.lists(st.tuples(st.text(), st.text()), min_size=1, max_size=4), st.booleans())
 def test_any_text_and_unknown_keys_come_back(tmp_path, texts, escaped):

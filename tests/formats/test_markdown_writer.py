@@ -52,6 +52,7 @@ def pages(draw):
     return text.replace("\n", draw(st.sampled_from(["\n", "\r\n"]))).encode(), count
 
 
+@pytest.mark.slow
 @given(pages(), st.data())
 def test_it_only_inserts_and_each_photo_is_read_at_its_step(folder, page, data):
     (before, count), file = page, folder / "page.md"

@@ -252,6 +252,7 @@ def test_instructions_in_one_string_are_split_into_steps():
     assert [step.text for step in guide.steps] == ["Mix & stir.", "Bake.", "Serve."]
 
 
+@pytest.mark.slow
 def test_a_title_above_changes_only_the_lines():
     for text in MARKDOWN.values():
         plain, titled = (read_page("p.md", text=t).guides[0].steps for t in (text, f"# Shelf\n\n{text}"))

@@ -195,6 +195,7 @@ def test_reading_includes_and_runs_nothing(site):
     assert "SECRET" not in repr(guides) and not (site / "ran").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("theme", ["mkdocs", "readthedocs"])
 def test_the_html_that_mkdocs_builds_reads_as_its_source(site, theme):
     steps = (

@@ -57,6 +57,7 @@ def pictured(number):
     return Example(Puzzle(Task.TEXTUAL_CLOZE, steps, (names[0], None, names[2]), ((names[3],), (names[1],))), 1)
 
 
+@pytest.mark.slow
 def test_it_learns_to_answer_from_the_photos():
     model = build()
     optimizer = torch.optim.Adam(model.parameter_groups(), model.config.learning_rate)

@@ -17,6 +17,8 @@ from stepsight.models import load_model
 from stepsight.models.ordered import training, training_data
 from stepsight.models.puzzle import blind
 
+pytestmark = pytest.mark.slow
+
 WORDS = ["cut", "fold", "glue", "paint", "sand", "drill"]
 COLOURS = np.array([(220, 30, 30), (30, 200, 30), (30, 30, 220), (220, 220, 30), (200, 30, 200), (30, 200, 200)])
 SPACE = np.random.default_rng(0).normal(size=(len(WORDS) + 3, 16)).astype(np.float32)

@@ -107,6 +107,7 @@ def test_the_order_of_the_choices_changes_no_score(variant, examples, features):
         np.testing.assert_allclose(scores, theirs[::-1], atol=1e-5)
 
 
+@pytest.mark.slow
 @every_variant
 def test_it_overfits_a_tiny_set(variant, examples, features):
     model = build(variant)

@@ -80,6 +80,7 @@ def named_object(draw):
     return cloze(steps(f"Now quickly fold the {named}."), [], photo(named), list(map(photo, others)), draw)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("task", "needed", "other"),
     [(recurring_object, "temporal_edges", "modal_edges"), (named_object, "modal_edges", "temporal_edges")],

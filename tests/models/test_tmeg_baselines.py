@@ -17,6 +17,8 @@ from stepsight.models.settings import changed
 from stepsight.models.trainable import Example
 from stepsight.question import Task
 
+pytestmark = pytest.mark.slow
+
 each_model = pytest.mark.parametrize("name", ["tmeg", "visualbert", "prn", "mlmm-trans"])
 each_form = pytest.mark.parametrize("preset", ["cpu", "cpu-1"])
 

@@ -13,6 +13,8 @@ from stepsight import Model, Step, Task
 from stepsight.question import Question
 from stepsight.research.controls import with_other_text, with_shuffled_steps
 
+pytestmark = pytest.mark.slow
+
 JSONL = ("--format", "jsonl")
 COLOURS = ["red", "green", "blue", "yellow", "purple", "orange"]
 

@@ -85,6 +85,7 @@ def test_nothing_gives_the_answer_away(guides):
         assert "Step" not in str(record)
 
 
+@pytest.mark.slow
 def test_the_seed_decides_the_files_and_the_order_of_guides_does_not(guides):
     build(guides, output="a"), build(guides[::-1], output="b"), build(guides, "--seed", 1, output="c")
     assert contents("a") == contents("b") != contents("c")

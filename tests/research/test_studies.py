@@ -24,6 +24,8 @@ from stepsight.research.studies.results import Result
 from stepsight.research.studies.runs import Trial
 from stepsight.research.studies.tables import Measured, tabulate
 
+pytestmark = pytest.mark.slow
+
 HEADINGS = frozenset({Task.TEXTUAL_CLOZE})
 BAG = Variant("Bag", "toy:Bag", (50.0,))
 TOY_STUDIES = (

@@ -14,6 +14,8 @@ from stepsight.models.trainable import TrainingConfig
 from stepsight.research.training import loop
 from stepsight.research.training.optimizing import rate_factor
 
+pytestmark = pytest.mark.slow
+
 TRAIN = ("train", "toy:Bag", "data", "--format", "jsonl")
 UPDATES_AN_EPOCH = 4
 

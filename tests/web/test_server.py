@@ -103,6 +103,7 @@ def test_a_second_save_takes_the_place_of_the_first(guide, serve):
     assert {file.name for file in guide.with_name("img").iterdir()} == {name for step in linked for name in step}
 
 
+@pytest.mark.slow
 def test_the_command_listens_on_loopback_only_and_stops_on_ctrl_c(guide):
     command = [sys.executable, "-m", "stepsight", "serve", guide, guide.with_name("roll"), "--no-browser"]
     environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[1])}
