@@ -215,7 +215,7 @@ def test_subtitles_are_found_beside_a_video_but_its_chapters_are_not(tmp_path):
     assert subtitles_of(clip) == SAID
 
 
-def test_subtitles_inside_a_video(tmp_path):
+def test_subtitles_inside_a_video_may_outlast_its_frames(tmp_path, caplog):
     (tmp_path / "words.srt").write_text(SRT)
     sources = [
         av.open(str(file)) for file in (write_video(tmp_path / "mute.mkv", plain("red")), tmp_path / "words.srt")
@@ -227,7 +227,8 @@ def test_subtitles_inside_a_video(tmp_path):
                 packet.stream = stream
                 joined.mux(packet)
             source.close()
-    assert subtitles_of(Clip(str(tmp_path / "a.mkv"))) == SAID
+    assert subtitles_of(clip := Clip(str(tmp_path / "a.mkv"))) == SAID
+    assert list(clip.frames(0.5, 64)) and "cut off" not in caplog.text
 
 
 def test_a_chapters_title_stays_text():

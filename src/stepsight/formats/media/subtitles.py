@@ -68,6 +68,8 @@ def read_subtitles(file: Path) -> list[Cue]:
         raise InputError(f"{file}: no subtitle with a time such as 00:01:05,000 --> 00:01:08,000")
     if (unread := len(set(_TIMING.findall(text))) - len(cues)) > 0:
         log.warning("%s: cues that are empty or whose times cannot be read: %d", file, unread)
+    elif not cues:
+        log.warning("%s: holds no subtitles", file)
     return spoken(cues)
 
 

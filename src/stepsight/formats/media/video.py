@@ -27,7 +27,7 @@ _ONLY_VIDEOS = {
     "format_whitelist": "mov,matroska,gif,avi,mpegts,mpeg,asf,flv,mpegvideo,h264",
     "protocol_whitelist": "file",
 }
-_SHORT_BY = 2.0  # seconds: a file's sound may outlast its last frame by a little
+_SHORT_BY = 2.0  # seconds: a stated length is not exact
 _STEADY_GAP = 0.11  # seconds: with no longer gap between frames, a frame that is passed over is not missed
 _DECODERS = 4  # each thread holds frames of its own
 _DIGESTED = 1 << 20
@@ -130,11 +130,14 @@ class Clip:
     def _index(self, container: Any, stream: Any) -> None:
         """A browser's recording states no length, and one that is cut off states more than it has."""
         times, keys, self.length = array("d"), [], 0.0
-        for packet in self.packets(container, stream):
-            if packet.size:
-                times.append(time := self.seconds(packet))
+        self._all_streams_end = 0.0
+        for packet in filter(lambda packet: packet.size, self.packets(container, list(container.streams))):
+            end = (time := self.seconds(packet)) + float((packet.duration or 0) * packet.time_base)
+            self._all_streams_end = max(self._all_streams_end, end)
+            if packet.stream_index == stream.index:
+                times.append(time)
                 keys += [time] * packet.is_keyframe
-                self.length = max(self.length, time + float((packet.duration or 0) * packet.time_base))
+                self.length = max(self.length, end)
                 refuse_too_long(self.name, self.length)
         if self.length <= 0:
             raise InputError(f"{self.name}: damaged, not one frame can be read")
@@ -143,10 +146,10 @@ class Clip:
         gaps = np.diff(np.sort(times), append=self.length)
         self._frame_gap, self.frame_seconds = gaps.max(), float(np.median(gaps))
 
-    def packets(self, container: Any, stream: Any) -> Iterator[Any]:
+    def packets(self, container: Any, streams: Any) -> Iterator[Any]:
         """Up to the first fault in the file's structure."""
         try:
-            yield from container.demux(stream)
+            yield from container.demux(streams)
         except (av.FFmpegError, IndexError):  # PyAV raises the latter for a stream that the header did not list
             self._damaged_at = self.length if self._damaged_at is None else self._damaged_at
 
@@ -175,7 +178,7 @@ class Clip:
                     yield (last := time), frame
 
     def _warn_of_damage(self) -> None:
-        if self.length < self._stated - max(_SHORT_BY, 2 * self._frame_gap):
+        if self._all_streams_end < self._stated - max(_SHORT_BY, 2 * self._frame_gap):
             log.warning("%s: cut off, so only %s of %s is read", self.name, clock(self.length), clock(self._stated))
         elif self._damaged_at is not None:
             log.warning("%s: damaged at %s; what can be decoded is used", self.name, clock(self._damaged_at))

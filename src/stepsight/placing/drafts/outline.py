@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from stepsight import progress
 from stepsight.errors import OnError
 from stepsight.features.splitting import sentences
 from stepsight.features.store import Features
@@ -40,7 +39,8 @@ def of_pictures(photos: Sequence[Photo], model: AffinityModel, features: Feature
     failures = features.prepare((LOOKS, picture) for _, picture in found)
     for failure in failures.values():
         on_error(failure)
-    photos, pictures = ([pair[n] for pair in found if pair[1] not in failures] for n in (0, 1))  # type: ignore[misc]
+    photos = [photo for photo, picture in found if picture not in failures]
+    pictures = [picture for _, picture in found if picture not in failures]
     features.prepare(model.affinity_needs((), pictures))
     groups, screenshots = bursts_and_screenshots(photos, pictures, model, features)
     for best, *spares in groups:
@@ -66,12 +66,9 @@ def of_footage(footage: "Footage", steps: int | None, model: AffinityModel, feat
             sample = footage.sample_at(reel, time)
             nearest = min(own, key=lambda n: max(scenes[n].samples[0] - sample, sample - scenes[n].samples[-1]))
             said[nearest].append(sentence)
-    return [
-        Moment(
-            footage.addition(step, scene.best, scene.is_screen), " ".join(said[step]), float(footage.times[scene.best])
-        )
-        for step, scene in enumerate(progress.track(scenes, "Fetching stills", len(scenes)))
-    ]
+    screens = {footage.reel(scene.best) for scene in scenes if scene.is_screen}
+    additions = footage.additions({step: scene.best for step, scene in enumerate(scenes)}, screens)
+    return [Moment(new, " ".join(said[new.step]), float(footage.times[scenes[new.step].best])) for new in additions]
 
 
 def timed_sentences(cues: Sequence["Cue"]) -> Iterator[tuple[float, str]]:

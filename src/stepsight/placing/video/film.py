@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from stepsight import limits, progress
+from stepsight import limits
 from stepsight.align.chain import best_alignment
 from stepsight.features.encoder import Array
 from stepsight.features.store import Features
@@ -149,12 +149,8 @@ class Film:
             )
 
     def additions(self, stills: Mapping[int, Still]) -> list[Addition]:
-        new = sorted((still.sample, step) for step, still in stills.items() if step not in self.in_guide)
-        screens = [self.footage.reel(scene.best) for scene in self.scenes if scene.is_screen]
-        return [
-            self.footage.addition(step, sample, self.footage.reel(sample) in screens)
-            for sample, step in progress.track(new, "Fetching stills", len(new))
-        ]
+        new = {step: still.sample for step, still in stills.items() if step not in self.in_guide}
+        return self.footage.additions(new, {self.footage.reel(scene.best) for scene in self.scenes if scene.is_screen})
 
     def chapters(self, stills: Mapping[int, Still]) -> list[tuple[float, float, str]]:
         """Each lasts until the next begins. Times count through the clips, as if they were joined."""

@@ -5,7 +5,7 @@ import re
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -107,10 +107,17 @@ class Footage:
             for sample, picture in zip(own, reel.clip.frames_at(self.times[own], longest_side), strict=True):
                 yield Photo(self.name(sample), data=encoded(picture, suffix, full_quality=True))
 
-    def addition(self, step: int, sample: int, is_screen: bool) -> Addition:
-        """The frame at its full size, for a page."""
-        [photo] = self.frames([sample], ".png" if is_screen else ".jpg")
-        return Addition(step, photo, self.reel(sample).clip.digest, is_screen, time_tag(self.times[sample]))
+    def additions(self, samples: Mapping[int, int], screens: Container[Reel]) -> list[Addition]:
+        """Each step's sample at its full size, for a page. In one pass, since a clip may have but one key frame."""
+        rising, made = sorted(samples, key=samples.__getitem__), []
+        with progress.task("Fetching stills", len(rising)) as advance:
+            for reel, group in groupby(rising, key=lambda step: self.reel(samples[step])):
+                steps, is_screen = list(group), reel in screens
+                photos = self.frames([samples[step] for step in steps], ".png" if is_screen else ".jpg")
+                for step, photo in zip(steps, photos, strict=True):
+                    made.append(Addition(step, photo, reel.clip.digest, is_screen, time_tag(self.times[samples[step]])))
+                    advance(1)
+        return made
 
     def name(self, sample: int) -> str:
         return f"{self.reel(sample).clip.name} at {clock(self.times[sample])}"
