@@ -19,7 +19,7 @@ from stepsight.formats.sites.settings import SiteSettings
 from stepsight.guide import OPT_IN_KINDS, Guide, Photo
 from stepsight.models.base import AffinityModel
 
-WORTH_A_LOOK = 0.15
+WORTH_A_LOOK = 0.05
 _WHY_NOT_EXAMINED = {
     "drawings": "an SVG drawing: only its file was checked",
     "remote": "a remote photo: --fetch-remote examines it",
@@ -64,7 +64,7 @@ class Checker:
             is_sure = finding.confidence >= self.threshold
             if any(finding.kind in exams[0].silenced(photo) for photo in photos):
                 silenced += is_sure
-            elif is_sure or (finding.confidence >= WORTH_A_LOOK and isinstance(guide, WholePage)):
+            elif is_sure or (isinstance(guide, WholePage) and _is_worth_a_look(finding)):
                 (findings if is_sure else doubts).append(finding)
         return replace(counts, findings=_in_order(findings), doubts=_in_order(doubts), silenced=silenced)
 
@@ -132,6 +132,10 @@ class Checker:
             passed_over=tuple(notes),
             files_shown=tuple(files),
         )
+
+
+def _is_worth_a_look(finding: Finding) -> bool:
+    return finding.confidence > duplicate.MEANT if finding.kind == "duplicate" else finding.confidence >= WORTH_A_LOOK
 
 
 def _note(page: str, photo: Photo, why: str) -> PassedOver:

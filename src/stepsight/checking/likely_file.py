@@ -24,14 +24,15 @@ class LikelyFile:
     is_hint: bool = False
     """Such a file is often there by chance."""
 
-    def named_in(self, finding: Finding, around: Surroundings) -> Finding:
+    def named_in(self, finding: Finding, photo: Photo, around: Surroundings) -> Finding:
         shown = around.shown(self.file).as_posix()
+        link = self.is_sure and (photo.repair or around.site.link_to(around.file, self.file, photo))
         return replace(
             finding,
-            repair=f"Link {shown}." if self.is_sure else f"{finding.repair} {shown} may be the one.",
+            repair=f"Change the link to {link}." if link else f"{finding.repair} {shown} may be the one.",
             evidence=(*finding.evidence, *filter(None, [self.reason])),
             likely_file=shown,
-            fixable=self.is_sure,
+            fixable=bool(link),
         )
 
 

@@ -18,7 +18,7 @@ def find(exam: Examination) -> Iterator[Suspicion]:
         if isinstance(error, MissingPhotoError):
             finding = exam.say.finding(placed, "missing", 1, *_missing(photo, cause))
             if exam.around and (likely := for_broken_link(photo, exam.around)):
-                finding = likely.named_in(finding, exam.around)
+                finding = likely.named_in(finding, photo, exam.around)
         else:
             finding = exam.say.finding(placed, "unreadable", 1, *_unreadable(photo, cause))
         yield Suspicion(finding, [photo])

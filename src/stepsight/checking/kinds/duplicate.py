@@ -17,7 +17,7 @@ from stepsight.checking.messages import name_of
 from stepsight.checking.names import Vocabulary, description_of, stem_of, words_of
 from stepsight.guide import Photo, Step
 
-_COPIED_LINE, _UNEXPLAINED, _DOUBTFUL, _MEANT, _CERTAINLY_MEANT = 0.95, 0.7, 0.25, 0.1, 0.05
+_COPIED_LINE, _UNEXPLAINED, _DOUBTFUL, MEANT, _CERTAINLY_MEANT = 0.95, 0.7, 0.25, 0.1, 0.05
 _ODDS_FROM_A_FILE, _ODDS_FROM_A_HINT = 20, 3
 _SURE_ENOUGH_TO_FIX = 0.9
 _NEAR, _FAR = 2, 10  # in steps
@@ -69,15 +69,15 @@ def _chance(first: _Use, repeat: _Use, uses: int) -> tuple[float, str]:
     if (around := repeat.exam.around) and around.follows_original:
         return _CERTAINLY_MEANT, "The page that this one translates has the same repeat, which is weighed there."
     if not repeat.exam.is_procedure or first.exam is not repeat.exam:
-        return _MEANT, "The two are not steps of one procedure."
+        return MEANT, "The two are not steps of one procedure."
     if first.is_cover or repeat.is_cover:
-        return _MEANT, "One of the two is a cover, or stands in an introduction or a list of parts."
+        return MEANT, "One of the two is a cover, or stands in an introduction or a list of parts."
     if uses >= _USES_OF_A_SYMBOL:
-        return _MEANT, f"The page shows it {uses} times, as it would a symbol."
+        return MEANT, f"The page shows it {uses} times, as it would a symbol."
     if apart and _is_same_work(first.step, repeat.step):
-        return _MEANT, "The later step does the same again."
+        return MEANT, "The later step does the same again."
     if apart > _NEAR and (_FOR_REFERENCE.search(stem_of(first.photo)) or _PREVIEW.search(first.step.text)):
-        return _MEANT, "It is a picture to refer back to."
+        return MEANT, "It is a picture to refer back to."
     if apart and _suits_both(first, repeat):
         return _DOUBTFUL, "Its name or its alt text suits both steps."
     if apart == 1 and first.photo == first.step.photos[-1] and repeat.photo in repeat.step.photos[:-1][:1]:
@@ -131,5 +131,5 @@ def _suspicion(first: _Use, repeat: _Use, uses: int) -> Suspicion:
     finding = say.finding(repeat.placed, "duplicate", chance, message, repair, other, filter(None, [reason]))
     if likely and repeat.exam.around:
         likely = replace(likely, is_sure=likely.is_sure and chance >= _SURE_ENOUGH_TO_FIX)
-        finding = likely.named_in(finding, repeat.exam.around)
+        finding = likely.named_in(finding, repeat.photo, repeat.exam.around)
     return Suspicion(finding, [repeat.photo, first.photo])

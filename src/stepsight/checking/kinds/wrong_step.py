@@ -44,7 +44,7 @@ def _on_a_page(exam: Examination, shown: Comparison, seen: Evidence) -> Iterator
         finding = replace(finding, evidence=tuple(reasons(fault, shown, seen, clues, exam.features)))
         index, photo = shown.photos[fault.photo]
         if fault.kind != "swapped" and (likely := in_place_of(photo, exam.guide.steps[index], exam.around)):
-            finding = replace(likely, is_sure=False).named_in(finding, exam.around)
+            finding = replace(likely, is_sure=False).named_in(finding, photo, exam.around)
         yield fault, Suspicion(finding, photos)
 
 
