@@ -9,6 +9,9 @@ from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import stepsight
+from stepsight.checking.duplicates import find_duplicates
+from stepsight.features.store import Features
+from stepsight.guide import Photo
 
 SEED = 0
 RECORDED = Path(__file__).with_name("answers.jsonl")
@@ -55,6 +58,9 @@ class Cases:
             kind: {row["guide"]: row["photos"] for row in self._rows(f"{kind}-truth") if row["guide"] in drawn}
             for kind in ("swapped", "foreign")
         }
+        moves = [moved(published[name]) for name in drawn if not self._repeats_a_photo(published[name])]
+        self.guides["misplaced"] = [guide for guide, _ in moves]
+        self.faults["misplaced"] = {guide["id"]: photos for guide, photos in moves}
         planted = [found for name in order if (found := recoloured(published[name]))][: size.recoloured]
         self.guides["contradicts"] = [guide for guide, _ in planted]
         self.faults["contradicts"] = {guide["id"]: photos for guide, photos in planted}
@@ -71,6 +77,12 @@ class Cases:
             (folder / f"{task}.jsonl").write_text("".join(f"{json.dumps(guide)}\n" for guide in guides))
         (folder / "questions.json").write_text(json.dumps({"data": self.questions}))
 
+    def _repeats_a_photo(self, guide):
+        """`check` shows no model the copies that stand at different steps, so a move could change its request."""
+        features = Features()
+        names = [name for step in guide["steps"] for name in step["images"]]
+        return any(find_duplicates([features.picture(Photo(name, self.split / name)) for name in names], features))
+
     def _rows(self, name):
         return [json.loads(line) for line in (self.split / f"{name}.jsonl").read_bytes().splitlines()]
 
@@ -82,6 +94,15 @@ def run(task, folder, **options):
     if task in PLACING:
         return stepsight.place(folder / f"{task}.jsonl", in_order=task == "in_order", **options)
     return stepsight.check(folder / f"{task}.jsonl", **options)
+
+
+def moved(guide):
+    """The guide with one photo at another step, and that photo."""
+    guide, draw = deepcopy(guide), random.Random(f"{SEED} moved {guide['id']}")
+    source = draw.choice([step for step in guide["steps"] if step["images"]])
+    photo = source["images"].pop(draw.randrange(len(source["images"])))
+    draw.choice([step for step in guide["steps"] if step is not source])["images"].append(photo)
+    return guide, [photo]
 
 
 def recoloured(guide):

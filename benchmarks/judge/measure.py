@@ -17,7 +17,7 @@ from benchmarks.judge.cases import PLACING, RECORDED, SIZES, Cases, run
 from benchmarks.judge.spoiling import write_spoilt
 from stepsight.research.evaluation import interval_95
 
-TASKS = (*PLACING, "swapped", "foreign", "quiet", "contradicts", "questions")
+TASKS = (*PLACING, "swapped", "misplaced", "foreign", "quiet", "contradicts", "questions")
 CONFIDENCES = (0, 0.5, 0.7, 0.9, 0.99, 1.01)
 
 

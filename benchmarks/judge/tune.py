@@ -50,7 +50,7 @@ class Training:
         checker = Checker(self.local, DEFAULT_THRESHOLD, SiteSettings())
         self.published = [
             (task, guide.id, checker.examinations(guide, self.features)[0].shown)
-            for task in ("swapped", "foreign", "quiet")
+            for task in ("swapped", "misplaced", "foreign", "quiet")
             for guide in guides[task]
         ]
         self.questions = read_questions(folder / "questions.json", folder / "images")

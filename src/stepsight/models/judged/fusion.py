@@ -26,6 +26,13 @@ class Weights:
     head_start: float = 1.0
     """The log-odds that a judge is not guessing, before its answer is seen."""
     questions: float = 1.0
+    published_steps: float = 1.0
+    """For `check`, where a judge that differs from the author is more often wrong than the page is."""
+    published_local: float = 0.75
+
+    @property
+    def for_published(self) -> "Weights":
+        return replace(self, steps=self.published_steps, local=self.published_local)
 
 
 WEIGHTS = Weights()

@@ -78,7 +78,7 @@ class JudgedAffinityModel(JudgedModel, AffinityModel):
         # One roll may be read in two ways. Were it split in two ways as well, it would be paid for twice.
         if self._last_roll is None or self._last_roll[0] != (tuple(steps), tuple(pictures)):
             self._last_roll = (tuple(steps), tuple(pictures)), _aligned(local, reading)
-        return self._with_judge(local, self._last_roll[1], steps, pictures, features)
+        return self._with_judge(local, self._last_roll[1], steps, pictures, features, self.weights)
 
     def review(
         self, steps: Sequence[Instruction], placed: Sequence[tuple[int, Picture]], features: Features
@@ -88,7 +88,7 @@ class JudgedAffinityModel(JudgedModel, AffinityModel):
         local = self.local.evidence(steps, pictures, features, Reading.PUBLISHED)
         expected = (1 - _AS_PUBLISHED) * _at_steps(local.fit)
         expected[np.arange(len(placed)), [step for step, _ in placed]] += _AS_PUBLISHED
-        return self._with_judge(local, expected, steps, pictures, features)
+        return self._with_judge(local, expected, steps, pictures, features, self.weights.for_published)
 
     def _with_judge(
         self,
@@ -97,13 +97,14 @@ class JudgedAffinityModel(JudgedModel, AffinityModel):
         steps: Sequence[Instruction],
         pictures: Sequence[Picture],
         features: Features,
+        weights: fusion.Weights,
     ) -> Evidence:
         hearing = ask(self.session, steps, pictures, features, expected)
         if not hearing.complete:
             return replace(local, judged=False)
-        trusted = fusion.trust(hearing.chances, expected, self.weights)
+        trusted = fusion.trust(hearing.chances, expected, weights)
         said = tuple(map(hearing.opinions.get, pictures)) if trusted > _BELIEVED else ()
-        return replace(fusion.fused(local, hearing.chances, trusted, self.weights), judged=True, opinions=said)
+        return replace(fusion.fused(local, hearing.chances, trusted, weights), judged=True, opinions=said)
 
     def _expected(self, puzzle: Puzzle, features: Features) -> Array:
         features.prepare(self.local.affinity_needs(puzzle.steps, puzzle.contents))
