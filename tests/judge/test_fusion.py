@@ -47,6 +47,13 @@ def test_a_weak_judge_does_no_harm(run, server, change):
         assert run("check", write_guides(GUIDES, (SIX, SIX, [])), model=model).rows == []
 
 
+def test_a_judge_that_says_the_same_of_all_leaves_the_confidences_alone(run, server):
+    server.reply = altered(lambda colour, entry: {"steps": [], "unrelated": 100})
+    write_guides(GUIDES, (SIX, [], SIX))
+    local, judged = (run("place", GUIDES, live=live).rows for live in (False, True))
+    assert [row["confidence"] for row in judged] == pytest.approx([row["confidence"] for row in local], abs=0.02)
+
+
 def test_order_outweighs_a_slip_of_the_judge(run, server):
     slip = {"steps": [{"step": 6, "chance": 60}, {"step": 2, "chance": 30}]}
     server.reply = altered(lambda colour, entry: colour == "green" and slip)
@@ -128,6 +135,11 @@ def test_all_four_kinds_of_question(run, questions, server, model):
     assert [row["answer"] for row in run("answer", questions, model=model).rows] == [1, 3, 2, 0]
     assert [row["accuracy"] for row in run("eval", questions, model=model).rows] == [100] * 4
     assert len(server.bodies) == 4
+
+
+def test_a_score_names_its_judge(run, questions):
+    assert run("eval", questions, "--dry-run", model="vlm").rows[0]["model"] == "vlm + mock (not all judged)"
+    assert run("eval", questions, model="vlm").rows[0]["model"] == "vlm + mock"
 
 
 def test_without_its_judge_vlm_answers_nothing_and_another_model_answers_alone(run, questions, server):

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from stepsight.api.arguments import ModelLike, StrPath, as_model, chosen_model, model_name, model_options, optional_path
 from stepsight.api.explain import run_page
-from stepsight.api.judging import judging
+from stepsight.api.judging import judged_name, judging
 from stepsight.errors import InputError, OnError, fail
 from stepsight.features.judge.settings import Judge
 from stepsight.features.store import Features
@@ -76,7 +76,8 @@ def eval(
             asked = [(entry, outcome) for entry, outcome in entered if isinstance(entry, Question)]
             spoilt = control_outcomes([entry for entry, _ in asked], scorer, features, text_only, provenance.seed or 0)
             controlled = list(score_controls([outcome for _, outcome in asked], spoilt))
-    return Evaluation(score_tasks(outcomes, model_name(model)), outcomes, comparisons, controlled, provenance)
+    name = judged_name(model_name(model), session)
+    return Evaluation(score_tasks(outcomes, name), outcomes, comparisons, controlled, provenance)
 
 
 def _once_each(on_error: OnError) -> OnError:

@@ -39,6 +39,13 @@ def judging(judge: Judge | None, on_error: OnError) -> Iterator[Session | None]:
         yield session
 
 
+def judged_name(model: str, session: Session | None) -> str:
+    """For a table of results, which must not pass off a judge's figures as the model's, nor the reverse."""
+    if session is None:
+        return model
+    return f"{model} + {session.judge.model or 'judge'}{'' if session.answered_all else ' (not all judged)'}"
+
+
 def may_write(session: Session | None, file: object) -> bool:
     """What is written counts as settled in the next run, so it waits for the judge that the user asked for."""
     if session is None or (session.answered_all and not session.judge.dry_run):

@@ -15,7 +15,7 @@ from stepsight.models.base import Evidence
 
 @dataclass(frozen=True)
 class Weights:
-    """Set on training guides by `benchmarks/judge/tune.py`."""
+    """Set on training guides by `python -m benchmarks.judge.tune`."""
 
     steps: float = 1.5
     foreign: float = 1.5
@@ -38,6 +38,7 @@ class Weights:
 WEIGHTS = Weights()
 _LEAST_UNRELATED = 0.01
 _SLIPS = 0.1  # no single item proves that a judge is guessing
+_ALL_ALIKE = 1.0  # the log-odds lost with each further item, by a judge that says the same of them all
 
 
 def log_weights(chances: Array, weights: Weights = WEIGHTS) -> Array:
@@ -55,6 +56,8 @@ def trust(chances: Array, expected: Array, weights: Weights = WEIGHTS) -> float:
     agreement = expected[heard] @ np.exp(log_weights(chances[heard], weights)[:, :-1]).T
     ratios = agreement.diagonal() / agreement.mean(1)
     log_odds = weights.head_start + np.log(_SLIPS + (1 - _SLIPS) * ratios).sum()
+    if len(set(chances[heard].argmax(1))) == 1:  # the ratios are then 1, and say nothing
+        log_odds -= _ALL_ALIKE * (heard.sum() - 1)
     return float(np.exp(-np.logaddexp(0, -log_odds)))
 
 
