@@ -22,8 +22,10 @@ from stepsight.features.encoder import Arrays, Runtime
 from stepsight.features.store import Features
 from stepsight.formats.guides_file import read_guides_file
 from stepsight.guide import Guide
+from stepsight.models.base import Reading
 from stepsight.models.ordered import training_data
 from stepsight.models.ordered.head_inputs import Table
+from stepsight.models.ordered.heads import READINGS
 from stepsight.models.ordered.model import ENCODER_WEIGHTS, SHIPPED_WEIGHTS, Ordered, shipped_weights
 from stepsight.models.ordered.sampling import TrainingGuide
 from stepsight.models.ordered.thorough import THOROUGH_WEIGHTS, Thorough
@@ -36,9 +38,11 @@ from tools.licences import allows_commercial_use
 FROM_NOTHING = OrderedConfig(
     start="nothing", epochs=8, batch_size=4, learning_rate=0.012, weight_decay=0.1, schedule="linear", clip=2.0
 )
-FOR_SCREENS = replace(FROM_NOTHING, start="shipped", epochs=12, weight_decay=0)
+FOR_SCREENS = replace(FROM_NOTHING, start="shipped", epochs=6, weight_decay=0)
 FOR_THOROUGH = replace(FOR_SCREENS, epochs=5, learning_rate=0.006)
-LARGE_GUIDES = 80  # the large encoder takes seven seconds a guide
+# Heads learned from a few sites are too sure on the next one. These left about 97% of held-out sources' guides alone.
+CHECK_TEMPER, CHECK_FOREIGN_HANDICAP = 0.8, 0.8
+LARGE_GUIDES = 40  # the large encoder takes seven seconds a guide
 LARGE_MOST_PHOTOS = 14
 
 
@@ -60,7 +64,8 @@ def learn_screens(
     examples = [
         own for own in model.examples_of("photos", _read(guides, features), features) if own.source == "screens"
     ]
-    return _fit(model, [replace(own, table=alter(own.table)) for own in examples] if alter else examples, features)
+    examples = [replace(own, table=alter(own.table)) for own in examples] if alter else examples
+    return _cautious_in_check(_fit(model, examples, features))
 
 
 def learn_thorough(guides: Sequence[Guide], sample: Sequence[Guide], features: Features, start: Arrays) -> Arrays:
@@ -117,6 +122,16 @@ def _fit(model: TrainableOrdered, examples: Sequence[TrainingGuide], features: F
     return {name: array for name, array in weights_of(model).items() if name.startswith(examples[0].source)}
 
 
+def _cautious_in_check(weights: Arrays) -> Arrays:
+    weights, row = {name: array.copy() for name, array in weights.items()}, READINGS.index(Reading.PUBLISHED)
+    for head in ("fit", "pair", "foreign"):
+        out = weights[f"screens_{head}_out"]
+        out[row] = CHECK_TEMPER * (out[row] + out[-1]) - out[-1]  # the last row is shared by all readings
+        weights[f"screens_{head}_bias"][row] *= CHECK_TEMPER
+    weights["screens_foreign_bias"][row] -= CHECK_FOREIGN_HANDICAP
+    return weights
+
+
 def _heads(source: str, weights: Arrays) -> Arrays:
     return {
         name: array for name, array in weights.items() if name.startswith(source) and not name.endswith(ENCODER_WEIGHTS)
@@ -139,15 +154,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("part", choices=["photos", "screens", "thorough", "headings"])
     parser.add_argument("guides", nargs="+", type=Path)
-    arguments, features, shipped = parser.parse_args(), Features(), shipped_weights()
+    parser.add_argument("--any-licence", action="store_true", help="also learn from guides that bar commercial use")
+    parser.add_argument("--into", type=Path, default=SHIPPED_WEIGHTS, help="a file of parts that replace the default's")
+    arguments, features = parser.parse_args(), Features()
     guides = [guide for file in arguments.guides for guide in read_guides_file(file)]
-    free = list(filter(allows_commercial_use, guides))
+    guides = guides if arguments.any_licence else list(filter(allows_commercial_use, guides))
+    kept = shipped_weights(arguments.into) if arguments.into.exists() else {}
     if arguments.part == "thorough":
-        save(learn_thorough(free, large_sample(guides), features, shipped), THOROUGH_WEIGHTS)
+        save(learn_thorough(guides, large_sample(guides), features, shipped_weights()), THOROUGH_WEIGHTS)
     elif arguments.part == "screens":
-        save(shipped | learn_screens(free, features, shipped), SHIPPED_WEIGHTS)
+        save(kept | learn_screens(guides, features, shipped_weights() | kept), arguments.into)
     else:
-        save(shipped | learn(arguments.part, free, features), SHIPPED_WEIGHTS)
+        save(kept | learn(arguments.part, guides, features), arguments.into)
 
 
 if __name__ == "__main__":

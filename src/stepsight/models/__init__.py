@@ -18,10 +18,11 @@ MODELS = {
     "prn": "stepsight.models.prn:Prn",
     "mlmm-trans": "stepsight.models.mlmm_trans:MlmmTrans",
     "visualbert": "stepsight.models.visualbert:VisualBert",
+    "ordered-commercial": "stepsight.models.ordered.commercial:Commercial",
     "thorough": "stepsight.models.ordered.thorough:Thorough",
     "vlm": "stepsight.models.judged.vlm:Vlm",
 }
-_READY_TO_USE = ("ordered", "thorough", "hasty-student", "vlm")
+_READY_TO_USE = ("ordered", "ordered-commercial", "thorough", "hasty-student", "vlm")
 SHIPPED = {name: Path(__file__).parent / name.replace("-", "_") / "shipped" for name in ("latent-alignment", "tmeg")}
 """The checkpoints that these names stand for."""
 

@@ -10,7 +10,7 @@ from stepsight.features.encoder import Arrays, Runtime
 from stepsight.features.siglip import SIGLIP_2_LARGE
 from stepsight.features.store import Content, Features
 from stepsight.models.base import ModelOptions
-from stepsight.models.ordered.head_inputs import Kinds, Table
+from stepsight.models.ordered.head_inputs import Table
 from stepsight.models.ordered.model import Ordered, shipped_weights
 from stepsight.models.ordered.photos import Photos
 from stepsight.models.ordered.sources import Probes
@@ -21,10 +21,7 @@ THOROUGH_WEIGHTS = Path(__file__).with_name("thorough.safetensors")
 
 
 class TwoEncoders(Photos):
-    kinds = Kinds(
-        fits=(*Photos.kinds.fits, "large_whole", "large_window", "large_distinct"),
-        pairs=(*Photos.kinds.pairs, "large_vector"),
-    )
+    kinds = replace(Photos.kinds, fits=(*Photos.kinds.fits, "large_whole", "large_window", "large_distinct"))
 
     def __init__(self, encoder: str, runtime: Runtime) -> None:
         super().__init__(encoder, runtime)
@@ -36,12 +33,8 @@ class TwoEncoders(Photos):
         # Not among the `needs`, or a guide of screenshots would wait for an encoder that it does not use.
         features.prepare(self._large.needs(steps, items))
         table = super().table(steps, items, features, probes)
-        fits, (vectors, *_) = self._large.likenesses(steps, items, features)
-        return replace(
-            table,
-            fits=np.concatenate([table.fits, np.stack(fits, -1)], -1),
-            pairs=np.concatenate([table.pairs, vectors[..., None]], -1),
-        )
+        fits, _ = self._large.likenesses(steps, items, features)
+        return replace(table, fits=np.concatenate([table.fits, np.stack(fits, -1)], -1))
 
 
 class Thorough(Ordered):

@@ -38,12 +38,12 @@ _SHRINKAGE = {
     "photos_pair_hidden": 0.03,
     "photos_foreign_out": 0.01,
     "photos_foreign_hidden": 0.01,
-    "screens_fit_out": 0.2,
+    "screens_fit_out": 0.4,
     "screens_fit_hidden": 0.5,
     "screens_pair_out": 0.5,
     "screens_pair_hidden": 0.5,
-    "screens_foreign_out": 0.05,
-    "screens_foreign_hidden": 0.1,
+    "screens_foreign_out": 0.4,
+    "screens_foreign_hidden": 0.5,
 }
 _OUTPUTS = {"fit": 1, "pair": RELATIONS, "foreign": 1}
 

@@ -1,0 +1,15 @@
+"""`ordered-commercial`: `ordered`, learned only from guides whose licences allow commercial use."""
+
+from pathlib import Path
+
+from stepsight.features.encoder import Arrays
+from stepsight.models.base import ModelOptions
+from stepsight.models.ordered.model import Ordered, shipped_weights
+
+COMMERCIAL_WEIGHTS = Path(__file__).with_name("commercial.safetensors")
+"""The parts in which it differs from the default model."""
+
+
+class Commercial(Ordered):
+    def __init__(self, options: ModelOptions | None = None, weights: Arrays | None = None) -> None:
+        super().__init__(options, weights or shipped_weights() | shipped_weights(COMMERCIAL_WEIGHTS))
