@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from stepsight.features.ocr.gate import is_screenshot
 from stepsight.features.siglip import PhotoEncoder
-from stepsight.features.store import Features, Picture
+from stepsight.features.store import Features, Need, Picture
 from stepsight.guide import Photo
 from stepsight.models.base import AffinityModel
+from stepsight.models.puzzle import Instruction
 
 _NAMED = re.compile(
     r"screen[ _-]?(shot|cap)|bildschirmfoto|capture d.[eé]|captura de|schermata"
@@ -27,4 +28,10 @@ def look_like_screenshots(pictures: Sequence[Picture], model: AffinityModel, fea
 
 
 def photo_encoders(model: AffinityModel, pictures: Sequence[Picture]) -> list[PhotoEncoder]:
-    return [encoder for encoder, _ in model.affinity_needs((), pictures[:1]) if isinstance(encoder, PhotoEncoder)]
+    return [encoder for encoder, _ in picture_needs(model, pictures[:1]) if isinstance(encoder, PhotoEncoder)]
+
+
+def picture_needs(model: AffinityModel, pictures: Sequence[Picture]) -> list[Need]:
+    """Whatever the guide. A model is never asked about a guide without steps."""
+    needs = model.affinity_needs((Instruction("", "Take the photo."),), pictures)
+    return [(encoder, content) for encoder, content in needs if isinstance(content, Picture)]

@@ -13,6 +13,7 @@ from stepsight.models.base import AffinityModel
 from stepsight.placing.assets import Addition
 from stepsight.placing.bursts import LOOKS
 from stepsight.placing.roll import bursts_and_screenshots, pictures_of
+from stepsight.placing.screenshots import picture_needs
 
 if TYPE_CHECKING:
     from stepsight.formats.media.subtitles import Cue
@@ -41,7 +42,7 @@ def of_pictures(photos: Sequence[Photo], model: AffinityModel, features: Feature
         on_error(failure)
     photos = [photo for photo, picture in found if picture not in failures]
     pictures = [picture for _, picture in found if picture not in failures]
-    features.prepare(model.affinity_needs((), pictures))
+    features.prepare(picture_needs(model, pictures))
     groups, screenshots = bursts_and_screenshots(photos, pictures, model, features)
     for best, *spares in groups:
         for spare in spares:

@@ -1,0 +1,38 @@
+"""The weights that ship, with the real encoders, on the example guide."""
+
+import json
+
+import pytest
+
+import stepsight
+from stepsight.api.demo import EXAMPLE
+from stepsight.models import SHIPPED
+
+IN_ORDER = [EXAMPLE / "photos" / f"photo-{letter}.jpg" for letter in "ebhagcf"]
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_the_weights_are_small_and_were_stopped_by_steps(name):
+    assert (SHIPPED[name] / "model.safetensors").stat().st_size < 20e6
+    assert json.loads((SHIPPED[name] / "config.json").read_text())["settings"]["cpu_minutes"] == 0
+
+
+@pytest.mark.parametrize(("name", "count"), [("tmeg", 3), ("latent-alignment", 1)])
+def test_the_name_answers_places_checks_and_explains(real_models, tmp_path, name, count):
+    questions = EXAMPLE / "questions.json"
+    truth = {record["qid"]: record["answer"] for record in json.loads(questions.read_text())["data"]}
+    answers = list(stepsight.answer(questions, model=name, on_error=lambda error: None))
+    assert [said.answer == truth[said.qid] for said in answers] == [True] * count
+
+    placed = {said.photo: said.step for said in stepsight.place(EXAMPLE / "pancakes.md", IN_ORDER, model=name)}
+    assert [placed[str(photo)] for photo in IN_ORDER] == [1, 2, 3, 4, 5, 6, 7]
+
+    [guide] = stepsight.read(EXAMPLE / "pancakes.md")
+    photos = [IN_ORDER[n] for n in (0, 6, 2, 3, 4, 5, 1)]
+    steps = [{"title": s.title, "text": s.text, "images": [str(p)]} for s, p in zip(guide.steps, photos, strict=True)]
+    (tmp_path / "guides.jsonl").write_text(json.dumps({"id": "pancakes", "steps": steps}))
+    found = stepsight.check(tmp_path / "guides.jsonl", model=name)
+    assert {(finding.kind, finding.step) for finding in found} == {("swapped", 2), ("swapped", 7)}
+
+    page = stepsight.explain(questions, output=tmp_path / "page.html", id=answers[0].qid, model=name, graph=False)
+    assert "Similarity" in page.read_text()
