@@ -23,7 +23,8 @@ SEEN = {0: ("red bowl", "cat"), 1: ("red bowl", "green lid"), 2: ()}  # by the s
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     def detect(self, batch):
-        return [detections(*SEEN[pixels.mean((1, 2)).argmax()]) | {"vector": direction("")} for pixels in batch]
+        channels = [pixels.mean((1, 2)).argmax() for pixels in batch]
+        return [detections(*SEEN[channel]) | {"vector": direction(str(channel))} for channel in channels]
 
     monkeypatch.setattr(api, "OWL_VIT", tiny_detector())
     monkeypatch.setattr(Detector, "encode", detect)
@@ -127,7 +128,7 @@ def test_tmeg_shows_the_graph_that_it_saw(folder):
     assert changes.keys() == {"bowl", "lid"}
     assert any(changes.values())
     assert [mark.text for mark in soup.select("mark")] == ["red bowl", "green lid", "blue lid"]
-    assert [box["data-entities"] for box in soup.select(".box")] == ["bowl"] * 3
+    assert [box["data-entities"] for box in soup.select(".box")] == ["bowl"] * 2  # of the chosen sequence
     assert "left out" in soup.select_one(".note").text
 
 

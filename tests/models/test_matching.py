@@ -26,8 +26,8 @@ class WithWords(Planted):
         return super().get(encoder, content)
 
 
-def build(kind=LatentAlignment, **settings):
-    torch.manual_seed(0)
+def build(kind=LatentAlignment, seed=0, **settings):
+    torch.manual_seed(seed)
     small = {"text_encoder": tiny_bert(), "shared_encoder": tiny_siglip(), "hidden": 16, "width": 16, "dropout": 0}
     return kind(changed(kind.presets["cpu"], small | settings))
 
@@ -58,8 +58,9 @@ def pictured(number):
 
 
 @pytest.mark.slow
-def test_it_learns_to_answer_from_the_photos():
-    model = build()
+@pytest.mark.parametrize("seed", range(3))
+def test_it_learns_to_answer_from_the_photos(seed):
+    model = build(seed=seed)
     optimizer = torch.optim.Adam(model.parameter_groups(), model.config.learning_rate)
 
     def right():

@@ -68,7 +68,7 @@ def _waves(progress: Array) -> Array:
 
 
 class Matching(nn.Module):
-    """A few weights. Those of the matches start at 0, so whatever they add has been learned."""
+    """A few weights. Those of the matches start at 0, so whatever they add has been learned. Their sign is ignored."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -80,7 +80,9 @@ class Matching(nn.Module):
         """[B, H, S] from `matches` [B, H, S, MATCHES]. A heading that suits every step may have that taken off."""
         kinds = torch.cat([cosines[..., None], matches], -1)
         means = mean_of(kinds.transpose(1, 2).flatten(2), is_step).unflatten(1, (-1, len(self.kinds)))
-        return kinds @ self.kinds - (means @ self.usual)[..., None]
+        # Objective 1 can settle on counting a good match against a step. `abs` would have no slope at the start, 0.
+        weights = torch.where(self.kinds < 0, -self.kinds, self.kinds)
+        return kinds @ weights - (means @ self.usual)[..., None]
 
     def open_steps(self, fits: Tensor, is_item: Tensor, is_blank: Tensor, is_step: Tensor) -> Tensor:
         """[B, S]: the log-chance that the blank is at each step, once the other items have theirs, in order."""
