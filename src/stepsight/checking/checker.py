@@ -73,7 +73,7 @@ class Checker:
         inventory = inventory or Inventory(guide, features, self.fetch)
         inventory.decode()
         page = guide if isinstance(guide, WholePage) else None
-        around, is_guide = page and page.around, not page or page.around.page.is_guide
+        around, is_guide = page.around if page else None, not page or page.around.page.is_guide
         parts = page.sections() if page else [guide]
         if self.model and is_guide and not (around and around.follows_original):
             parts = [best_reading(part, inventory, self.model, features) for part in parts]

@@ -1,7 +1,7 @@
 """What `check` says about a guide."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -79,7 +79,7 @@ class Verdict:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Verdict":
-        lists = {
+        lists: dict[str, Any] = {
             "findings": tuple(map(_finding, stored["findings"])),
             "doubts": tuple(map(_finding, stored.get("doubts", ()))),
             "passed_over": tuple(PassedOver(*row) for row in stored.get("passed_over", ())),
@@ -90,7 +90,7 @@ class Verdict:
 
 def _finding(stored: dict[str, Any]) -> Finding:
     other, evidence = stored["other"] and Counterpart(**stored["other"]), tuple(stored.get("evidence", ()))
-    return Finding(**stored | {"other": other, "evidence": evidence})
+    return replace(Finding(**stored), other=other, evidence=evidence)
 
 
 @dataclass

@@ -130,8 +130,9 @@ def _listed_files(name: str, revision: str) -> list[str] | None:
 
 
 def _download_or_make_do(name: str, cached: Path | None) -> Path:
+    cached_revision = cached.name if cached else None
     try:
-        return _download(name, PINS[name].revision if name in PINS else cached and cached.name)
+        return _download(name, PINS[name].revision if name in PINS else cached_revision)
     except StepsightError:
         if not cached:
             raise

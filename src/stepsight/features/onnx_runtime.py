@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -19,7 +19,7 @@ onnxruntime.disable_telemetry_events()
 
 T = TypeVar("T")
 R = TypeVar("R")
-Session = onnxruntime.InferenceSession
+Session: TypeAlias = onnxruntime.InferenceSession
 
 
 def open_session(graph: Path | bytes) -> Session:

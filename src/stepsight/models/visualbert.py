@@ -1,6 +1,7 @@
 """VisualBERT (Li et al. 2019): TMEG's inputs and layers, with no graph, reasoning module or coherence loss."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import ClassVar
 
 from torch import Tensor, nn
@@ -15,7 +16,7 @@ from stepsight.models.trainable import Batch
 class VisualBert(FusionModel):
     presets: ClassVar[Mapping[str, FusionConfig]] = {
         "paper": FusionConfig(),
-        "cpu": FusionConfig(**PHRASES_ON_A_CPU | {"heads": 2, "feature_dropout": 0.0}),
+        "cpu": replace(FusionConfig(**PHRASES_ON_A_CPU), heads=2, feature_dropout=0.0),
         "cpu-1": FusionConfig(**TOKENS_ON_A_CPU),
     }
 

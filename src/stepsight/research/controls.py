@@ -59,10 +59,8 @@ def with_other_text(questions: Sequence[Question]) -> Iterator[Question]:
     """Each gets the steps of another guide of about as many. One guide's steps differ from task to task."""
     steps = {(q.task is Task.TEXTUAL_CLOZE, _texts(q)): q.steps for q in questions}
     ranked = sorted(steps, key=lambda key: (key[0], len(key[1]), hashlib.sha256(ascii(key).encode()).digest()))
-    others = {}
-    for textual in (False, True):
-        own = [key for key in ranked if key[0] == textual]
-        others |= dict(zip(own, [*own[1:], *own[-2:][:1]], strict=True))
+    kinds = ([key for key in ranked if key[0] == textual] for textual in (False, True))
+    others = {key: other for own in kinds for key, other in zip(own, [*own[1:], *own[-2:][:1]], strict=True)}
     for question in questions:
         yield replace(question, steps=steps[others[question.task is Task.TEXTUAL_CLOZE, _texts(question)]])
 

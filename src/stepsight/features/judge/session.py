@@ -87,7 +87,8 @@ class Session:
     def rehearse(self, work: Callable[[], object], features: Features) -> None:
         """Runs `work` only to learn what it asks, and asks all that at once. Done for real, it finds the replies."""
         self._replies.clear()
-        self._rehearsed = requests = []
+        requests: list[Request] = []
+        self._rehearsed = requests
         try:
             work()
         finally:

@@ -67,7 +67,7 @@ class Engine:
         read = [
             (character, f) for f in kept if letters[0] <= f <= letters[-1] for character in self._characters[best[f]]
         ]
-        centres = [left + (frame + 0.5) / len(best) * (right - left) for _, frame in read]
+        centres = [left + float(frame + 0.5) / len(best) * (right - left) for _, frame in read]
         return Line("".join(character for character, _ in read), box, confidence, centres)
 
     def _text_scores(self, pixels: Array) -> Array:

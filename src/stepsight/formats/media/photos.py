@@ -69,7 +69,7 @@ def data_url_bytes(url: str) -> bytes:
 
 def content_digest(source: PhotoSource) -> str:
     with open_bytes(source) as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
 
 
 @contextmanager

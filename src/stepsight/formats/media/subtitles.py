@@ -60,7 +60,7 @@ def read_subtitles(file: Path) -> list[Cue]:
         blocks = re.split(r"\n\n+", text)
         cued = "\n\n".join(["WEBVTT", *(block.removeprefix("WEBVTT") for block in blocks if "-->" in block)])
     try:
-        with av.open(io.BytesIO(f"{cued if kind == 'webvtt' else text}\n\n".encode()), format=kind) as container:
+        with av.open(io.BytesIO(f"{cued if kind == 'webvtt' else text}\n\n".encode()), "r", format=kind) as container:
             cues = _cues(container.demux(), lambda packet: float(packet.pts * packet.time_base))
     except (av.FFmpegError, ValueError) as error:
         raise InputError(f"{file}: not subtitles in SRT, WebVTT or ASS") from error

@@ -45,7 +45,6 @@ _ICON_CLASS = re.compile(r"emoji|\bicon\b|avatar|\blogo\b")
 _GALLERY = re.compile(r"galler|carousel|slideshow|slider|album")
 _FOLDER_ARGUMENT = re.compile(r"(?:\w+[-_])?(?:dir|directory|folder|album)|path")
 _ICON_PIXELS = 48
-_SIDES = ("width", "height")
 _SIZE = re.compile(r"[\s{'\"]*+(\d{1,5}(?:\.\d+)?)\s*+(?:px|(r?em))?[\s}'\"]*")
 _PIXELS_PER_EM = 16
 _TAB = re.compile(r"(?:group-|code-|content-|tabs\.)?tab(?:-?(?:item|panel?)|bed-block)?")
@@ -134,9 +133,8 @@ def leads_to_page(tag: str, attributes: Mapping[str, str]) -> bool:
 def described(source: str, attributes: Mapping[str, str], link: Link = Link.MARKUP, data: bytes | None = None) -> Shown:
     """A picture with what its attributes, named as in HTML, say of it."""
     title = next(filter(None, map(attributes.get, ("caption", "title"))), "")
-    shown = Shown(
-        source, attributes.get("alt"), link, title, *(_pixels(side, attributes) for side in _SIDES), data=data
-    )
+    width, height = _pixels("width", attributes), _pixels("height", attributes)
+    shown = Shown(source, attributes.get("alt"), link, title, width, height, data=data)
     largest = max(filter(None, (shown.width, shown.height)), default=_ICON_PIXELS + 1)
     is_icon = largest <= _ICON_PIXELS or _ICON_CLASS.search(attributes.get("class", ""))
     return replace(shown, ornament="icon") if is_icon else shown

@@ -175,7 +175,7 @@ class _Reader:
         if not key and f"{_R}embed" not in element.attrib:  # an empty one is a picture that was lost
             return
         drawing = next(element.iterancestors("{*}inline", "{*}anchor"), element)
-        attributes = {}
+        attributes: dict[str, str] = {}
         for own in drawing.iterfind("{*}docPr"):
             attributes |= {name: own.get(key) for name, key in (("alt", "descr"), ("title", "title")) if own.get(key)}
         for own in drawing.iterfind("{*}extent"):

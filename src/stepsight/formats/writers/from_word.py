@@ -99,7 +99,7 @@ def _join_lists(page: BeautifulSoup, restarts: set[str]) -> None:
                 element.decompose()
                 between = []
                 continue
-            element["start"] = str(int(str(last.get("start", 1))) + len(last.find_all("li", recursive=False)))
+            element["start"] = str(int(str(last.get("start", "1"))) + len(last.find_all("li", recursive=False)))
         if items:
             last, between = element, []
         elif last and not between and element.name == "p" and (element.get("class") or not element.get_text().strip()):

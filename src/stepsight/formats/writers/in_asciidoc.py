@@ -47,7 +47,8 @@ class InAsciiDoc(Syntax):
         return Spot(line, prefix)
 
     def insert(self, pieces: Iterable[tuple[Spot, str]]) -> str:
-        written, attached, below = ["", *self.lines], defaultdict(list), defaultdict(list)
+        written, below = ["", *self.lines], defaultdict(list)
+        attached: dict[int, list[str]] = defaultdict(list)
         for spot, markup in pieces:
             if spot.prefix == IN_TABLE:
                 text = written[spot.line].rstrip()

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Sequence, Set
 from dataclasses import replace
+from itertools import compress
 from typing import cast
 
 import numpy as np
@@ -35,7 +36,7 @@ class Screens(Photos):
     def table(
         self, steps: Sequence[Instruction], items: Sequence[Content], features: Features, probes: Probes | None
     ) -> Table:
-        screens = [cast(Picture, items[index]) for index in np.flatnonzero(self.among(items, features))]
+        screens = [cast(Picture, item) for item in compress(items, self.among(items, features))]
         features.prepare((OCR, screen) for screen in screens)
         read: dict[Content, list[TextLine]] = {screen: text_lines(screen, features) for screen in screens}
         pictures = [read.get(item, []) for item in items]

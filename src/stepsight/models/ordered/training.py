@@ -118,7 +118,7 @@ class TrainableOrdered(TrainableModel):
         return made
 
     def initialize(self, examples: Sequence[TrainingGuide], features: Features) -> None:
-        self._start = {}
+        self._start: dict[str, Tensor] = {}
         for source in (self._reader.photos, self._reader.screens, self._reader.headings):
             if own := [guide for guide in examples if guide.source == source.name]:
                 if self.config.start == "nothing":
@@ -211,7 +211,8 @@ def _with_new_inputs(weights: Arrays, training_guides: Sequence[TrainingGuide]) 
 
 
 def _usual_inputs(training_guides: Sequence[TrainingGuide], random: np.random.Generator) -> Arrays:
-    rolls, usual = [], {}
+    rolls = []
+    usual: Arrays = {}
     for guide in training_guides:
         own = random.permutation(len(guide.at))[: random.integers(3, 12)]
         rolls.append(roll_inputs(guide.table, np.append(own, guide.hard_negatives[own[0], 0])))

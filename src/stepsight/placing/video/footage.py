@@ -62,7 +62,7 @@ class Footage:
             if own:
                 self.reels.append(Reel(clip, range(len(rows), len(rows) + len(own)), said))
                 ends = [*(time for time, _, _ in own[1:]), max(clip.length, own[-1][0] + 0.001)]
-                rows += [(time, end, *looks) for (time, *looks), end in zip(own, ends, strict=True)]
+                rows += [(time, end, sharp, small) for (time, sharp, small), end in zip(own, ends, strict=True)]
         self.times, self.ends, self.sharpness, self.thumbnails = (np.array([row[n] for row in rows]) for n in range(4))
 
     def _sample(self, clip: Clip, on_error: OnError) -> list[tuple[float, float, Array]]:

@@ -87,7 +87,8 @@ def screens(footage: Footage, samples: range, most: int) -> list[Shot]:
     def change(one: Array, other: Array) -> float:
         return float((_changed(one, other) & watched).mean())
 
-    starts, first = [], None
+    starts: list[int] = []
+    first = None
     for sample in samples:
         now = footage.grey(sample, _SCREEN)
         if first is None or change(first, now) > _POINTER:

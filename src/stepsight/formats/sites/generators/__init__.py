@@ -21,7 +21,7 @@ GENERATORS = (MkDocs, Docusaurus, Sphinx, MdBook, Antora, VitePress, Starlight, 
 
 def generators_in(folder: Path, disk: Disk) -> list[Generator]:
     """Those whose configuration lies in this very folder."""
-    found = []
+    found: list[Generator] = []
     for kind in GENERATORS:
         files = (folder / spellings[0] for name, spellings in disk.names(folder).items() if kind.CONFIG.fullmatch(name))
         tried = (kind(file, disk) for file in files if os.path.isfile(file) or os.path.isdir(file))  # noqa: PTH112, PTH113

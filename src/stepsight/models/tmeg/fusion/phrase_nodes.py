@@ -55,7 +55,7 @@ class PhraseNodes(nn.Module):
         self.space = SharedSpace(config.shared_encoder, detector.runtime, width)
         class_width, scene_width = detector.widths
         given = [self.space.given_width] * (VIEWS - 1) + [scene_width]
-        self.views = nn.ModuleList(Whitening(own, min(config.scene_width, *given)) for own in given)
+        self.views: Any = nn.ModuleList(Whitening(own, min(config.scene_width, *given)) for own in given)
         self.register_buffer("entity_basis", torch.randn(class_width, self.space.width))
         self.content = nn.Linear(self.space.width, width, bias=False)
         nn.init.eye_(self.content.weight)
