@@ -119,3 +119,11 @@ def test_screens_that_differ_by_a_tick_are_no_duplicates(site, name, tick, repea
     screen.save(site / name)
     write(site / "p.md", steps_page("a.png", name, "c.jpg"))
     assert len(check(".", model=None)) == repeats
+
+
+def test_a_link_that_only_the_build_breaks_is_not_said_to_miss_itself(site):
+    write(site / "mkdocs.yml", "site_name: Shelf\ndocs_dir: .")
+    write(site / "p.md", '<img src="a.jpg">')
+    [finding] = check(".", model=None)
+    assert finding.message == "a.jpg does not lead to its file on the site that MkDocs builds."
+    assert finding.repair == "Change the link to ../a.jpg."

@@ -23,6 +23,14 @@ def test_unused(site):
     assert check("p.md", model=None, select="unused") == []
 
 
+@pytest.mark.parametrize("fix", [False, True])
+def test_the_file_that_a_link_was_meant_to_name_is_not_unused(site, fix):
+    write(site / "p.md", "![](a.jpg)\n\n![](b.png)\n")
+    found = check(".", model=None, select="unused", fix=fix)
+    assert [finding.photo for finding in found if finding.kind == "unused"] == ["c.jpg"]
+    assert ("b.jpg" in (site / "p.md").read_text()) == fix
+
+
 def test_no_alt(site):
     alts = ["", "image", "a.jpg", "A sanded board"]
     for n in range(4):

@@ -16,7 +16,7 @@ from stepsight.checking.faults import DEFAULT_THRESHOLD
 from stepsight.checking.findings import CheckSummary, Finding, PassedOver, Verdict
 from stepsight.checking.kinds import unused
 from stepsight.checking.kinds.broken import is_pointer
-from stepsight.checking.surroundings import Sites
+from stepsight.checking.surroundings import Sites, absolute
 from stepsight.errors import OnError, StepsightError
 from stepsight.features.judge.session import Session
 from stepsight.formats.reading import Reader, is_page
@@ -139,6 +139,8 @@ class CheckRun:
         ):
             self._count(verdict)
             shown.update(verdict.files_shown)
+            if "unused" in settings.select:  # a file that a link was meant to name is not one to delete
+                shown.update(str(absolute(Path(found.likely_file))) for found in verdict.findings if found.likely_file)
             yield from self._unfixed(verdict.findings, reader)
         if "unused" in settings.select and pages:
             yield from unused.find(paths, reader.site_of(pages[0]), self._sites, settings, shown, changed)

@@ -128,7 +128,9 @@ class Site:
             return f"is spelled {spelled} on disk, and most servers tell the two apart"
         if generator and found.outcome is Outcome.OTHER_PLACE:
             if self._lookup.path_to(found.file, reference):
-                return f"does not lead to {_shown(found.file, page)} on the site that {generator.NAME} builds"
+                file = _shown(found.file, page).as_posix()
+                where = "its file" if file == reference.target else file
+                return f"does not lead to {where} on the site that {generator.NAME} builds"
             return f"lies where {generator.NAME} does not publish it for such a link"
         if (
             generator
