@@ -83,6 +83,12 @@ def test_clips_count_in_the_order_given_and_chapters_run_through_them():
     assert len(rows("b.mp4", "a.webm", "--in-order", "--chapters", "chapters.vtt")) == 2
 
 
+def test_the_first_stretch_and_chapter_begin_with_the_video_though_few_frames_are_sampled():
+    name = write_video(Path("job.mp4"), stays(("red", 6), ("green", 5), ("blue", 5), rate=24), rate=24)
+    assert stretches(name, "--chapters", "chapters.vtt")[1][0] == 0
+    assert Path("chapters.vtt").read_text().split("\n\n")[2].startswith("00:00:00.000 --> ")
+
+
 def test_where_the_picture_stays_the_same_the_subtitles_tell_the_steps(page):
     page.write_text(page.read_text().replace("green", "red").replace("blue", "red"))
     write_video(Path("job.mp4"), stays(("red", 20)))

@@ -158,7 +158,7 @@ class Film:
         for step, still in stills.items():
             before = sum(reel.clip.length for reel in footage.reels if reel.samples.stop <= still.sample)
             title = f"{self.numbers[step][1]}. {summary(self.steps[step])}".strip()
-            starts.append((before + float(footage.times[still.stretch[0]]), title))
+            starts.append((before + footage.start(still.stretch), title))
         starts.sort()
         ends = [*(start for start, _ in starts[1:]), sum(reel.clip.length for reel in footage.reels)]
         return [(start, end, title) for (start, title), end in zip(starts, ends, strict=False) if end > start]
@@ -177,7 +177,7 @@ class Film:
                 in_guide=step in self.in_guide,
                 judged=self._placer.judged,
                 time=float(footage.times[still.sample]),
-                start=float(footage.times[still.stretch[0]]),
+                start=footage.start(still.stretch),
                 end=round(float(footage.ends[still.stretch[-1]]), 3),
             )
             for step, still in stills.items()

@@ -84,6 +84,10 @@ class Footage:
     def reel(self, sample: int) -> Reel:
         return next(reel for reel in self.reels if sample in reel.samples)
 
+    def start(self, samples: range) -> float:
+        """A clip's first sample is the last frame of its interval, and stands for those before it too."""
+        return 0.0 if samples[0] == self.reel(samples[0]).samples[0] else float(self.times[samples[0]])
+
     def seconds(self, samples: range) -> float:
         return float(self.ends[samples[-1]] - self.times[samples[0]])
 
