@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import onnx
+from onnx import numpy_helper
 from PIL import Image
 
 from stepsight.features.encoder import Array
@@ -20,6 +22,7 @@ _HEIGHT, _FRAME = 48, 8  # the recogniser's input, and the columns of it that gi
 _SQUEEZE = 0.8  # letters narrowed this far are read as well, and the time goes with the width
 _LONGEST = 3200
 _LEGIBLE = 0.5
+_NEGLIGIBLE = 1e-15
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Line:
 
 class Engine:
     def __init__(self, detector: Path, recogniser: Path) -> None:
-        self._detector, self._recogniser = open_session(detector), open_session(recogniser)
+        self._detector, self._recogniser = open_session(_without_subnormals(detector)), open_session(recogniser)
         characters = self._recogniser.get_modelmeta().custom_metadata_map["character"]
         self._characters = ["", *characters.removesuffix("\n").split("\n"), " "]
 
@@ -77,6 +80,15 @@ class Engine:
         strips = (_normalised(padded[top : top + _STRIP + 2 * _MARGIN]) for top in range(0, height, _STRIP))
         scores = [self._detector.run(None, {"x": strip})[0][0, 0, _MARGIN:-_MARGIN] for strip in strips]
         return np.concatenate(scores)[:height, :width]
+
+
+def _without_subnormals(model: Path) -> bytes:
+    """A tenth of the detector's weights have decayed to subnormal floats, which make it three times slower on Intel."""
+    loaded = onnx.load(model)
+    for tensor in loaded.graph.initializer:
+        weights = numpy_helper.to_array(tensor)
+        tensor.CopyFrom(numpy_helper.from_array(np.where(abs(weights) < _NEGLIGIBLE, 0, weights), tensor.name))
+    return loaded.SerializeToString()
 
 
 def _normalised(pixels: Array) -> Array:
