@@ -47,7 +47,7 @@ class Site:
     def paths(self):
         """Every ending of each picture's path behind every usual beginning, and a few misspellings."""
         endings = {"/".join(name.split("/")[n:]) for name in self.pictures for n in range(name.count("/") + 1)}
-        endings |= {"none.png", "A.png", "IMG/a.png"}
+        endings |= {"none.png", "A.png", "IMG/a.png", "img\\a.png"}
         prefixes = dict.fromkeys(["", "./", "../", "../../", "/", self.base, *self.prefixes])
         return [prefix + ending for prefix, ending in itertools.product(prefixes, sorted(endings))]
 
@@ -66,7 +66,7 @@ class Site:
         for page in sorted(out.rglob("*.html")):
             address = self.base + page.relative_to(out).as_posix()
             for image in BeautifulSoup(page.read_bytes(), "lxml").find_all("img", alt=True):
-                url = urlsplit(urljoin(f"https://example.org{address}", image["src"]))
+                url = urlsplit(urljoin(f"https://example.org{address}", image["src"].replace("\\", "/")))
                 path = unquote(url.path)
                 is_there = path.startswith(self.base) and (out / path.removeprefix(self.base)).is_file()
                 shows[image["alt"]] = shows.get(image["alt"], False) or url.scheme == "data" or is_there

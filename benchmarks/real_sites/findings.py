@@ -22,7 +22,7 @@ def main(sites: list[Path]) -> None:
         errors: list[Exception] = []
         absent, counts = _not_in_the_copy(site), Counter[str]()
         for finding in check(site, on_summary=summaries.append, on_error=errors.append):
-            if finding.path in absent:
+            if _is_among(finding, absent):
                 counts["not in the copy"] += 1
                 continue
             label = labels.get(key := _key(site, finding), "unlabelled")
@@ -45,6 +45,12 @@ def main(sites: list[Path]) -> None:
 
 def _key(site: Path, finding: Finding) -> Key:
     return site.name, Path(finding.file or "").relative_to(site).as_posix(), finding.photo, finding.kind
+
+
+def _is_among(finding: Finding, files: set[str]) -> bool:
+    """A missing file's path is a guess where a component works it out, so its link's ending counts too."""
+    ending = f"/{finding.photo.lstrip('./')}"
+    return finding.kind == "missing" and any(file == finding.path or file.endswith(ending) for file in files)
 
 
 def _not_in_the_copy(site: Path) -> set[str]:

@@ -59,6 +59,20 @@ def test_an_escape_in_a_path_is_no_backslash_but_one_between_folders_is(tmp_path
     assert "backslash" in from_windows.flaw and from_windows.repair == "img/a-b.jpg"
 
 
+@pytest.mark.parametrize(
+    ("marker", "page", "shows"),
+    [("book.toml", "src/p.md", True), ("", "src/p.html", True), ("", "src/p.md", False)],
+)
+def test_a_browser_takes_a_backslash_in_raw_html_for_a_slash(tmp_path, marker, page, shows):
+    scene(tmp_path / "src/img/a.jpg", 0)
+    if marker:
+        (tmp_path / marker).write_text('[book]\ntitle = "Shelf"')
+    text = '<img src="img\\a.jpg"> <img src="img\\b.jpg"> <img src="img%5Ca.jpg">'
+    raw, absent, escaped = read_page(str(tmp_path / page), text=text).pictures
+    assert raw.path == tmp_path / "src/img/a.jpg" and bool(raw.flaw) != shows
+    assert not absent.path.exists() and (escaped.flaw or not escaped.path.exists())
+
+
 def test_a_heading_may_have_a_no_break_space():
     text = "".join(f"##\u00a0Step {n}\n\n{words}.\n\n" for n, words in enumerate(TEXTS, 1))
     assert [step.title for step in read_page("p.md", text=text).guides[0].steps] == ["Step 1", "Step 2", "Step 3"]

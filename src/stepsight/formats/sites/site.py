@@ -80,7 +80,10 @@ class Site:
             return Photo(name, next(filter(None, (self._if_inside(copy, page) for copy in copies)), None))
         if spelling.REMOTE.match(url) and not (file.suffix == ".adoc" and "//" not in url):  # or one of Antora's IDs
             return Photo(name)
-        reference = self._references[file, name] = Reference(spelling.path_in(url), link, file, front_matter)
+        reference = Reference(spelling.path_in(url), link, file, front_matter)
+        if "\\" in url and (in_browser := self._in_browser(url, reference, shown)):
+            url, reference = url.replace("\\", "/"), in_browser
+        self._references[file, name] = reference
         return self._local(name, url, reference, shown, page)
 
     def gallery(self, shown: Shown, page: Path, settings: Mapping[str, Any]) -> list[str] | None:
@@ -102,15 +105,30 @@ class Site:
         """The path for a new link, not yet escaped. None if the built site could not show the file."""
         return self._lookup.path_to(_absolute(file), Reference("", link, _absolute(page), Config(settings)))
 
+    def _in_browser(self, url: str, reference: Reference, shown: Shown) -> Reference | None:
+        """A browser takes a backslash for a slash. None where a build would escape it first, or look for the file."""
+        generator = self._layout.builder_of(reference.page)
+        slashed = replace(reference, target=spelling.path_in(url.replace("\\", "/")))
+        if shown.link is Link.HTML:
+            is_html = reference.page.suffix.lower().endswith(("html", "htm"))
+            return slashed if is_html or (generator and not generator.BUNDLES_HTML) else None
+        if reference.page.suffix.lower() in (".adoc", ".asciidoc"):
+            return slashed
+        if generator and not generator.COMMONMARK and shown.link is Link.MARKUP:
+            as_raw = replace(slashed, link=Link.HTML) if reference.link is Link.MARKUP else slashed
+            return as_raw if self._lookup.find(as_raw).outcome is Outcome.SHOWN else None
+        return None
+
     def _local(self, name: str, url: str, reference: Reference, shown: Shown, page: Path) -> Photo:
         found, flaw = self._lookup.find(reference), ""
         if found.outcome not in _THERE and reference.target != url:  # the file's own name may have a % or a #
             literal = self._lookup.find(replace(reference, target=url.replace("\0", "")))
             found = literal if literal.outcome in _THERE else found
-        if "\\" in name and (found.outcome not in _THERE or "\\" in reference.target):  # on Windows it is there
+        is_typed = "\\" in url or "\\" in shown.written  # and no browser has made a slash of it
+        if is_typed and (found.outcome not in _THERE or "\\" in reference.target):  # on Windows it is there
             typed = spelling.without_templates(name.strip().replace("\\", "/"), reference.link) or (url, None)
             found = self._lookup.find(replace(reference, target=spelling.path_in(typed[0])))
-            flaw = "has a backslash, which parts no folders on the web"
+            flaw = "has a backslash, which parts no folders in such a link"
         if found.outcome is Outcome.ELSEWHERE:
             return Photo(name)
         if (path := self._if_inside(found.file, page)) is None:

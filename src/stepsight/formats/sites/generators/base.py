@@ -42,6 +42,8 @@ class Generator:
     PAGES: ClassVar[tuple[str, ...]] = (".md",)
     COMMONMARK: ClassVar[bool] = True
     """Whether a space ends a path in its Markdown."""
+    BUNDLES_HTML: ClassVar[bool] = False
+    """Whether the build opens the file of a raw `<img>`, so that no browser sees its path."""
     DRAFT: ClassVar[str] = ""
     """The line of front matter that keeps a page from being published."""
 

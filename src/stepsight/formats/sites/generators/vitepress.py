@@ -13,6 +13,7 @@ from stepsight.formats.sites.generators.config import Script, globs
 class VitePress(Generator):
     NAME = "VitePress"
     CONFIG = re.compile(r"\.vitepress")
+    BUNDLES_HTML = True
 
     def configure(self, file: Path) -> None:
         configs = sorted([*file.glob("config.*"), *file.glob("config/index.*")])
