@@ -114,7 +114,7 @@ class Site:
             return slashed if is_html or (generator and not generator.BUNDLES_HTML) else None
         if reference.page.suffix.lower() in (".adoc", ".asciidoc"):
             return slashed
-        if generator and not generator.COMMONMARK and shown.link is Link.MARKUP:
+        if generator and generator.KEEPS_BACKSLASHES and shown.link is Link.MARKUP:
             as_raw = replace(slashed, link=Link.HTML) if reference.link is Link.MARKUP else slashed
             return as_raw if self._lookup.find(as_raw).outcome is Outcome.SHOWN else None
         return None

@@ -42,6 +42,8 @@ class Generator:
     PAGES: ClassVar[tuple[str, ...]] = (".md",)
     COMMONMARK: ClassVar[bool] = True
     """Whether a space ends a path in its Markdown."""
+    KEEPS_BACKSLASHES: ClassVar[bool] = False
+    """Whether those in the path of a Markdown image reach the browser unescaped."""
     BUNDLES_HTML: ClassVar[bool] = False
     """Whether the build opens the file of a raw `<img>`, so that no browser sees its path."""
     DRAFT: ClassVar[str] = ""

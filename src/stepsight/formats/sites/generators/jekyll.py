@@ -18,6 +18,7 @@ class Jekyll(Generator):
     CONFIG = re.compile(r"_config\.(?:ya?ml|toml)")
     PAGES = (".md", ".markdown", ".mkd", ".html")
     COMMONMARK = False
+    KEEPS_BACKSLASHES = True
     DRAFT = r"published: *false"
 
     def configure(self, file: Path) -> None:

@@ -12,6 +12,7 @@ from stepsight.formats.sites.generators.config import read_config, text_of
 class MdBook(Generator):
     NAME = "mdBook"
     CONFIG = re.compile(r"book\.toml")
+    KEEPS_BACKSLASHES = True  # as version 0.5 does
 
     def configure(self, file: Path) -> None:
         if (config := read_config(file)) is None:

@@ -23,6 +23,7 @@ class MkDocs(Generator):
     CONFIG = re.compile(r"mkdocs\.ya?ml|zensical\.toml")
     PAGES = (".md", ".markdown", ".mdown", ".mkd")
     COMMONMARK = False
+    KEEPS_BACKSLASHES = True
 
     def configure(self, file: Path) -> None:
         if (config := read_config(file)) is None:
