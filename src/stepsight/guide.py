@@ -1,5 +1,6 @@
 """A guide as stepsight understands it, whatever file it came from."""
 
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -65,8 +66,10 @@ class Photo:
 
     @property
     def label(self) -> str:
-        """How a message names it. A `data:` URL is the whole photo, so only its start is shown."""
-        return f"{self.name[:40]}…" if self.name[:5].lower() == "data:" else self.name
+        """How a message or a finding names it. A `data:` URL is the whole photo, so a checksum stands for its rest."""
+        if self.name[:5].lower() != "data:":
+            return self.name
+        return f"{self.name[:32]}…{zlib.crc32(self.name.encode(errors='replace')):08x}"
 
     @property
     def source(self) -> PhotoSource | None:

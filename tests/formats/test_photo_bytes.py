@@ -43,11 +43,14 @@ def test_data_urls_are_placed(tmp_path):
 
 
 def test_a_repeated_data_url_is_found_and_named_briefly(tmp_path):
-    url = data_url(tmp_path, "red")
-    file = guides_file(tmp_path, [{"text": "Sand.", "images": [url]}, {"text": "Paint.", "images": [url]}])
-    [found] = stepsight.check(file, model=None)
-    assert (found.kind, found.step, found.photo) == ("duplicate", 2, url)
-    assert url not in found.message
+    names = set()
+    for url in (data_url(tmp_path, "red"), data_url(tmp_path, "blue")):
+        file = guides_file(tmp_path, [{"text": "Sand.", "images": [url]}, {"text": "Paint.", "images": [url]}])
+        [found] = stepsight.check(file, model=None)
+        assert (found.kind, found.step, found.photo[:32]) == ("duplicate", 2, url[:32])
+        assert url not in found.message + found.photo
+        names.add(found.photo)
+    assert len(names) == 2, "a baseline tells findings apart by this name"
 
 
 @pytest.mark.parametrize("url", ["data:image/png;base64,A", "data:image/png", "DATA:image/png,words"])
