@@ -65,10 +65,11 @@ def growth(scratch, sizes):
         print(f"{pages:5}  {clock:7.1f}  {processor:17.1f}  {1000 * processor / pages:19.1f}")
 
 
-def write_site(site, split, photos):
+def write_site(site, splits, photos):
     """A page for each guide, until the site has so many photos."""
     (site / "img").mkdir(parents=True)
-    for number, guide in enumerate(read_guides_file(split / "guides.jsonl")):
+    guides = (guide for split in splits for guide in read_guides_file(split / "guides.jsonl"))
+    for number, guide in enumerate(guides):
         if photos <= 0:
             return
         photos -= len(guide.placed_photos)
@@ -78,17 +79,17 @@ def write_site(site, split, photos):
         write_page(site / f"{number}.md", steps)
 
 
-def unchanged(site, split, photos):
-    write_site(site, split, photos)
+def unchanged(site, splits, photos):
+    write_site(site, splits, photos)
     print(check(site, cache_folder())[2].splitlines()[-2:])
     for options in ([], ["--no-model"]):
         clock, processor = np.median([check(site, cache_folder(), *options)[:2] for _ in range(WARM_RUNS)], axis=0)
         print(f"{' '.join(options) or 'with the model'}: {clock:.2f} s, {processor:.2f} processor s")
 
 
-def again(scratch, split, photos):
+def again(scratch, splits, photos):
     site, cache = scratch / "site", scratch / "cache"
-    write_site(site, split, photos)
+    write_site(site, splits, photos)
     check(site / "0.md", cache_folder())  # so that the model is downloaded and converted
     cache.mkdir()
     (cache / MODELS_FOLDER).symlink_to(cache_folder().absolute() / MODELS_FOLDER)
@@ -117,7 +118,7 @@ def main():
     cases.add_parser("growth").add_argument("--pages", type=int, nargs="+", default=[500, 5000])
     for name, photos in {"again": 250, "unchanged": 2000}.items():
         repeated = cases.add_parser(name)
-        repeated.add_argument("split", type=Path)
+        repeated.add_argument("splits", type=Path, nargs="+")
         repeated.add_argument("--photos", type=int, default=photos)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
@@ -126,7 +127,7 @@ def main():
         if arguments.case == "growth":
             growth(Path(scratch), arguments.pages)
         else:
-            {"again": again, "unchanged": unchanged}[arguments.case](Path(scratch), arguments.split, arguments.photos)
+            {"again": again, "unchanged": unchanged}[arguments.case](Path(scratch), arguments.splits, arguments.photos)
 
 
 if __name__ == "__main__":

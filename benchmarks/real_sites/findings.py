@@ -6,12 +6,13 @@ from collections import Counter
 from pathlib import Path
 
 from stepsight import CheckSummary, Finding, check
+from stepsight.models import DEFAULT_MODEL
 
 Key = tuple[str, ...]
 _KEY = ("site", "file", "photo", "kind")
 
 
-def main(sites: list[Path]) -> None:
+def main(sites: list[Path], model: str | None = DEFAULT_MODEL) -> None:
     with Path(__file__).with_name("labels.tsv").open(encoding="utf-8") as listed:
         rows = csv.DictReader(listed, delimiter="\t", quoting=csv.QUOTE_NONE)
         labels = {tuple(row[name] for name in _KEY): row["label"] for row in rows}
@@ -21,7 +22,7 @@ def main(sites: list[Path]) -> None:
         summaries: list[CheckSummary] = []
         errors: list[Exception] = []
         absent, counts = _not_in_the_copy(site), Counter[str]()
-        for finding in check(site, on_summary=summaries.append, on_error=errors.append):
+        for finding in check(site, model=model, on_summary=summaries.append, on_error=errors.append):
             if _is_among(finding, absent):
                 counts["not in the copy"] += 1
                 continue
