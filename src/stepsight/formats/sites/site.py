@@ -4,9 +4,8 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -33,8 +32,7 @@ class Site:
         self._layout = Layout(root, walked)
         self._lookup = Lookup(self._layout)
         self._references: dict[tuple[Path, str], Reference] = {}
-        self._absolute = cache(_absolute)
-        self._relative = cache(lambda folder: Path(os.path.relpath(folder)))
+        self._absolute, self._relative = _Remembered(_absolute), _Remembered(_relative)
 
     def top(self, folder: Path) -> Path | None:
         return self._layout.top(folder)
@@ -62,7 +60,7 @@ class Site:
 
     def photo(self, shown: Shown, page: Path, settings: Mapping[str, Any]) -> Photo:
         """`settings` are the page's own: its front matter, or its address."""
-        name, file, front_matter = shown.written or shown.source, self._absolute(page), Config(settings)
+        name, file, front_matter = shown.written or shown.source, self._absolute[page], Config(settings)
         if len(name) > _LONGEST_PATH or name.count("/") + name.count("\\") > _DEEPEST_PATH:
             return Photo(name, flaw="" if spelling.REMOTE.match(name) else "is too long to be a file's path")
         if (plain := spelling.without_templates(shown.source.strip(), shown.link)) is None:
@@ -178,9 +176,23 @@ class Site:
         return f"{before}{path}{after}"
 
     def _if_inside(self, file: Path | None, page: Path) -> Path | None:
-        if not (file and self._layout.holds(file, folder_of(self._absolute(page)), real=True)):
+        if not (file and self._layout.holds(file, folder_of(self._absolute[page]), real=True)):
             return None
-        return file if page.is_absolute() else self._relative(os.path.dirname(file)) / file.name
+        return file if page.is_absolute() else self._relative[os.path.dirname(file)] / file.name
+
+
+class _Remembered(dict[Any, Path]):
+    """Unlike `functools.cache`, it can be sent to a Ray worker."""
+
+    def __init__(self, function: Callable[[Any], Path]) -> None:
+        self._function = function
+
+    def __missing__(self, key: Any) -> Path:
+        return self.setdefault(key, self._function(key))
+
+
+def _relative(folder: str) -> Path:
+    return Path(os.path.relpath(folder))
 
 
 def _absolute(path: Path) -> Path:
