@@ -243,3 +243,10 @@ def test_the_alignment_settles_what_the_markup_leaves_open(site):
     assert "red" in first_pictured("--no-model")
     write(site / "p.md", "<!-- stepsight: photos after -->\n" + (site / "p.md").read_text())
     assert "red" in first_pictured()
+
+
+def test_a_theme_whose_name_is_too_long_for_a_folder_is_just_absent(site):
+    write(site / "hugo.toml", f"title = 'a'\ntheme = '{'t' * 300}'\n")
+    write(site / "content/a.md", GUIDE)
+    guides, errors = read(site)
+    assert (len(guides), errors) == (1, [])

@@ -47,7 +47,8 @@ class Hugo(Generator):
         self._statics = [below(self.root, folder) for folder in dict.fromkeys([*statics, "static"])]
         self._statics += [theme / "static" for theme in themes]
         self._has_unseen_theme = not all("layouts" in self.disk.names(theme) for theme in themes)
-        self._has_hook = any(any(f.glob(f"{hooks}/render-image*")) for f in (self.root, *themes) for hooks in _HOOKS)
+        present = filter(os.path.isdir, (self.root, *themes))  # unlike `glob`, it takes a name that is too long
+        self._has_hook = any(any(f.glob(f"{hooks}/render-image*")) for f in present for hooks in _HOOKS)
         hook = config["markup"]["goldmark"]["renderHooks"]["image"]
         self._has_hook |= bool(hook) or len(self._contents) > 1  # Hugo's own, which a multilingual site has unasked
         self.no_pages = {self.root / name: "templates" for name in ("layouts", "archetypes", "themes", "_vendor")}
