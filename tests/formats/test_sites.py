@@ -248,5 +248,6 @@ def test_the_alignment_settles_what_the_markup_leaves_open(site):
 def test_a_theme_whose_name_is_too_long_for_a_folder_is_just_absent(site):
     write(site / "hugo.toml", f"title = 'a'\ntheme = '{'t' * 300}'\n")
     write(site / "content/a.md", GUIDE)
+    (site / "themes").mkdir()
     guides, errors = read(site)
     assert (len(guides), errors) == (1, [])
