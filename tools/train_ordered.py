@@ -84,6 +84,15 @@ def learn_thorough(guides: Sequence[Guide], sample: Sequence[Guide], features: F
     return _heads("photos", _fit(TrainableOrdered(FOR_THOROUGH, start=model), examples, features))
 
 
+def with_probes_from(guides: Sequence[Guide], features: Features) -> Ordered:
+    """The default model as it is on guides other than these: its probes are what know a training guide by heart."""
+    source = Ordered().photos
+    labelled = training_data.labelled_guides(source, _read(guides, features))
+    features.prepare(need for guide in labelled for need in source.needs(guide.steps, guide.items))
+    probes, _ = training_data.fit_probes(source, labelled, features, None)
+    return Ordered(weights=shipped_weights() | {f"photos_{part}": array for part, array in vars(probes).items()})
+
+
 def large_sample(guides: Sequence[Guide]) -> list[Guide]:
     """Short guides, from each source in turn."""
     short = [

@@ -27,12 +27,11 @@ from stepsight.features.store import Features
 from stepsight.formats.datasets.recipeqa import read_questions
 from stepsight.formats.guides_file import read_guides_file
 from stepsight.formats.sites.settings import SiteSettings
-from stepsight.models import load_model
-from stepsight.models.base import ModelOptions
 from stepsight.models.judged.fusion import WEIGHTS
 from stepsight.models.judged.model import JudgedAffinityModel
 from stepsight.models.puzzle import blind, instructions
 from stepsight.placing.placer import Placer
+from tools.train_ordered import with_probes_from
 
 SPOILT = {0: 1.0, 0.25: 0.25, 1: 0.1}  # how much the loss counts with each share of spoilt answers
 UNTOUCHED = 5  # an untouched guide counts so many times, since most real ones are
@@ -41,18 +40,25 @@ _LEAST = 1e-3  # a few of the corpus's labels are wrong
 
 
 class Training:
-    def __init__(self, split, folder, model):
+    def __init__(self, split, folder):
         cases = self.cases = Cases(split, SIZES["train"])
         cases.write(folder)
-        self.features, self.local = Features(), remembering(load_model(model, ModelOptions()))
+        self.features, drawn = Features(), {guide["id"] for guide in cases.guides["quiet"]}
+        others = [guide for guide in read_guides_file(split / "guides.jsonl") if guide.id not in drawn]
+        self.local = remembering(with_probes_from(others, self.features))
         guides = {task: list(read_guides_file(folder / f"{task}.jsonl")) for task in cases.guides}
         self.rolls = [(task, guide) for task in PLACING for guide in guides[task]]
         checker = Checker(self.local, DEFAULT_THRESHOLD, SiteSettings())
-        self.published = [
+        published = [
             (task, guide.id, checker.examinations(guide, self.features)[0].shown)
             for task in ("swapped", "misplaced", "foreign", "quiet")
             for guide in guides[task]
         ]
+        recorded = JudgedAffinityModel(self.local, Session(Judge(answers=RECORDED), lambda _: None))
+        self.published = [
+            case for case in published if recorded.review(case[2].steps, case[2].placed, self.features).judged
+        ]
+        print(f"Left out, with no recorded answer: {len(published) - len(self.published)} of {len(published)} checks")
         self.questions = read_questions(folder / "questions.json", folder / "images")
         self.sessions = {}
         for share in SPOILT:
@@ -124,10 +130,9 @@ def descend(loss, weights):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("split", type=Path)
-    parser.add_argument("--model", default="ordered")
     args = parser.parse_args()
     with TemporaryDirectory() as folder:
-        training = Training(args.split, Path(folder), args.model)
+        training = Training(args.split, Path(folder))
         training.report(WEIGHTS)
         training.report(descend(cache(training.loss), WEIGHTS))
 

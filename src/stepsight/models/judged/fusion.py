@@ -15,7 +15,7 @@ from stepsight.models.base import Evidence
 
 @dataclass(frozen=True)
 class Weights:
-    """Set on training guides by `python -m benchmarks.judge.tune`."""
+    """Chosen on training guides, with `python -m benchmarks.judge.tune`."""
 
     steps: float = 1.5
     foreign: float = 1.5
@@ -23,8 +23,10 @@ class Weights:
     """What is left of the local model's say beside a judge that is fully trusted."""
     doubt: float = 0.03
     """The share of its chances that is spread over all steps, so that no answer rules one out."""
-    head_start: float = 1.0
-    """The log-odds that a judge is not guessing, before its answer is seen."""
+    head_start: float = 0.3
+    """The log-odds that a judge is not guessing, before its answer is seen. Above 0, so that one picture is judged."""
+    sharpness: float = 3.0
+    """Multiplies those log-odds: even a small share of a guesser's sure answers would outweigh the local model."""
     questions: float = 1.0
     published_steps: float = 1.0
     """For `check`, where a judge that differs from the author is more often wrong than the page is."""
@@ -49,7 +51,7 @@ def log_weights(chances: Array, weights: Weights = WEIGHTS) -> Array:
 
 
 def trust(chances: Array, expected: Array, weights: Weights = WEIGHTS) -> float:
-    """The chance that the judge has looked, against that it would have said the same of any other picture."""
+    """From 0 to 1, by the odds that the judge has looked, against that it would say the same of any other picture."""
     heard = chances.any(1)
     if not heard.any():
         return 0.0
@@ -58,7 +60,7 @@ def trust(chances: Array, expected: Array, weights: Weights = WEIGHTS) -> float:
     log_odds = weights.head_start + np.log(_SLIPS + (1 - _SLIPS) * ratios).sum()
     if len(set(chances[heard].argmax(1))) == 1:  # the ratios are then 1, and say nothing
         log_odds -= _ALL_ALIKE * (heard.sum() - 1)
-    return float(np.exp(-np.logaddexp(0, -log_odds)))
+    return float(np.exp(-np.logaddexp(0, -weights.sharpness * log_odds)))
 
 
 def fused(local: Evidence, chances: Array, trusted: float, weights: Weights = WEIGHTS) -> Evidence:

@@ -19,7 +19,7 @@ from stepsight.models.judged.vlm import sequence_scores
 from stepsight.models.puzzle import Instruction, Puzzle
 
 _AS_PUBLISHED = 0.8  # how much of what is expected of a published picture is that it stands right
-_BELIEVED = 0.9  # the trust from which its reasons and contradictions are passed on
+_BELIEVED = 0.99  # the trust from which its reasons and contradictions are passed on
 
 
 class JudgedModel(Model):
