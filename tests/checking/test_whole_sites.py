@@ -1,7 +1,7 @@
 """Every page and photo is accounted for."""
 
 import pytest
-from fakes import ColourModel
+from fakes import ColourModel, colour_photo
 from sites import rows, run, scene, steps_page, write
 
 from stepsight import StepsightError, check
@@ -34,6 +34,19 @@ def test_the_summary_adds_up_and_verbose_names_each_thing_left_out(site):
     said = run("check", ".", "--no-model", "--verbose").stderr
     assert "about.md: no guide" in said and "Could not be read: 1 page." in said
     assert "no guide" not in run("check", ".", "--no-model").stderr
+
+
+def test_a_swap_between_two_procedures_of_a_page_is_found_once(site):
+    def found(first, second):
+        parts = (("top", "red", first), ("tail", "blue", second))
+        section = "## The {}\n\n1. Sand it.\n2. Paint it {}.\n\n   ![]({}.png)\n\n3. Let it dry.\n\n"
+        write(site / "p.md", "# Kite\n\n" + "".join(section.format(*part) for part in parts))
+        return [(f.guide, f.step, f.kind, f.other.photo) for f in check("p.md", model=ColourModel())]
+
+    for colour in ("red", "blue"):
+        colour_photo(site / f"{colour}.png", colour)
+    assert found("red", "blue") == []
+    assert found("blue", "red") == [("p.md", 2, "swapped", "red.png"), ("p.md#2", 2, "swapped", "blue.png")]
 
 
 def test_a_run_that_examined_nothing_says_so(site):

@@ -9,7 +9,7 @@ from stepsight.checking.duplicates import SKETCH
 from stepsight.checking.examination import WRONG_STEP_KINDS, Examination, Suspicion
 from stepsight.checking.findings import Finding, PassedOver, Verdict
 from stepsight.checking.inventory import Fetch, Inventory
-from stepsight.checking.kinds import broken, duplicate, wrong_step
+from stepsight.checking.kinds import across_procedures, broken, duplicate, wrong_step
 from stepsight.checking.parts import WholePage
 from stepsight.checking.quiet_pages import QuietPage
 from stepsight.checking.readings import best_reading
@@ -94,9 +94,8 @@ class Checker:
     def _suspicions(self, exams: list[Examination]) -> Iterator[Suspicion]:
         selected = [kind for kind in OPT_IN_KINDS if kind in self.settings.select and kind != "unused"]
         opted_in = [import_module(f"{__package__}.kinds.{kind.replace('-', '_')}") for kind in selected]
-        for exam in exams:
-            for kind in (broken, wrong_step, *opted_in):
-                yield from kind.find(exam)
+        within = [found for exam in exams for kind in (broken, wrong_step, *opted_in) for found in kind.find(exam)]
+        yield from _with_swaps(within, list(across_procedures.find(exams)))
         yield from duplicate.find(exams)
 
     def _account(self, guide: Guide, exams: list[Examination]) -> Verdict:
@@ -132,6 +131,14 @@ class Checker:
             passed_over=tuple(notes),
             files_shown=tuple(files),
         )
+
+
+def _with_swaps(within: list[Suspicion], swaps: list[Suspicion]) -> list[Suspicion]:
+    """A picture gets one reason for being at the wrong step: the surer."""
+    doubted = {photos[0]: finding.confidence for finding, photos in within if finding.kind in WRONG_STEP_KINDS}
+    surer = [swap for swap in swaps if all(swap.finding.confidence > doubted.get(photo, 0) for photo in swap.photos)]
+    explained = {swap.photos[0] for swap in surer}
+    return surer + [one for one in within if one.finding.kind not in WRONG_STEP_KINDS or one.photos[0] not in explained]
 
 
 def _is_worth_a_look(finding: Finding) -> bool:

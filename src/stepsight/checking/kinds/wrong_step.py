@@ -49,18 +49,24 @@ def _on_a_page(exam: Examination, shown: Comparison, seen: Evidence) -> Iterator
 
 
 def in_words(fault: Fault, shown: Comparison, say: Messages) -> Suspicion:
-    placed = shown.photos[fault.photo]
-    name, photos, counterpart = name_of(placed[1]), [placed[1]], None
     if fault.other is not None:
-        other = shown.photos[fault.other]
-        message = f"{name} seems to have changed places with {name_of(other[1])} {say.at(other)}."
-        repair = f"Swap the two, so that this one stands at {say.step(other[0])}."
-        photos, counterpart = [placed[1], other[1]], say.counterpart(*other)
-    elif fault.step is not None:
+        return swapped_with(fault, shown, say, say)
+    placed = shown.photos[fault.photo]
+    name, counterpart = name_of(placed[1]), None
+    if fault.step is not None:
         better = shown.step_indices[fault.step]
         message = f"{name} seems to show {'an earlier' if better < placed[0] else 'a later'} step."
         repair, counterpart = f"Move it to {say.step(better)}.", say.counterpart(better)
     else:
         message = f"{name} fits no step, and seems to come from another guide."
         repair = "Replace it with a photo of this step."
-    return Suspicion(say.finding(placed, fault.kind, fault.confidence, message, repair, counterpart), photos)
+    return Suspicion(say.finding(placed, fault.kind, fault.confidence, message, repair, counterpart), [placed[1]])
+
+
+def swapped_with(fault: Fault, shown: Comparison, say: Messages, say_of_other: Messages) -> Suspicion:
+    assert fault.other is not None
+    placed, other = shown.photos[fault.photo], shown.photos[fault.other]
+    message = f"{name_of(placed[1])} seems to have changed places with {name_of(other[1])} {say_of_other.at(other)}."
+    repair = f"Swap the two, so that this one stands at {say_of_other.step(other[0])}."
+    finding = say.finding(placed, fault.kind, fault.confidence, message, repair, say_of_other.counterpart(*other))
+    return Suspicion(finding, [placed[1], other[1]])
