@@ -45,7 +45,7 @@ def _not_listed(sums: CheckSummary) -> str:
         {
             "Fixed": sums.fixed,
             "Sure enough for --fix": sums.fixable,
-            "Worth a look, with --format html": len(sums.doubts),
+            "Worth a look, in the HTML report": len(sums.doubts),
             "Silenced": sums.silenced,
             "In the baseline": sums.in_baseline,
         }
