@@ -2,11 +2,14 @@
 
 import json
 
+import numpy as np
 import pytest
 
 import stepsight
 from stepsight.api.demo import EXAMPLE
-from stepsight.models import SHIPPED
+from stepsight.features.siglip import SIGLIP_2
+from stepsight.models import SHIPPED, load_model
+from stepsight.models.ordered import thorough
 
 IN_ORDER = [EXAMPLE / "photos" / f"photo-{letter}.jpg" for letter in "ebhagcf"]
 
@@ -36,3 +39,22 @@ def test_the_name_answers_places_checks_and_explains(real_models, tmp_path, name
 
     page = stepsight.explain(questions, output=tmp_path / "page.html", id=answers[0].qid, model=name, graph=False)
     assert "Similarity" in page.read_text()
+
+
+def test_the_commercial_weights_are_their_own_and_answer_every_kind_of_question(real_models):
+    own, default = (load_model(name).weights for name in ("ordered-commercial", "ordered"))
+    assert not any(np.array_equal(own[part]["fit_out"], default[part]["fit_out"]) for part in own)
+    questions = EXAMPLE / "questions.json"
+    truth = [record["answer"] for record in json.loads(questions.read_text())["data"]]
+    assert [said.answer for said in stepsight.answer(questions, model="ordered-commercial")] == truth
+
+
+def test_thorough_places_by_its_second_encoder_too(real_models, monkeypatch):
+    monkeypatch.setattr(thorough, "SIGLIP_2_LARGE", SIGLIP_2)  # spares a download of 3.5 GB
+    with_second = list(stepsight.place(EXAMPLE / "pancakes.md", IN_ORDER, thorough=True))
+    assert {said.photo: said.step for said in with_second} == {str(photo): n for n, photo in enumerate(IN_ORDER, 1)}
+
+    model = load_model("thorough")
+    monkeypatch.setattr(model.photos._large, "likenesses", lambda steps, items, _: ([np.zeros((7, 7))] * 3, []))
+    without = stepsight.place(EXAMPLE / "pancakes.md", IN_ORDER, model=model)
+    assert sum(said.confidence for said in without) < sum(said.confidence for said in with_second)

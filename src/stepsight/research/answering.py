@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from stepsight import progress
-from stepsight.errors import InputError, OnError, StepsightError, fail
+from stepsight.errors import InputError, MissingPhotoError, OnError, StepsightError, fail
 from stepsight.features.encoder import Array
 from stepsight.features.store import Features
 from stepsight.models.base import Model
 from stepsight.models.puzzle import Puzzle, blind
-from stepsight.question import Question
+from stepsight.question import Question, Task
 
 _BATCH = 16
 
@@ -47,7 +47,8 @@ def blind_questions(
                 raise InputError(f"this model does not answer {question.task}")
             puzzles[index] = blind(question, features, model.reads_step_photos and not text_only)
         except InputError as error:
-            on_error(type(error)(f"{question.where}: {error}"))
+            is_spare = isinstance(error, MissingPhotoError) and question.task is Task.TEXTUAL_CLOZE
+            on_error(type(error)(f"{question.where}: {error}{' (--text-only answers without it)' * is_spare}"))
     return puzzles
 
 

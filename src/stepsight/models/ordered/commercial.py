@@ -7,9 +7,9 @@ from stepsight.models.base import ModelOptions
 from stepsight.models.ordered.model import Ordered, shipped_weights
 
 COMMERCIAL_WEIGHTS = Path(__file__).with_name("commercial.safetensors")
-"""The parts in which it differs from the default model."""
+"""It borrows no part of the default's. Without heads for screenshots, it takes those as photos."""
 
 
 class Commercial(Ordered):
     def __init__(self, options: ModelOptions | None = None, weights: Arrays | None = None) -> None:
-        super().__init__(options, weights or shipped_weights() | shipped_weights(COMMERCIAL_WEIGHTS))
+        super().__init__(options, weights or shipped_weights(COMMERCIAL_WEIGHTS))
