@@ -42,12 +42,17 @@ WITHOUT: dict[str, Callable[[Table], Table]] = {
 }
 
 
-def held_out(name: str, guides: list[Guide], alter: Callable[[Table], Table]) -> Iterator[tuple[Ordered, list[Guide]]]:
-    folds: list[list[Guide]] = [[] for _ in range(FOLDS)]
+def by_source(guides: list[Guide], count: int) -> Iterator[tuple[list[Guide], list[Guide]]]:
+    """For each fold, the guides to learn from and those to score, which share no source."""
+    folds: list[list[Guide]] = [[] for _ in range(count)]
     for source, _ in Counter(map(source_of, guides)).most_common():
         min(folds, key=len).extend(guide for guide in guides if source_of(guide) == source)
     for fold in folds:
-        rest = [guide for other in folds if other is not fold for guide in other]
+        yield [guide for other in folds if other is not fold for guide in other], fold
+
+
+def held_out(name: str, guides: list[Guide], alter: Callable[[Table], Table]) -> Iterator[tuple[Ordered, list[Guide]]]:
+    for rest, fold in by_source(guides, FOLDS):
         yield Ordered(weights=learn(name, rest, Features(), alter)), fold
 
 
