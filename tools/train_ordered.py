@@ -7,8 +7,6 @@ python -m tools.train_ordered headings DATA/corpus/train/guides.jsonl DATA/recip
 """
 
 import argparse
-import random
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -42,8 +40,6 @@ FOR_SCREENS = replace(FROM_NOTHING, start="shipped", epochs=6, weight_decay=0)
 FOR_THOROUGH = replace(FOR_SCREENS, epochs=5, learning_rate=0.006)
 # Heads learned from a few sites are too sure on the next one. These left about 97% of held-out sources' guides alone.
 CHECK_TEMPER, CHECK_FOREIGN_HANDICAP = 0.8, 0.8
-LARGE_GUIDES = 40  # the large encoder takes seven seconds a guide
-LARGE_MOST_PHOTOS = 14
 
 
 def learn(
@@ -68,19 +64,13 @@ def learn_screens(
     return _cautious_in_check(_fit(model, examples, features))
 
 
-def learn_thorough(guides: Sequence[Guide], sample: Sequence[Guide], features: Features, start: Arrays) -> Arrays:
-    """`start` was learned from `guides`. The heads learn from `sample` among them, with probes that never saw it."""
+def learn_thorough(guides: Sequence[Guide], features: Features, start: Arrays) -> Arrays:
+    """The heads start as those of `start`, whose probes they keep."""
     model = Thorough(weights=start)
-    everything, labelled = (
-        training_data.labelled_guides(model.photos, _read(own, features)) for own in (guides, sample)
-    )
-    _, probes = training_data.fit_probes(Ordered().photos, everything, features, None)
-    unseen = {guide.items: own for guide, own in zip(everything, probes, strict=True)}
+    labelled = training_data.labelled_guides(model.photos, _read(guides, features))
     features.prepare(need for guide in labelled for need in model.photos.needs(guide.steps, guide.items))
-    looks = Backbone(RESNET_50, Runtime())
-    examples = training_data.training_guides(
-        model.photos, labelled, [unseen[own.items] for own in labelled], looks, features
-    )
+    _, probes = training_data.fit_probes(Ordered().photos, labelled, features, None)
+    examples = training_data.training_guides(model.photos, labelled, probes, Backbone(RESNET_50, Runtime()), features)
     return _heads("photos", _fit(TrainableOrdered(FOR_THOROUGH, start=model), examples, features))
 
 
@@ -91,21 +81,6 @@ def with_probes_from(guides: Sequence[Guide], features: Features) -> Ordered:
     features.prepare(need for guide in labelled for need in source.needs(guide.steps, guide.items))
     probes, _ = training_data.fit_probes(source, labelled, features, None)
     return Ordered(weights=shipped_weights() | {f"photos_{part}": array for part, array in vars(probes).items()})
-
-
-def large_sample(guides: Sequence[Guide]) -> list[Guide]:
-    """Short guides, from each source in turn."""
-    short = [
-        guide for guide in guides if allows_commercial_use(guide) and len(guide.placed_photos) <= LARGE_MOST_PHOTOS
-    ]
-    random.Random(0).shuffle(short)
-    taken: Counter[str] = Counter()
-
-    def turn(guide: Guide) -> int:
-        taken[guide.extra["source"]] += 1
-        return taken[guide.extra["source"]]
-
-    return sorted(short, key=turn)[:LARGE_GUIDES]
 
 
 def _read(guides: Sequence[Guide], features: Features) -> list[list[Instruction]]:
@@ -170,7 +145,7 @@ def main() -> None:
     guides = guides if arguments.any_licence else list(filter(allows_commercial_use, guides))
     kept = shipped_weights(arguments.into) if arguments.into.exists() else {}
     if arguments.part == "thorough":
-        save(learn_thorough(guides, large_sample(guides), features, shipped_weights()), THOROUGH_WEIGHTS)
+        save(learn_thorough(guides, features, shipped_weights()), THOROUGH_WEIGHTS)
     elif arguments.part == "screens":
         save(kept | learn_screens(guides, features, shipped_weights() | kept), arguments.into)
     else:
