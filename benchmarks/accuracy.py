@@ -33,6 +33,13 @@ def print_by_domain(outcomes: list[Outcome], domains: dict[str, str]) -> None:
     print(f"\nMean of the accuracies, without `sure` and `sure_right`: {np.mean(accuracies):.1f}")
 
 
+def print_by_threshold(folds: list[Tasks]) -> None:
+    print("\n| `--threshold` | swapped | foreign | quiet |\n|--:|--:|--:|--:|")
+    for threshold in THRESHOLDS:
+        found = [outcome for tasks in folds for outcome in tasks.checks(threshold)]
+        print(f"| {threshold} |", *(f"{percent(found, figure):.0f} |" for figure in ("swapped", "foreign", "quiet")))
+
+
 def plot_reliability(outcomes: list[Outcome], file: Path) -> None:
     figure = Figure(figsize=(8, 3.8), layout="constrained")
     for axes, name in zip(figure.subplots(1, 2, sharey=True), ("in_order", "shuffled"), strict=True):
@@ -62,10 +69,7 @@ def main() -> None:
     tasks = Tasks(arguments.split, affinity_model(arguments.model, model_options(arguments.exact)), Features())
     outcomes = tasks.outcomes()
     print_by_domain(outcomes, {g.id: g.extra["domain"] for g in read_guides_file(arguments.split / "guides.jsonl")})
-    print("\n| `--threshold` | swapped | foreign | quiet |\n|--:|--:|--:|--:|")
-    for threshold in THRESHOLDS:
-        found = list(tasks.checks(threshold))
-        print(f"| {threshold} |", *(f"{percent(found, figure):.0f} |" for figure in ("swapped", "foreign", "quiet")))
+    print_by_threshold([tasks])
     if arguments.plot:
         plot_reliability(outcomes, arguments.plot)
 

@@ -8,14 +8,13 @@ import json
 import os
 import random
 import resource
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.speed import STEPSIGHT, timed
+from benchmarks.speed import STEPSIGHT, peak_megabytes, timed
 from stepsight.features.cache import MODELS_FOLDER, cache_folder
 from stepsight.features.encoder import Runtime
 from stepsight.features.ocr.gate import is_screenshot
@@ -46,7 +45,7 @@ def print_reading(split: Path, count: int, features: Features) -> None:
     _, *seconds = (seconds_to_read(picture, features) for _, picture in zip(range(count + 1), wide, strict=False))
     spread = f"mean {np.mean(seconds):.2f}, median {np.median(seconds):.2f}, most {max(seconds):.2f}"
     print(f"Reading one of {len(seconds)} screenshots {WIDTH} pixels wide, in processor seconds: {spread}")
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    peak = peak_megabytes(resource.getrusage(resource.RUSAGE_SELF))
     print(f"This process, which has loaded no other model: {peak:.0f} MB at the peak")
 
 

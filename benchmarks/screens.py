@@ -6,7 +6,7 @@ python -m benchmarks.screens DATA/screens/train
 import argparse
 from pathlib import Path
 
-from benchmarks.accuracy import THRESHOLDS
+from benchmarks.accuracy import print_by_threshold
 from benchmarks.ideas import by_source
 from benchmarks.outcomes import FIGURES, Tasks, percent
 from stepsight.features.store import Features
@@ -27,10 +27,7 @@ def main() -> None:
         folds.append(Tasks(split, model, features, {guide.id for guide in unseen}))
     outcomes = [outcome for tasks in folds for outcome in tasks.outcomes()]
     print(*(f"{figure} {percent(outcomes, figure):.1f}" for figure in FIGURES), sep="  ")
-    print("\n| `--threshold` | swapped | foreign | quiet |\n|--:|--:|--:|--:|")
-    for threshold in THRESHOLDS:
-        found = [outcome for tasks in folds for outcome in tasks.checks(threshold)]
-        print(f"| {threshold} |", *(f"{percent(found, figure):.0f} |" for figure in ("swapped", "foreign", "quiet")))
+    print_by_threshold(folds)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import argparse
 import json
 import os
 import random
+import resource
 import shutil
 import subprocess
 import sys
@@ -36,6 +37,10 @@ class Timing:
     output: str
 
 
+def peak_megabytes(usage: resource.struct_rusage) -> float:
+    return usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+
+
 def timed(*command: object, variables: Mapping[str, str] | None = None) -> Timing:
     with tempfile.TemporaryFile("w+") as output:
         started = time.perf_counter()
@@ -45,8 +50,7 @@ def timed(*command: object, variables: Mapping[str, str] | None = None) -> Timin
         if process.returncode:
             raise SystemExit(f"{command} ended with status {process.returncode}")
         output.seek(0)
-        megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-        return Timing(seconds, usage.ru_utime + usage.ru_stime, megabytes, output.read())
+        return Timing(seconds, usage.ru_utime + usage.ru_stime, peak_megabytes(usage), output.read())
 
 
 class Bench:
