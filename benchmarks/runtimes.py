@@ -13,13 +13,15 @@ import numpy as np
 import openvino
 import torch
 
+from benchmarks.arithmetic import PATCHES, WIDTH
 from stepsight.features.encoder import Array, Runtime
-from stepsight.features.int8 import convert, weights
+from stepsight.features.int8 import convert, towers, weights
 from stepsight.features.onnx_runtime import open_session
 from stepsight.features.siglip import SIGLIP_2, PhotoEncoder
 from stepsight.features.torch_runtime import load_frozen
 
-LAYER, TOKENS, WIDTH, HEADS = 5, 166, 768, 12  # the middle of the tower, after merging
+LAYER = 5  # the middle of the tower
+TOKENS = PATCHES - LAYER * towers.MERGED_PER_LAYER
 Work = Callable[[], object]
 
 
@@ -28,10 +30,10 @@ def float_product(graph: convert._Graph, tokens: str, matrix: Array, bias: Array
 
 
 def fixed_scale_product(graph: convert._Graph, tokens: str, matrix: Array, bias: Array) -> str:
-    """The form that OpenVINO fuses best. Its scale is not calibrated, so it only bounds the speed."""
+    """Static quantisation. The scale is not calibrated, so this serves for timing alone."""
     scale, zero_point = np.array(0.05, np.float32), np.array(128, np.uint8)
     rounded = graph.add("DequantizeLinear", graph.add("QuantizeLinear", tokens, scale, zero_point), scale, zero_point)
-    scales = np.abs(matrix).max(1) / 63
+    scales = np.abs(matrix).max(1) / convert._WEIGHT_RANGE
     columns = graph.add("DequantizeLinear", np.rint(matrix.T / scales).astype(np.int8), scales, axis=1)
     return graph.add("Add", graph.add("MatMul", rounded, columns), bias)
 
@@ -45,7 +47,9 @@ def candidates() -> Iterator[tuple[str, Work]]:
     def graph(product: Callable[..., str] = convert._Graph.product) -> bytes:
         with mock.patch.object(convert._Graph, "product", product):
             statistics = weights.statistics(pretrained, prefix)
-            return convert.layer_graph(lambda name: weights.tensor(pretrained, prefix + name), statistics, HEADS, 1e-6)
+            return convert.layer_graph(
+                lambda name: weights.tensor(pretrained, prefix + name), statistics, towers._BASE_HEADS, towers._EPSILON
+            )
 
     def on_openvino(model: bytes, precision: str) -> Work:
         core, settings = openvino.Core(), {"INFERENCE_NUM_THREADS": 1, "INFERENCE_PRECISION_HINT": precision}
