@@ -1,8 +1,9 @@
-"""The temporary file beside one that is being replaced, and how none is left behind."""
+"""The temporary file or folder beside one that is being replaced, and how none is left behind."""
 
 import os
 import platform
 import re
+import shutil
 import sys
 import time
 import uuid
@@ -11,37 +12,58 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
+from typing import BinaryIO
 
 _MACHINE = f"{zlib.crc32(os.fsencode(platform.node())):08x}"
 _NAME = re.compile(r"\..*\.stepsight-([0-9a-f]{8})-(\d{1,9})-[0-9a-f]{8}\.part")
 _SECONDS_UNTIL_ABANDONED = 86_400
 
 
-@contextmanager
-def part_file(target: Path) -> Iterator[Path]:
-    """A free name. It says who writes there, so that a later run can clear up after one that was killed."""
-    _remove_abandoned(target.parent)
-    part = target.with_name(f".{target.name[:40]}.stepsight-{_MACHINE}-{os.getpid()}-{uuid.uuid4().hex[:8]}.part")
-    try:
-        yield part
-    finally:
+class Part:
+    """What is to take the place of `target`. On Linux a file has no name until then, so that a kill leaves nothing."""
+
+    def __init__(self, target: Path) -> None:
+        # Missing folders are made only for a finished part.
+        folder = next(parent for parent in target.parents if parent.exists())
+        _remove_abandoned(folder)
+        # The name says who writes there, so that a later run can clear up after one that was killed.
+        self._path = folder / f".{target.name[:40]}.stepsight-{_MACHINE}-{os.getpid()}-{uuid.uuid4().hex[:8]}.part"
+        self._unnamed: int | None = None
+
+    @contextmanager
+    def stream(self) -> Iterator[BinaryIO]:
+        if sys.platform == "linux" and Path("/proc/self/fd").is_dir():
+            with suppress(OSError):  # not every file system can, and any other error comes again below
+                self._unnamed = os.open(self._path.parent, os.O_TMPFILE | os.O_WRONLY, 0o666)
+        with self._path.open("wb") if self._unnamed is None else os.fdopen(os.dup(self._unnamed), "wb") as stream:
+            yield stream
+
+    def flush(self) -> None:
+        if self._unnamed is not None:
+            os.fsync(self._unnamed)
+        elif self._path.is_file():
+            with self._path.open("r+b") as stream:
+                os.fsync(stream.fileno())
+
+    def named(self) -> Path:
+        if (handle := self._unnamed) is not None:
+            os.link(f"/proc/self/fd/{handle}", self._path, src_dir_fd=handle)  # with it, the link is followed
+            self._unnamed = None
+            os.close(handle)
+        return self._path
+
+    def discard(self) -> None:
+        if self._unnamed is not None:
+            os.close(self._unnamed)
+            self._unnamed = None
+        _remove(self._path)
+
+
+def _remove(part: Path) -> None:
+    if part.is_dir():
+        shutil.rmtree(part, ignore_errors=True)
+    else:
         part.unlink(missing_ok=True)
-
-
-def write_whole(part: Path, data: bytes) -> None:
-    """On Linux the file gets its name only when it is whole, so that a kill while writing leaves nothing."""
-    if sys.platform == "linux":
-        # Not every file system can. Any other error comes again below.
-        with suppress(OSError), os.fdopen(os.open(part.parent, os.O_TMPFILE | os.O_WRONLY, 0o666), "wb") as stream:
-            stream.write(data)
-            stream.flush()
-            os.fsync(stream.fileno())
-            os.link(f"/proc/self/fd/{stream.fileno()}", part, src_dir_fd=stream.fileno())  # with it, links are followed
-            return
-    with part.open("wb") as stream:
-        stream.write(data)
-        stream.flush()
-        os.fsync(stream.fileno())
 
 
 @lru_cache(maxsize=256)  # once a folder, or writing many files would take quadratic time
@@ -51,7 +73,7 @@ def _remove_abandoned(folder: Path) -> None:
             with suppress(OSError):
                 is_old = time.time() - part.stat().st_mtime > _SECONDS_UNTIL_ABANDONED
                 if is_old or (found[1] == _MACHINE and _has_ended(int(found[2]))):
-                    part.unlink()
+                    _remove(part)
 
 
 def _has_ended(process: int) -> bool:
