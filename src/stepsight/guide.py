@@ -63,6 +63,8 @@ class Photo:
     """Why it is at no step: "icon", "badge", "teaser", "navigation", "script", or a notebook cell's "output"."""
     repair: str = field(default="", compare=False)
     """What to write in place of `name` to mend the flaw, where that is sure."""
+    unconfirmed: bool = field(default=False, compare=False)
+    """`place` only guessed its step, and the comment that says so is still in the page."""
 
     @property
     def label(self) -> str:
