@@ -3,6 +3,7 @@
 # ruff: noqa: PTH100, PTH112, PTH113
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
@@ -38,17 +39,20 @@ class Reader:
     passed_over: list[tuple[str, str]] = field(default_factory=list)
     """The files and folders that a walk left unread, each with the reason."""
     _found_in: dict[str, Site] = field(default_factory=dict)
+    _procedures: dict[str, set[int | None]] = field(default_factory=dict)
+    """By a page's absolute path: those that were asked for, and None for the whole page."""
 
     def __post_init__(self) -> None:
         self._site = Site(self.settings.site_root)
 
     def files(self, paths: Iterable[str], on_error: OnError) -> list[str]:
         files: dict[str, str] = {}
-        for path in paths:
+        for path, number in map(split_procedure, paths):
             is_folder = os.path.isdir(path)
             if not self.settings.excludes(os.path.abspath(path) + "/" * is_folder):
                 for file in self._walk(path, on_error) if is_folder else [path]:
-                    files.setdefault(os.path.abspath(file), file)
+                    files.setdefault(absolute := os.path.abspath(file), file)
+                    self._procedures.setdefault(absolute, set()).add(number)
         return list(files.values())
 
     def guides(self, file: str, on_error: OnError) -> Iterator[Guide]:
@@ -65,6 +69,8 @@ class Reader:
     def page(self, file: str, on_error: OnError) -> Page:
         """A page that the user names is taken for a guide, if it has any steps. Raises `InputError`."""
         read = read_page(file, on_error, self.site_of(file), self.settings.photos_stand)
+        if None not in (numbers := self._procedures.get(os.path.abspath(file), {None})):
+            read = read.only(sorted(number or 0 for number in numbers))
         return read if file in self._found_in else replace(read, why_no_guide="" if read.procedures else "no steps")
 
     def site_of(self, file: str) -> Site:
@@ -110,6 +116,12 @@ def _why_unread(file: Path) -> str:
     if file.suffix.lower() == ".docx" and not find_spec("docx"):
         return "Word files need the full install"
     return NOT_READ.get(file.suffix.lower(), "")
+
+
+def split_procedure(name: str) -> tuple[str, int | None]:
+    """The page and the number in `page.md#2`. A file that really has that name wins."""
+    found = re.fullmatch(r"(.+)#(\d{1,9})", name, re.S | re.A)
+    return (found[1], int(found[2])) if found and not os.path.lexists(name) and is_page(found[1]) else (name, None)
 
 
 def is_page(file: str) -> bool:

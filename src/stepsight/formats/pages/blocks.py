@@ -87,6 +87,7 @@ class Block:
     remark: bool = False
     """A note, quote, code or table, which goes with the text before it."""
     silenced: frozenset[str] = frozenset()
+    unconfirmed: bool = False
     terms: tuple[str, ...] = ()
     inline: bool = False
     alternative: str = ""

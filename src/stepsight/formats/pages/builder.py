@@ -167,7 +167,7 @@ class Builder:
             self.flush()
             block = self._add(Kind.PHOTO, shown.alt or "")
         block.shown = replace(shown, ornament=ornament) if ornament else shown
-        block.silenced = self.comments.silence_next_photo()
+        self.comments.apply_to(block)
         block.line += shown.lines_down
         block.item = block.item if in_item else None
         block.alternative = " / ".join(filter(None, (self._alternative[1], inside.tab)))

@@ -1,8 +1,9 @@
 """One page to its guides."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 
 from stepsight import limits
@@ -34,6 +35,8 @@ class Page:
     """Empty if it gives instructions, which nearly any text would seem to, if asked for its steps."""
     pictures: tuple[Photo, ...]
     """Every picture that it shows, at a step or not, in the page's order."""
+    numbers: tuple[int, ...] = ()
+    """Those of its procedures, where only some were asked for."""
 
     @property
     def is_guide(self) -> bool:
@@ -43,11 +46,21 @@ class Page:
     def guides(self) -> list[Guide]:
         """Made on demand: a long page that is no guide need not keep to a guide's limits."""
         guides = []
-        for number, (title, ways) in enumerate(self.procedures, 1):
+        for number, (title, ways) in zip(self.numbers or count(1), self.procedures, strict=False):
             identifier = f"{self.name}#{number}" if number > 1 else self.name
             first, *others = (Guide(identifier, title, s, file=Path(self.name), line=s[0].line) for s in ways)
             guides.append(replace(first, other_readings=tuple(others)))
         return guides
+
+    def only(self, numbers: Sequence[int]) -> "Page":
+        """With these procedures, counted from 1, and their pictures."""
+        for number in numbers:
+            if not 1 <= number <= len(self.procedures):
+                raise InputError(f"{self.name}#{number}: no such procedure; the page has {len(self.procedures)}")
+        chosen = [self.procedures[number - 1] for number in numbers]
+        shown = {photo for _, ways in chosen for steps in ways for step in steps for photo in step.photos}
+        pictures = tuple(photo for photo in self.pictures if photo in shown)
+        return replace(self, procedures=chosen, pictures=pictures, numbers=tuple(numbers))
 
 
 def read_page(

@@ -28,6 +28,7 @@ class Pictures:
                 line=line,
                 place=place,
                 silenced=block.silenced | self._document.silenced,
+                unconfirmed=block.unconfirmed,
                 alt=shown.alt,
                 caption=self._captions.get(block, shown.title),
                 width=shown.width,
