@@ -78,8 +78,8 @@ class Tasks:
             yield Outcome("quiet", guide.id, not self._flagged(guide, threshold))
 
     def _flagged(self, guide: Guide, threshold: float) -> set[str]:
-        verdict = Checker(self.model, threshold, SiteSettings()).verdict(guide, self.features)
-        return {finding.photo for finding in verdict.findings}
+        result = Checker(self.model, threshold, SiteSettings()).check(guide, self.features)
+        return {finding.photo for finding in result.findings}
 
     def _guides(self, name: str) -> list[Guide]:
         guides = read_guides_file(self.split / f"{name}.jsonl")

@@ -50,14 +50,12 @@ class Training:
         self.rolls = [(task, guide) for task in PLACING for guide in guides[task]]
         checker = Checker(self.local, DEFAULT_THRESHOLD, SiteSettings())
         published = [
-            (task, guide.id, checker.examinations(guide, self.features)[0].shown)
+            (task, guide.id, checker.examination(guide, self.features).comparison)
             for task in ("swapped", "misplaced", "foreign", "quiet")
             for guide in guides[task]
         ]
         recorded = JudgedAffinityModel(self.local, Session(Judge(answers=RECORDED), lambda _: None))
-        self.published = [
-            case for case in published if recorded.review(case[2].steps, case[2].placed, self.features).judged
-        ]
+        self.published = [case for case in published if self._review(recorded, case[2]).judged]
         print(f"Left out, with no recorded answer: {len(published) - len(self.published)} of {len(published)} checks")
         self.questions = read_questions(folder / "questions.json", folder / "images")
         self.sessions = {}
@@ -82,13 +80,17 @@ class Training:
             found["questions"].append((chance, of_choices.argmax() == question.answer))
         return found
 
+    def _review(self, model, shown):
+        pictures = [self.features.picture(use.photo) for use in shown.uses]
+        return model.review(shown.steps, list(zip(shown.at.tolist(), pictures, strict=True)), self.features)
+
     def _checked(self, model, task, name, shown):
-        evidence, at = model.review(shown.steps, shown.placed, self.features), np.array([n for n, _ in shown.placed])
+        evidence, at = self._review(model, shown), shown.at
         flagged = {fault.photo for fault in faults_in(evidence, at, DEFAULT_THRESHOLD)}
         untouched, repairs = log_chances(evidence.fit, evidence.cover, evidence.links, np.eye(len(shown.steps))[at])
         if task == "quiet":
             return np.exp(untouched), not flagged
-        planted = [row for row, (_, photo) in enumerate(shown.photos) if photo.name in self.cases.faults[task][name]]
+        planted = [row for row, use in enumerate(shown.uses) if use.photo.name in self.cases.faults[task][name]]
         wrong = 2 * np.exp(repairs.swap).sum(1) + np.exp(repairs.move).sum(1) + np.exp(repairs.remove)
         return wrong[planted].max(initial=0), not flagged.isdisjoint(planted)
 

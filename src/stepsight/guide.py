@@ -9,9 +9,11 @@ from typing import Any
 from stepsight import limits
 from stepsight.errors import InputError
 
-DEFAULT_KINDS = ("missing", "unreadable", "duplicate", "swapped", "misplaced", "foreign", "contradicts")
-OPT_IN_KINDS = ("unused", "no-alt", "oversized", "location", "private", "stale", "outdated", "untranslated")
-FINDING_KINDS = DEFAULT_KINDS + OPT_IN_KINDS
+FINDING_KINDS = (
+    *("missing", "unreadable", "duplicate", "swapped", "misplaced", "foreign", "outdated", "contradicts"),
+    *("unconfirmed", "unused", "no-alt", "oversized", "location", "private", "stale", "untranslated"),
+)
+"""The names that pages, settings and baselines may use. Each is a rule in `checking.rules`."""
 
 
 @dataclass(frozen=True)

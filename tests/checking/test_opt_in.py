@@ -109,3 +109,8 @@ def test_private_data_is_reported_and_never_shown(site):
     assert finding.message == "form.png seems to show an e-mail address (top left)."
     report = run("check", ".", "--no-model", "--select", "private", "--format", "html").stdout
     assert "form.png seems" in report and "bloggs" not in report and "<img" not in report
+    write(site / "q.md", "![](./FORM.png)\n")  # its likely file is the private one
+    run("check", "p.md", "--no-model", "--select", "private", "--write-baseline", "known.json")
+    for options in ((), ("--baseline", "known.json")):
+        report = run("check", ".", "--no-model", "--select", "private", "--format", "html", *options).stdout
+        assert "probably meant" in report and "<img" not in report

@@ -5,7 +5,8 @@ from fakes import ColourModel, colour_photo
 from sites import rows, run, scene, steps_page, write
 
 from stepsight import StepsightError, check
-from stepsight.checking.kinds import duplicate
+from stepsight.checking.checker import Checker
+from stepsight.formats.reading import Reader
 
 POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize 1\n"
 
@@ -93,8 +94,8 @@ def test_changed_since_checks_what_a_branch_touches(site, commit):
 
 
 def test_a_quiet_page_is_examined_again_when_anything_that_it_rests_on_changes(site, monkeypatch):
-    examined, find = [], duplicate.find
-    monkeypatch.setattr(duplicate, "find", lambda exams: examined.append(1) or find(exams))
+    examined, examine = [], Checker.examination
+    monkeypatch.setattr(Checker, "examination", lambda *given: examined.append(1) or examine(*given))
 
     def outcome(**options):
         examined.clear()
@@ -116,3 +117,44 @@ def test_a_quiet_page_is_examined_again_when_anything_that_it_rests_on_changes(s
     assert outcome() == ([], False, 3)
     write(page, steps_page("a.jpg", "b.jpg", "B.jpg"))
     assert outcome()[0] == ["missing"]
+
+
+def test_a_run_that_read_no_page_fails_and_writes_nothing(site):
+    write(site / "p.md", "![](gone.jpg)")
+    outputs = ("--no-model", "--write-baseline", "known.json", "-o", "found.txt")
+    assert run("check", ".", *outputs).exit_code == 0
+    write(site / "stepsight.toml", 'exclude = ["*.md"]')
+    for path in (".", "dosc"):
+        result = run("check", path, *outputs)
+        assert result.exit_code == 2 and ("no page was read" in result.stderr) == (path == ".")
+        assert all("gone.jpg" in (site / name).read_text() for name in ("known.json", "found.txt"))
+
+
+@pytest.mark.parametrize("option", ["--write-baseline", "-o"])
+@pytest.mark.parametrize("checked", [".", "p.md", "q.md"])
+def test_no_output_replaces_a_page(site, option, checked):
+    for name in ("p.md", "q.md"):
+        write(site / name, "![](gone.jpg)")
+    assert run("check", checked, "--no-model", option, "p.md").exit_code == 2
+    assert (site / "p.md").read_text() == "![](gone.jpg)"
+
+
+def test_an_output_replaces_an_earlier_one_of_any_format(site):
+    write(site / "p.md", "![](B.jpg)")
+    for options in [*(("--format", name) for name in ("text", "jsonl", "github", "sarif", "html")), ("--diff",), ()]:
+        assert run("check", "p.md", "--no-model", "-o", "found", *options).exit_code == 1
+
+
+@pytest.mark.parametrize(("owner", "method"), [(Reader, "page"), (Checker, "check")])
+def test_a_bug_on_one_page_does_not_end_the_run(site, monkeypatch, owner, method):
+    real = getattr(owner, method)
+
+    def buggy(self, page, *rest):
+        return [][0] if getattr(page, "id", page).endswith("a.md") else real(self, page, *rest)
+
+    monkeypatch.setattr(owner, method, buggy)
+    for name in "ab":
+        write(site / f"{name}.md", "![](gone.jpg)")
+    result = run("check", ".", "--no-model")
+    assert result.exit_code == 2 and result.stdout.startswith("b.md:1: missing")
+    assert "a.md: not checked: unexpected IndexError" in result.stderr and "Could not be read: 1 page" in result.stderr

@@ -177,7 +177,7 @@ def test_a_comment_silences_in_other_formats(site, name, text):
         ("pyproject.toml", "[tool.other]\nignore = 1", ["missing", "duplicate"]),
         ("stepsight.toml", "threshold = 0.99", ["missing"]),
         ("stepsight.toml", 'version = "1"\nthreshold = 0.99', ["missing"]),
-        ("stepsight.toml", 'exclude = ["docs/"]', []),
+        ("stepsight.toml", 'exclude = ["x.jpg"]', ["duplicate"]),
         ("stepsight.toml", '[ignore-files]\n"docs/*.md" = ["duplicate"]', ["missing"]),
         ("stepsight.toml", '[ignore-files]\n"x.*" = ["all"]', ["duplicate"]),
     ],

@@ -1,19 +1,39 @@
+import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from stepsight.api.arguments import ModelLike, Paths, StrPath, chosen_model, model_name, model_options, optional_path
-from stepsight.api.check_run import CheckRun, CheckSettings
+from stepsight.api.arguments import (
+    ModelLike,
+    Paths,
+    StrPath,
+    chosen_model,
+    each_path,
+    model_name,
+    model_options,
+    optional_path,
+)
+from stepsight.api.check_job import CheckJob
 from stepsight.api.jobs import affinity_model
-from stepsight.api.judging import judging
-from stepsight.checking.findings import CheckSummary, Finding, PassedOver
+from stepsight.api.judging import judging, may_write, run_judged
+from stepsight.api.sites import by_settings
+from stepsight.checking.findings import CheckResult, CheckSummary, Finding, PassedOver
+from stepsight.checking.run import Options, Run
+from stepsight.checking.site_check import SiteCheck
 from stepsight.errors import OnError, StepsightError, fail
+from stepsight.features.judge.session import Session
 from stepsight.features.judge.settings import Judge
+from stepsight.formats.sites import baseline as baselines
 from stepsight.formats.sites.remote import Downloads
 from stepsight.formats.sites.settings import kinds_named
+from stepsight.formats.writing import Inputs, Kind, Writer
 from stepsight.models import DEFAULT_MODEL
 from stepsight.models.base import ModelOptions
+
+log = logging.getLogger(__name__)
+
+BASELINE = Kind("a baseline", rb'.*"stepsight_baseline"')
 
 
 def check(
@@ -61,33 +81,49 @@ def check(
         raise StepsightError(f"{'--judge' if judge else '--thorough'} cannot go with --no-model")
     model, options = chosen_model(model, thorough), model_options(exact, device, photo_encoder, text_encoder)
     kept: list[Finding] = []
+    given = list(each_path(paths))
     with _downloading(fetch_remote) as downloads, judging(judge, on_error) as session:
-        settings = CheckSettings(
+
+        def run_engine(site: SiteCheck, files: list[str], on_error: OnError) -> Iterator[CheckResult]:
+            job, output = CheckJob(site, "" if model is None else model_name(model)), optional_path(shard_output)
+            return run_judged(job, files, session, engine=engine, address=address, output=output, on_error=on_error)
+
+        asked = Options(
             model=None if model is None else affinity_model(model, options, session),
-            judge=session,
-            model_name="" if model is None else model_name(model),
             model_key=None if judge else _model_key(model, options),
             threshold=threshold,
             select=kinds_named(_each_kind(select), "--select"),
             changed_since=changed_since,
-            fix=fix,
+            fix=fix and not (judge and judge.dry_run),
             baseline=optional_path(baseline),
             write_baseline=optional_path(write_baseline),
-            photos_stand=photos_stand,
-            site_root=optional_path(site_root),
-            config=optional_path(config),
-            engine=engine,
-            address=address,
-            shard_output=optional_path(shard_output),
+            keeps_shards=shard_output is not None,
+            fetch=downloads.fetch if downloads else None,
             on_diff=on_diff,
             on_passed_over=on_passed_over,
             on_error=on_error,
         )
-        run = CheckRun(settings, downloads)
-        for finding in run.findings(paths):
-            (on_finding or kept.append)(finding)
+        run = Run(asked, run_engine, CheckSummary(local_copy=downloads.file_of if downloads else None))
+        with _recording(run, [*given, config], session):
+            for finding in run.findings(by_settings(given, config, site_root, photos_stand)):
+                (on_finding or kept.append)(finding)
         on_summary(run.summary)
     return kept
+
+
+@contextmanager
+def _recording(run: Run, inputs: Inputs, session: Session | None) -> Iterator[None]:
+    """Writes the baseline, if one was asked for and the run saw all that it should have."""
+    with Writer(inputs=inputs) as writer:
+        file = run.asked.write_baseline and writer.file(run.asked.write_baseline, BASELINE)
+        yield
+        if not file or not may_write(session, file.path):
+            return
+        if run.errors:
+            log.warning("%s: not written, since the run had errors", file.path)
+            return
+        baselines.write_baseline(file.path, run.recorded)
+    log.info("Recorded in %s. Pass it as --baseline, or name it in the settings.", file.path)
 
 
 def _model_key(model: ModelLike | None, options: ModelOptions) -> str | None:

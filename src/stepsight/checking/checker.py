@@ -1,22 +1,25 @@
-"""Looks for each kind of finding in a page or a guide, and keeps those that are sure enough and not silenced."""
+"""Runs the rules over a page or a guide, and keeps the findings that are sure enough and not silenced."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from importlib import import_module
+from functools import cached_property
 
+from stepsight.checking.comparison import Comparison
+from stepsight.checking.context import absolute
 from stepsight.checking.duplicates import SKETCH
-from stepsight.checking.examination import WRONG_STEP_KINDS, Examination, Suspicion
-from stepsight.checking.findings import Finding, PassedOver, Verdict
+from stepsight.checking.examination import WRONG_STEP_KINDS, Examination
+from stepsight.checking.findings import CheckResult, Finding, PassedOver
 from stepsight.checking.inventory import Fetch, Inventory
-from stepsight.checking.kinds import across_procedures, broken, duplicate, wrong_step
 from stepsight.checking.parts import WholePage
 from stepsight.checking.quiet_pages import QuietPage
 from stepsight.checking.readings import best_reading
-from stepsight.checking.surroundings import absolute
+from stepsight.checking.rules import duplicate, private, rules_for
+from stepsight.checking.rules.rule import Rule
+from stepsight.checking.uses import uses_in
 from stepsight.features.store import Features, Need
 from stepsight.formats.sites.settings import SiteSettings
-from stepsight.guide import OPT_IN_KINDS, Guide, Photo
+from stepsight.guide import Guide, Photo
 from stepsight.models.base import AffinityModel
 
 WORTH_A_LOOK = 0.05
@@ -36,109 +39,109 @@ class Checker:
     model_key: str | None = None
     """All that decides the model's scores, besides this package. None where that is not known, as of a plug-in."""
 
+    @property
+    def rules(self) -> list[Rule]:
+        return rules_for(self.settings, self.model is not None)
+
     def needs(self, guide: Guide, features: Features) -> Iterator[Need]:
         """A page's are left to its own turn, when it is known whether it changed and which photos a model is shown."""
         if isinstance(guide, WholePage):
             return
-        inventory = Inventory(guide, features)
-        yield from ((SKETCH, picture) for picture in inventory.pictures.values())
-        if self.model:
-            exam = Examination(guide, inventory, features, self.model, self.threshold, self.settings)
-            shown = inventory.comparison(guide, lambda placed: exam.silenced(placed[1]) >= WRONG_STEP_KINDS)
-            if len(shown.steps) > 1 and shown.placed:
-                yield from self.model.affinity_needs(shown.steps, [picture for _, picture in shown.placed])
+        pictures = Inventory(guide, features).pictures
+        yield from ((SKETCH, picture) for picture in pictures.values())
+        uses = [use for use in uses_in(guide) if use.photo in pictures and not use.is_cover]
+        uses = [use for use in uses if not self.settings.silenced([guide.file, use.photo.path]) >= WRONG_STEP_KINDS]
+        if self.model and uses and len(steps := Comparison.of([guide], uses).steps) > 1:
+            yield from self.model.affinity_needs(steps, [pictures[use.photo] for use in uses])
 
-    def verdict(self, guide: Guide, features: Features) -> Verdict:
+    def check(self, guide: Guide, features: Features) -> CheckResult:
         inventory = Inventory(guide, features, self.fetch)
         quiet = self._as_quiet_page(guide, inventory, features)
         if quiet and (known := quiet.recall()):
             return known
-        exams = self.examinations(guide, features, inventory)
-        suspicions, counts = list(self._suspicions(exams)), self._account(guide, exams)
-        if quiet and not suspicions:
-            quiet.remember(counts)
-        findings: list[Finding] = []
-        doubts: list[Finding] = []
-        silenced = 0
-        for finding, photos in suspicions:
-            is_sure = finding.confidence >= self.threshold
-            if any(finding.kind in exams[0].silenced(photo) for photo in photos):
-                silenced += is_sure
-            elif is_sure or (isinstance(guide, WholePage) and _is_worth_a_look(finding)):
-                (findings if is_sure else doubts).append(finding)
-        return replace(counts, findings=_in_order(findings), doubts=_in_order(doubts), silenced=silenced)
+        exam = self.examination(guide, features, inventory)
+        found = [finding for rule in self.rules for finding in rule.find(exam)]
+        wanted = _not_silenced(found, exam)
+        sure = [finding for finding in wanted if finding.confidence >= self.threshold]
+        doubts = [f for f in wanted if exam.context and f.confidence < self.threshold and _is_worth_a_look(f)]
+        result = replace(
+            self._account(exam),
+            findings=_in_order(sure),
+            doubts=_in_order(doubts),
+            silenced=sum(finding.confidence >= self.threshold for finding in found) - len(sure),
+            private_files=tuple(f.path or f.photo for f in found if f.kind == private.RULE.name),
+        )
+        if quiet and not found:
+            quiet.remember(result)
+        return result
 
-    def examinations(self, guide: Guide, features: Features, inventory: Inventory | None = None) -> list[Examination]:
-        """One for a guide, and one for each part of a page."""
+    def examination(self, guide: Guide, features: Features, inventory: Inventory | None = None) -> Examination:
         inventory = inventory or Inventory(guide, features, self.fetch)
         inventory.decode()
         page = guide if isinstance(guide, WholePage) else None
-        around, is_guide = page.around if page else None, not page or page.around.page.is_guide
-        parts = page.sections() if page else [guide]
-        if self.model and is_guide and not (around and around.follows_original):
-            parts = [best_reading(part, inventory, self.model, features) for part in parts]
-        least = min(self.threshold, WORTH_A_LOOK) if page else self.threshold
-        return [
-            Examination(part, inventory, features, self.model, least, self.settings, around, is_procedure)
-            for group, is_procedure in ((parts, is_guide), (page.rest(parts) if page else [], False))
-            for part in group
-        ]
+        context, procedures = page.context if page else None, page.sections() if page else [guide]
+        if self.model and not (context and (not context.page.is_guide or context.follows_original)):
+            procedures = [best_reading(part, inventory, self.model, features) for part in procedures]
+        return Examination(
+            procedures=procedures,
+            rest=page.rest(procedures) if page else [],
+            inventory=inventory,
+            features=features,
+            model=self.model,
+            least=min(self.threshold, WORTH_A_LOOK) if page else self.threshold,
+            settings=self.settings,
+            context=context,
+        )
+
+    @cached_property
+    def _runs_only_defaults(self) -> bool:
+        return all(rule.is_default for rule in self.rules)
 
     def _as_quiet_page(self, guide: Guide, inventory: Inventory, features: Features) -> QuietPage | None:
-        looks_further = not self.settings.select.isdisjoint(OPT_IN_KINDS)
-        if not isinstance(guide, WholePage) or self.model_key is None or looks_further or not inventory.pictures:
+        if not (isinstance(guide, WholePage) and self.model_key and self._runs_only_defaults and inventory.pictures):
             return None
         silenced = [sorted(self.settings.silenced([guide.file, photo.path])) for _, photo in guide.placed_photos]
-        return QuietPage.of(guide.around, inventory, (self.model_key, self.threshold, silenced), features.cache)
+        causes = (self.model_key, self.threshold, silenced, [rule.name for rule in self.rules])
+        return QuietPage.of(guide.context, inventory, causes, features.cache)
 
-    def _suspicions(self, exams: list[Examination]) -> Iterator[Suspicion]:
-        selected = [kind for kind in OPT_IN_KINDS if kind in self.settings.select and kind != "unused"]
-        opted_in = [import_module(f"{__package__}.kinds.{kind.replace('-', '_')}") for kind in selected]
-        within = [found for exam in exams for kind in (broken, wrong_step, *opted_in) for found in kind.find(exam)]
-        yield from _with_swaps(within, list(across_procedures.find(exams)))
-        yield from duplicate.find(exams)
-
-    def _account(self, guide: Guide, exams: list[Examination]) -> Verdict:
+    def _account(self, exam: Examination) -> CheckResult:
         """What became of each photo."""
-        photos = [photo for exam in exams for _, photo in exam.guide.placed_photos]
-        not_examined = exams[0].inventory.not_examined if exams else {}
-        unseen = Counter(not_examined[photo] for photo in photos if photo in not_examined)
-        compared = [photo for exam in exams if self.model and exam.shown for _, photo in exam.shown.photos]
-        counts = Verdict(
-            examined=len(photos) - unseen.total(),
-            compared=len(compared),
+        not_examined = exam.inventory.not_examined
+        unseen = Counter(not_examined[use.photo] for use in exam.uses if use.photo in not_examined)
+        counts = CheckResult(
+            examined=len(exam.uses) - unseen.total(),
+            compared=len(exam.comparison.uses) if self.model and exam.comparison else 0,
             drawings=unseen["drawings"],
             remote=unseen["remote"],
             embedded=unseen["embedded"],
         )
-        if not isinstance(guide, WholePage):
+        if not exam.context:
             return counts
-        page = guide.around.page
+        page = exam.context.page
         notes = [] if page.is_guide else [PassedOver(page.name, f"no guide: {page.why_no_guide}")]
-        for exam in exams:
-            for _, photo in exam.guide.placed_photos:
-                if photo in not_examined:
-                    notes.append(_note(page.name, photo, f"not examined: {_WHY_NOT_EXAMINED[not_examined[photo]]}"))
-                elif self.model and page.is_guide and (why := exam.why_not_shown(photo)):
-                    notes.append(_note(page.name, photo, f"not compared with the steps: {why}"))
-        files = [str(absolute(photo.path)) for photo in photos if photo.path and "unused" in self.settings.select]
-        guides = sum(exam.is_procedure for exam in exams)
+        for use in exam.uses:
+            if (photo := use.photo) in not_examined:
+                notes.append(_note(page.name, photo, f"not examined: {_WHY_NOT_EXAMINED[not_examined[photo]]}"))
+            elif self.model and page.is_guide and (why := exam.why_not_compared(use)):
+                notes.append(_note(page.name, photo, f"not compared with the steps: {why}"))
+        wants_files = any(rule.find_in_site for rule in self.rules)
+        guides = len(exam.procedures) * page.is_guide
         return replace(
             counts,
             is_page=True,
             guides=guides,
             other_pages=int(not guides),
             passed_over=tuple(notes),
-            files_shown=tuple(files),
+            files_shown=tuple(str(absolute(use.photo.path)) for use in exam.uses if wants_files and use.photo.path),
         )
 
 
-def _with_swaps(within: list[Suspicion], swaps: list[Suspicion]) -> list[Suspicion]:
-    """A picture gets one reason for being at the wrong step: the surer."""
-    doubted = {photos[0]: finding.confidence for finding, photos in within if finding.kind in WRONG_STEP_KINDS}
-    surer = [swap for swap in swaps if all(swap.finding.confidence > doubted.get(photo, 0) for photo in swap.photos)]
-    explained = {swap.photos[0] for swap in surer}
-    return surer + [one for one in within if one.finding.kind not in WRONG_STEP_KINDS or one.photos[0] not in explained]
+def _not_silenced(findings: list[Finding], exam: Examination) -> list[Finding]:
+    """Silencing one picture of a pair silences the pair."""
+    silenced: dict[tuple[str | None, int | None], set[str]] = defaultdict(set)
+    for use in exam.uses if findings else ():
+        silenced[use.photo.label, use.photo.line] |= exam.silenced(use.photo)
+    return [f for f in findings if not any(f.kind in silenced[one.photo, one.line] for one in (f, f.other) if one)]
 
 
 def _is_worth_a_look(finding: Finding) -> bool:

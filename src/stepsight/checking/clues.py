@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stepsight.checking.inventory import Comparison
+from stepsight.checking.comparison import Comparison
+from stepsight.checking.context import Context
 from stepsight.checking.names import Vocabulary, description_of, numbered, stem_of
-from stepsight.checking.surroundings import Surroundings
 from stepsight.features.encoder import Array
 from stepsight.guide import Photo
 
@@ -32,8 +32,8 @@ class Clues:
     """The page that this one translates has it there."""
 
     @classmethod
-    def of(cls, shown: Comparison, around: Surroundings | None) -> "Clues":
-        photos, at = [photo for _, photo in shown.photos], [step for step, _ in shown.placed]
+    def of(cls, shown: Comparison, context: Context | None) -> "Clues":
+        photos, at = [use.photo for use in shown.uses], shown.at.tolist()
         stems, descriptions = list(map(stem_of, photos)), list(map(description_of, photos))
         texts = [step.words for step in shown.steps]
         described = [""] * len(texts)
@@ -45,7 +45,7 @@ class Clues:
             by_text.shares(descriptions, texts),
             Vocabulary(described).shares(stems, described),
             _in_sequence(stems, at, len(texts)),
-            _as_in_the_original(photos, at, len(texts), around),
+            _as_in_the_original(photos, at, len(texts), context),
         )
 
 
@@ -84,11 +84,11 @@ def _longest_rise(numbers: Sequence[tuple[int, ...]]) -> list[int]:
     return rise[::-1]
 
 
-def _as_in_the_original(photos: Sequence[Photo], at: Sequence[int], steps: int, around: Surroundings | None) -> Array:
+def _as_in_the_original(photos: Sequence[Photo], at: Sequence[int], steps: int, context: Context | None) -> Array:
     fits = np.zeros((len(photos), steps))
-    if around and around.original:
+    if context and context.original:
         rows = {stem_of(photo): row for row, photo in enumerate(photos)}
         for photo, step in zip(photos, at, strict=True):
-            if (twin := around.counterpart_in(around.original, photo)) and stem_of(twin) in rows:
+            if (twin := context.counterpart_in(context.original, photo)) and stem_of(twin) in rows:
                 fits[rows[stem_of(twin)], step] = 1
     return fits

@@ -1,14 +1,16 @@
-"""The evidence about one guide, which the kinds of finding share."""
+"""The evidence about one page, or one guide of a guides file, which the rules share. Each part is made on demand."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, TypeVar
 
+from stepsight import limits
+from stepsight.checking.comparison import Comparison
+from stepsight.checking.context import Context
 from stepsight.checking.duplicates import find_duplicates
-from stepsight.checking.findings import Finding
-from stepsight.checking.inventory import Comparison, Inventory, Placed, covers
-from stepsight.checking.messages import Messages
-from stepsight.checking.surroundings import Surroundings
+from stepsight.checking.inventory import Inventory
+from stepsight.checking.uses import Use, uses_in
 from stepsight.features.store import Features
 from stepsight.formats.sites.settings import SiteSettings
 from stepsight.guide import Guide, Photo
@@ -16,80 +18,89 @@ from stepsight.models.base import AffinityModel
 
 WRONG_STEP_KINDS = frozenset({"swapped", "misplaced", "foreign"})
 
-
-class Suspicion(NamedTuple):
-    finding: Finding
-    photos: list[Photo]
-    """Those that it is about. Silencing one of them silences it."""
+_Shared = TypeVar("_Shared")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Examination:
-    guide: Guide
+    procedures: Sequence[Guide]
+    """A page that is no guide has them too: they say what text stands by each picture."""
+    rest: Sequence[Guide] = ()
+    """Holds the pictures that stand by no text, such as icons and badges."""
     inventory: Inventory
     features: Features
     model: AffinityModel | None
-    threshold: float
+    least: float
+    """No finding below this confidence is wanted."""
     settings: SiteSettings
-    around: Surroundings | None = None
+    context: Context | None = None
     """None for a guide of a guides file."""
-    is_procedure: bool = True
-    """False for the parts of a page that give no instructions."""
+    _shared: dict[object, Any] = field(default_factory=dict)
+
+    def shared(self, work: Callable[["Examination"], _Shared]) -> _Shared:
+        """Does the work once, for all the rules that ask for it."""
+        if work not in self._shared:
+            self._shared[work] = work(self)
+        return self._shared[work]  # type: ignore[no-any-return]
+
+    @property
+    def is_guide(self) -> bool:
+        return not self.context or self.context.page.is_guide
 
     @cached_property
-    def say(self) -> Messages:
-        return Messages(self.guide)
+    def uses(self) -> list[Use]:
+        return [use for guide in (*self.procedures, *self.rest) for use in uses_in(guide)]
 
     @cached_property
-    def repeats(self) -> list[list[Placed]]:
-        """Each group of photos that show the same."""
-        photos = self.readable
-        groups = find_duplicates([self.inventory.pictures[photo] for _, photo in photos], self.features)
-        return [[photos[index] for index in group] for group in groups]
+    def readable(self) -> list[Use]:
+        return [use for use in self.uses if use.photo in self.inventory.pictures]
 
     @cached_property
-    def readable(self) -> list[Placed]:
-        return [placed for placed in self.guide.placed_photos if placed[1] in self.inventory.pictures]
+    def repeats(self) -> list[list[Use]]:
+        """Each group of uses that show the same."""
+        groups = find_duplicates([self.inventory.pictures[use.photo] for use in self.readable], self.features)
+        return [[self.readable[index] for index in group] for group in groups]
 
     @cached_property
-    def shown(self) -> Comparison | None:
-        """What a model is shown, or None where there is nothing to compare."""
-        if not self.is_procedure or self._is_in_pieces or (self.around and self.around.follows_original):
-            return None
-        shown = self.inventory.comparison(self.guide, lambda placed: placed[1] in self._unfit)
-        return shown if len(shown.steps) > 1 and shown.placed else None
+    def comparison(self) -> Comparison | None:
+        """None where there is nothing to compare."""
+        uses = [use for use in self.readable if not self._why_left_out(use)]
+        shown = Comparison.of(self.procedures, uses)
+        return shown if uses and 1 < len(shown.places) <= limits.STEPS_PER_GUIDE else None
 
-    def why_not_shown(self, photo: Photo) -> str:
-        """Empty for a photo that a model is shown, and for a broken one, which has its finding."""
-        if photo in self.inventory.broken or (self.shown and any(photo == own for _, own in self.shown.photos)):
+    def why_not_compared(self, use: Use) -> str:
+        """Empty for a picture that is compared with the steps, and for a broken one, which has its finding."""
+        if use.photo in self.inventory.broken:
             return ""
-        if not self.is_procedure:
-            return f"it stands at no step ({photo.ornament})" if photo.ornament else "it stands at no step"
-        if self.around and self.around.original and self.around.follows_original:
-            return f"it is compared in {self.around.original.name}, which this page translates"
-        if self._is_in_pieces:
-            return "most photos of its guide are broken"
-        if any(photo == cover for _, cover in covers(self.guide)):
-            return "it is a cover, or stands in an introduction or a list of parts"
-        return self._unfit.get(photo, "its guide has a single step")
+        return self._why_left_out(use) or ("" if self.comparison else "its page has a single step, or too many")
 
     def silenced(self, photo: Photo) -> frozenset[str]:
-        return photo.silenced | self.settings.silenced([self.guide.file, photo.path])
+        return photo.silenced | self.settings.silenced([self.uses[0].guide.file, photo.path])
+
+    def _why_left_out(self, use: Use) -> str:
+        photo, context = use.photo, self.context
+        if not self.is_guide or any(use.guide is guide for guide in self.rest):
+            return f"it stands at no step ({photo.ornament})" if photo.ornament else "it stands at no step"
+        if context and context.original and context.follows_original:
+            return f"it is compared in {context.original.name}, which this page translates"
+        if self._is_in_pieces:
+            return "most photos of its page are broken"
+        if photo.unconfirmed:
+            return "its place is not confirmed"
+        if use.is_cover:
+            return "it is a cover, or stands in an introduction or a list of parts"
+        if photo in self.inventory.icons:
+            return "it is an icon"
+        if self.silenced(photo) >= WRONG_STEP_KINDS:
+            return "it is silenced"
+        return "its page repeats it" if use in self._repeated else ""
 
     @cached_property
     def _is_in_pieces(self) -> bool:
-        """What is left is then no fair picture of the guide."""
-        return sum(photo in self.inventory.broken for _, photo in self.guide.placed_photos) > len(self.readable)
+        """What is left is then no fair picture of the page."""
+        return sum(use.photo in self.inventory.broken for use in self.uses) > len(self.readable)
 
     @cached_property
-    def _unfit(self) -> dict[Photo, str]:
-        on_top = set(covers(self.guide))
-        at_steps = ([photo for index, photo in group if (index, photo) not in on_top] for group in self.repeats)
-        # Which of two copies is the wrong one is the duplicate's business.
-        unfit = {photo: "its guide repeats it" for group in at_steps if len(group) > 1 for photo in group}
-        for _, photo in self.readable:
-            if photo in self.inventory.icons:
-                unfit[photo] = "it is an icon"
-            elif self.silenced(photo) >= WRONG_STEP_KINDS:
-                unfit[photo] = "it is silenced"
-        return unfit
+    def _repeated(self) -> set[Use]:
+        at_steps = ([use for use in group if not use.is_cover] for group in self.repeats)
+        return {use for group in at_steps if len(group) > 1 for use in group}

@@ -6,7 +6,6 @@ from typing import Literal
 
 import numpy as np
 
-from stepsight.align.arrays import log_normalised
 from stepsight.align.repairs import REPAIR_SHARES, log_chances
 from stepsight.features.encoder import Array
 from stepsight.features.store import Features, Picture
@@ -74,14 +73,3 @@ def faults_in(
             kept = np.delete(kept, row)
             faults.append(Fault("foreign", photo, confidence))
     return faults
-
-
-def log_fit(
-    steps: Sequence[Instruction], placed: Sequence[tuple[int, Picture]], model: AffinityModel, features: Features
-) -> float:
-    """How much better than chance the photos fit their steps, for comparing two readings of one page."""
-    if not placed:
-        return 0.0
-    fit = model.evidence(steps, [picture for _, picture in placed], features, Reading.PUBLISHED).fit
-    at_own_steps = log_normalised(fit[:, :-1])[np.arange(len(placed)), [step for step, _ in placed]]
-    return float((at_own_steps + np.log(len(steps))).sum())

@@ -15,6 +15,11 @@ class Counterpart:
     photo: str | None = None
     line: int | None = None
     path: str | None = None
+    guide: str = ""
+    """The procedure that `step` counts in, which may be another of the same page."""
+    heading: str = ""
+    alt: str | None = None
+    place: str | None = None
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,7 @@ class Finding:
     photo: str
     """As the page names it."""
     kind: str
-    """missing, unreadable, duplicate, swapped, misplaced, foreign or contradicts, or one that was selected."""
+    """The name of its rule, such as "missing" or "outdated"."""
     confidence: float
     message: str
     repair: str
@@ -48,6 +53,12 @@ class Finding:
     """That file is so sure that `--fix` links it."""
     judged: bool | None = None
     """Whether the judge answered. None where none was named."""
+    heading: str = ""
+    """The step's title, else that of its procedure."""
+    alt: str | None = None
+    """The picture's alt text, else its caption."""
+    boxes: tuple[tuple[float, ...], ...] = ()
+    """Around the words that it is about: left, top, right and bottom, as shares of the picture's width and height."""
 
 
 class PassedOver(NamedTuple):
@@ -58,7 +69,7 @@ class PassedOver(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Verdict:
+class CheckResult:
     """The findings of a page or a guide, and how much of it was looked at. The counts are `CheckSummary`'s."""
 
     findings: tuple[Finding, ...] = ()
@@ -75,22 +86,25 @@ class Verdict:
     doubts: tuple[Finding, ...] = ()
     passed_over: tuple[PassedOver, ...] = ()
     files_shown: tuple[str, ...] = ()
-    """Filled only where unused files are looked for."""
+    """Filled only where a rule looks at the whole site."""
+    private_files: tuple[str, ...] = ()
+    """Those that seem to show private data, also where the finding is silenced."""
 
     @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "Verdict":
+    def from_json(cls, stored: dict[str, Any]) -> "CheckResult":
         lists: dict[str, Any] = {
             "findings": tuple(map(_finding, stored["findings"])),
             "doubts": tuple(map(_finding, stored.get("doubts", ()))),
             "passed_over": tuple(PassedOver(*row) for row in stored.get("passed_over", ())),
             "files_shown": tuple(stored.get("files_shown", ())),
+            "private_files": tuple(stored.get("private_files", ())),
         }
         return cls(**stored | lists)
 
 
 def _finding(stored: dict[str, Any]) -> Finding:
     other, evidence = stored["other"] and Counterpart(**stored["other"]), tuple(stored.get("evidence", ()))
-    return replace(Finding(**stored), other=other, evidence=evidence)
+    return replace(Finding(**stored), other=other, evidence=evidence, boxes=tuple(map(tuple, stored.get("boxes", ()))))
 
 
 @dataclass
@@ -124,10 +138,21 @@ class CheckSummary:
     used_model: bool = False
     local_copy: Callable[[str], Path] | None = None
     """Where a fetched remote photo lies, until `check` returns."""
+    private_files: set[str] = field(default_factory=set)
+    """The paths and addresses of the pictures that seem to show private data. No report shows those."""
+    notes: list[str] = field(default_factory=list)
+    """What else the user should know of this run, a sentence each."""
 
-    def add(self, verdict: Verdict) -> None:
+    @property
+    def read_nothing(self) -> bool:
+        return not (self.guides or self.other_pages or self.untouched)
+
+    def add(self, result: CheckResult) -> None:
         for name in _COUNTS:
-            setattr(self, name, getattr(self, name) + getattr(verdict, name))
+            setattr(self, name, getattr(self, name) + getattr(result, name))
+        self.unreadable_pages -= result.is_page
+        self.doubts += result.doubts
+        self.private_files.update(result.private_files)
 
 
-_COUNTS = [own.name for own in fields(Verdict) if own.type is int]
+_COUNTS = [own.name for own in fields(CheckResult) if own.type is int]

@@ -9,8 +9,8 @@ from itertools import islice
 from pathlib import Path
 
 from stepsight import limits
+from stepsight.checking.context import absolute
 from stepsight.checking.findings import Finding
-from stepsight.checking.surroundings import absolute
 from stepsight.errors import InputError
 from stepsight.formats.files import read_bytes, write_atomically
 from stepsight.formats.pages.page import read_page

@@ -1,42 +1,22 @@
 """Opens a guide's photos, and sorts them into those that can be looked at, the broken ones and the rest."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
-
 from stepsight.checking.duplicates import SKETCH
 from stepsight.errors import InputError, MissingPhotoError
-from stepsight.features.encoder import Array
 from stepsight.features.store import Features, Picture
 from stepsight.formats.media.drawings import verify_drawing
 from stepsight.formats.media.photos import is_drawing
 from stepsight.formats.sites.remote import is_remote
 from stepsight.guide import Guide, Photo, PhotoSource
-from stepsight.models.puzzle import Instruction, instructions
 
 _ICON_PIXELS = 48
 
 Fetch = Callable[[str], Path | None]
 """A remote photo's local copy, or None if it cannot be had just now. Raises `InputError` if it is gone."""
-Placed = tuple[int, Photo]
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """A guide as a model is shown it: its instructions, and the photos that stand at them."""
-
-    step_indices: list[int]
-    steps: tuple[Instruction, ...]
-    photos: list[Placed]
-    placed: list[tuple[int, Picture]]
-
-    @property
-    def at(self) -> Array:
-        """[photos]: the step that each stands at."""
-        return np.array([step for step, _ in self.placed])
 
 
 class Inventory:
@@ -72,16 +52,6 @@ class Inventory:
         sizes = {photo: self._features.get(SKETCH, picture)["size"] for photo, picture in self.pictures.items()}
         return {photo for photo, size in sizes.items() if size.max() <= _ICON_PIXELS}
 
-    def comparison(self, guide: Guide, left_out: Callable[[Placed], bool] = lambda placed: False) -> Comparison:
-        """A step whose photos cannot be seen is left out too, or it would seem to wait for one."""
-        skipped = set(covers(guide))
-        photos = [p for p in guide.placed_photos if p[1] in self.pictures and p not in skipped and not left_out(p)]
-        shown = {index for index, _ in photos}
-        indices = [n for n, step in enumerate(guide.steps) if n in shown or not (step.photos or step.aside)]
-        position = {index: n for n, index in enumerate(indices)}
-        placed = [(position[index], self.pictures[photo]) for index, photo in photos]
-        return Comparison(indices, instructions(guide.steps[index] for index in indices), photos, placed)
-
     def _open(self, photo: Photo) -> None:
         source, drawing = photo.source, is_drawing(photo)
         remote = source is None and is_remote(photo.name)
@@ -100,15 +70,3 @@ class Inventory:
             self.pictures[photo] = self._features.picture(
                 replace(photo, path=source) if isinstance(source, Path) else photo
             )
-
-
-def covers(guide: Guide) -> Iterator[Placed]:
-    """The photos that show no step: those of an introduction or a list of parts, and one on top of the page."""
-    above = [
-        (index, (photo.line or 0) < (guide.steps[index].line or 0)) for index, photo in guide.placed_photos if index
-    ]
-    others_stand_below = bool(above) and not any(is_above for _, is_above in above)
-    for index, photo in guide.placed_photos:
-        step = guide.steps[index]
-        if step.aside or (others_stand_below and photo.line is not None and photo.line < (step.line or 0)):
-            yield index, photo

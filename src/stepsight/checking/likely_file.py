@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from stepsight.checking.context import Context, absolute
 from stepsight.checking.findings import Finding
 from stepsight.checking.names import Vocabulary, description_of, numbered, stem_of, words_of
-from stepsight.checking.surroundings import Surroundings, absolute
 from stepsight.guide import Photo, Step
 
 _ALIKE_IN_SPELLING = 0.7
@@ -24,7 +24,7 @@ class LikelyFile:
     is_hint: bool = False
     """Such a file is often there by chance."""
 
-    def named_in(self, finding: Finding, photo: Photo, around: Surroundings) -> Finding:
+    def named_in(self, finding: Finding, photo: Photo, around: Context) -> Finding:
         shown = around.shown(self.file).as_posix()
         link = self.is_sure and (photo.repair or around.site.link_to(around.file, self.file, photo))
         return replace(
@@ -36,11 +36,11 @@ class LikelyFile:
         )
 
 
-def for_broken_link(photo: Photo, around: Surroundings) -> LikelyFile | None:
+def for_broken_link(photo: Photo, around: Context) -> LikelyFile | None:
     return next(_for_broken_link(absolute(photo.path), photo, around), None) if photo.path else None
 
 
-def _for_broken_link(wanted: Path, photo: Photo, around: Surroundings) -> Iterator[LikelyFile]:
+def _for_broken_link(wanted: Path, photo: Photo, around: Context) -> Iterator[LikelyFile]:
     """The best reason first."""
     if photo.flaw and wanted.is_file():
         yield LikelyFile(wanted, "", is_sure=True)
@@ -63,7 +63,7 @@ def _for_broken_link(wanted: Path, photo: Photo, around: Surroundings) -> Iterat
         yield LikelyFile(unused[stem], f"{unused[stem].name} lies unused in that folder, and is spelled much the same.")
 
 
-def _as_in_the_original(photo: Photo, around: Surroundings) -> Iterator[LikelyFile]:
+def _as_in_the_original(photo: Photo, around: Context) -> Iterator[LikelyFile]:
     twin = around.original and around.counterpart_in(around.original, photo)
     if twin and twin.path and photo.path and twin.path.name != photo.path.name:
         own_copy = absolute(photo.path).with_name(twin.path.name)
@@ -71,7 +71,7 @@ def _as_in_the_original(photo: Photo, around: Surroundings) -> Iterator[LikelyFi
             yield LikelyFile(file, f"The page that this one translates shows {twin.path.name} here.")
 
 
-def in_place_of(photo: Photo, step: Step, around: Surroundings) -> LikelyFile | None:
+def in_place_of(photo: Photo, step: Step, around: Context) -> LikelyFile | None:
     """A file that fits the place of a suspect picture better than it does."""
     unused = around.unused_beside(photo)
     by_number, by_words = _next_in_series(photo, unused, around), _described(photo, step, unused, around)
@@ -80,7 +80,7 @@ def in_place_of(photo: Photo, step: Step, around: Surroundings) -> LikelyFile | 
     return by_number or by_words or next(_as_in_the_original(photo, around), None)
 
 
-def _next_in_series(photo: Photo, unused: list[Path], around: Surroundings) -> LikelyFile | None:
+def _next_in_series(photo: Photo, unused: list[Path], around: Context) -> LikelyFile | None:
     pictures = [other for other in around.page.pictures if other is photo or not (other.ornament or other.inline)]
     index = next((n for n, other in enumerate(pictures) if other is photo), None)
     if index is None:
@@ -102,7 +102,7 @@ def _next_in_series(photo: Photo, unused: list[Path], around: Surroundings) -> L
     return None
 
 
-def _described(photo: Photo, step: Step, unused: list[Path], around: Surroundings) -> LikelyFile | None:
+def _described(photo: Photo, step: Step, unused: list[Path], around: Context) -> LikelyFile | None:
     if not unused:
         return None
     names = Vocabulary(around.names_beside(photo))

@@ -1,6 +1,6 @@
 """Remembers the pages that gave no cause for suspicion, so that an unchanged site is only read.
 
-A page is known by all that its verdict came from: what the reader made of it, its pictures' bytes, the settings and the
+A page is known by all that its result came from: what the reader made of it, its pictures' bytes, the settings and the
 code. A page with any suspicion, even a repeat that is surely meant, depends on the files around it and is never kept.
 """
 
@@ -10,9 +10,9 @@ from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
 
-from stepsight.checking.findings import Verdict
+from stepsight.checking.context import Context
+from stepsight.checking.findings import CheckResult
 from stepsight.checking.inventory import Inventory
-from stepsight.checking.surroundings import Surroundings
 from stepsight.features.cache import FeatureCache
 from stepsight.features.ocr.reader import has_engine
 
@@ -26,18 +26,18 @@ class QuietPage:
     cache: FeatureCache
 
     @classmethod
-    def of(cls, around: Surroundings, inventory: Inventory, settings: object, cache: FeatureCache) -> "QuietPage":
-        page, original = around.page, around.original
+    def of(cls, context: Context, inventory: Inventory, settings: object, cache: FeatureCache) -> "QuietPage":
+        page, original = context.page, context.original
         pictures = [inventory.pictures.get(photo) or inventory.not_examined.get(photo) for photo in page.pictures]
         causes = (_code_digest(), has_engine(), settings, page, pictures, original)
         return cls(_digest(ascii(causes).encode()), cache)
 
-    def recall(self) -> Verdict | None:
+    def recall(self) -> CheckResult | None:
         checksum, _, stored = (self.cache.get(_IN_THE_CACHE, self.key) or b"").partition(b" ")
-        return Verdict.from_json(json.loads(stored)) if checksum == _digest(stored).encode() else None
+        return CheckResult.from_json(json.loads(stored)) if checksum == _digest(stored).encode() else None
 
-    def remember(self, verdict: Verdict) -> None:
-        stored = json.dumps(asdict(verdict)).encode()
+    def remember(self, result: CheckResult) -> None:
+        stored = json.dumps(asdict(result)).encode()
         self.cache.put(_IN_THE_CACHE, {self.key: f"{_digest(stored)} ".encode() + stored})
 
 

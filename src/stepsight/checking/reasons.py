@@ -1,12 +1,11 @@
 """Why a picture is taken for being at the wrong step, a sentence for each reason."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from stepsight.checking.clues import Clues
+from stepsight.checking.comparison import Comparison
 from stepsight.checking.faults import Fault
-from stepsight.checking.inventory import Comparison
-from stepsight.features.ocr.reader import OCR, text_lines
-from stepsight.features.store import Features
+from stepsight.features.ocr.reader import TextLine
 from stepsight.models.base import Evidence
 
 _CLEAR_LEAD = 0.15
@@ -21,9 +20,9 @@ _FOR_ANOTHER_STEP = {
 }
 
 
-def reasons(fault: Fault, shown: Comparison, seen: Evidence, clues: Clues, features: Features) -> Iterator[str]:
+def reasons(fault: Fault, shown: Comparison, seen: Evidence, clues: Clues, lines: Sequence[TextLine]) -> Iterator[str]:
     """`seen` is the model's evidence alone."""
-    row, own = fault.photo, shown.placed[fault.photo][0]
+    row, own = fault.photo, shown.at[fault.photo]
     if fault.step is None:
         if seen.fit[row, -1] > seen.fit[row, own]:
             yield "The model finds it unlike its step and the guide's other pictures."
@@ -32,7 +31,7 @@ def reasons(fault: Fault, shown: Comparison, seen: Evidence, clues: Clues, featu
         return
     if seen.fit[row, fault.step] > seen.fit[row, own]:
         yield "The model finds that it fits that step better than its own."
-    if terms := _terms_shown(fault, fault.step, shown, features):
+    if terms := _terms_shown(fault, fault.step, shown, lines):
         yield f"It shows {', '.join(terms)}, which that step names and its own does not."
     for name, sentence in _FOR_ANOTHER_STEP.items():
         clue = getattr(clues, name)[row]
@@ -40,12 +39,9 @@ def reasons(fault: Fault, shown: Comparison, seen: Evidence, clues: Clues, featu
             yield sentence
 
 
-def _terms_shown(fault: Fault, step: int, shown: Comparison, features: Features) -> list[str]:
+def _terms_shown(fault: Fault, step: int, shown: Comparison, lines: Sequence[TextLine]) -> list[str]:
     """They are quoted from the page, never from the picture, whose words may be private."""
-    own, picture = shown.placed[fault.photo]
-    if features.missing([(OCR, picture)]):  # the model did not read it
-        return []
-    read = " ".join(line.text for line in text_lines(picture, features)).casefold()
+    own, read = shown.at[fault.photo], " ".join(line.text for line in lines).casefold()
     terms = (term for term in dict.fromkeys(shown.steps[step].terms) if len(term) >= _SHORTEST_TERM)
     said = shown.steps[own].words.casefold()
     return [f'"{term}"' for term in terms if term.casefold() in read and term.casefold() not in said][:_TERMS_QUOTED]

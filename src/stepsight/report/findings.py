@@ -6,11 +6,16 @@ from pathlib import Path
 from rich.text import Text
 
 from stepsight.checking.findings import Finding
+from stepsight.checking.rules import RULES
 from stepsight.formats.sites.history import repository_of
+from stepsight.formats.writing import Kind
 from stepsight.report.terminal import one_line
 
-_BROKEN = ("missing", "unreadable")
-_CERTAIN = (*_BROKEN, "no-alt", "oversized", "location")
+FINDINGS = Kind(
+    "an output of `check`",
+    rb'[^\n]*: [a-z-]+ \(\d+%[^\n]*\): |\{"guide": [^\n]*"kind": |::(?:error|warning) [^\n]*title=stepsight|--- a/'
+    rb'|\{\s*"\$schema": "[^"]*sarif.*"name": "stepsight"|\s*<!doctype html>.*<title>stepsight check</title>',
+)
 
 
 def terminal_text(finding: Finding) -> Text:
@@ -21,7 +26,7 @@ def terminal_text(finding: Finding) -> Text:
     is_page = Path(finding.guide).as_posix().startswith(finding.file or "")
     return Text.assemble(
         (one_line(f"{where}: " if is_page else f"{where}: guide {finding.guide}, step {finding.step}: "), "bold"),
-        (finding.kind, "bold red" if finding.kind in _BROKEN else "bold yellow"),
+        (finding.kind, "bold red" if level(finding) == "error" else "bold yellow"),
         one_line(f" ({percent(finding)}{', local model alone' * (finding.judged is False)}): {finding.message}"),
         *(("\n    " + one_line(line), "dim") for line in (*finding.evidence, finding.repair)),
     )
@@ -40,11 +45,11 @@ def github_annotation(finding: Finding) -> str:
 
 def percent(finding: Finding) -> str:
     """A judgement is never rounded up to certainty."""
-    return f"{finding.confidence if finding.kind in _CERTAIN else min(finding.confidence, 0.99):.0%}"
+    return f"{finding.confidence if RULES[finding.kind].is_certain else min(finding.confidence, 0.99):.0%}"
 
 
 def level(finding: Finding) -> str:
-    return "error" if finding.kind in _BROKEN else "warning"
+    return RULES[finding.kind].level
 
 
 def from_repository(file: str) -> str:

@@ -4,7 +4,7 @@ from stepsight.checking.findings import CheckSummary
 
 
 def summary_lines(sums: CheckSummary) -> list[str]:
-    return list(filter(None, [_headline(sums), _not_seen(sums), _not_listed(sums)]))
+    return list(filter(None, [_headline(sums), _not_seen(sums), _not_listed(sums), *sums.notes]))
 
 
 def examined_nothing(sums: CheckSummary) -> bool:

@@ -10,31 +10,17 @@ from typing import Any
 from urllib.parse import quote
 
 from stepsight.checking.findings import Finding
+from stepsight.checking.rules import RULES
 from stepsight.report.findings import from_repository, level
 from stepsight.report.terminal import one_line
-
-_RULES = {
-    "missing": "The page names a photo that its readers will not get.",
-    "unreadable": "The file cannot be opened as a photo.",
-    "duplicate": "The guide shows the same photo twice.",
-    "swapped": "Two photos seem to stand at each other's steps.",
-    "misplaced": "The photo seems to show another step.",
-    "foreign": "The photo seems to come from another guide.",
-    "contradicts": "The photo shows something else than its step says.",
-    "unused": "Nothing in the site names this picture file.",
-    "no-alt": "The picture has no alt text.",
-    "oversized": "The picture's file is larger than the site allows.",
-    "location": "The photo holds the GPS position at which it was taken.",
-    "private": "The picture seems to show private data.",
-    "stale": "The step was rewritten after its picture last changed.",
-    "outdated": "The step names a control that its screenshot calls otherwise.",
-    "untranslated": "The original page's picture changed, and this translation's did not.",
-}
 
 
 def sarif_log(findings: Sequence[Finding], errors: Sequence[str]) -> str:
     """`errors` are the inputs that could not be read. The run went on without them, so it did not fail."""
-    rules = [{"id": kind, "shortDescription": {"text": text}} for kind, text in _RULES.items()]
+    rules = [
+        {"id": rule.name, "shortDescription": {"text": rule.summary}, "defaultConfiguration": {"level": rule.level}}
+        for rule in RULES.values()
+    ]
     notifications = [{"level": "warning", "message": _message(error)} for error in errors]
     run = {
         "tool": {"driver": {"name": "stepsight", "version": version("stepsight"), "rules": rules}},
@@ -48,7 +34,7 @@ def sarif_log(findings: Sequence[Finding], errors: Sequence[str]) -> str:
 def _result(finding: Finding) -> dict[str, Any]:
     result = {
         "ruleId": finding.kind,
-        "ruleIndex": list(_RULES).index(finding.kind),
+        "ruleIndex": list(RULES).index(finding.kind),
         "level": level(finding),
         "message": _message(" ".join((finding.message, *finding.evidence, finding.repair))),
         "locations": [_location(finding.file, finding.line)],

@@ -10,10 +10,10 @@ import typer
 from stepsight.cli import options
 from stepsight.cli.console import note, running
 from stepsight.errors import InputError
-from stepsight.guide import OPT_IN_KINDS
 
 if TYPE_CHECKING:
     from stepsight.checking.findings import CheckSummary, Finding
+    from stepsight.formats.writing import Output
 
 _ADOPTING = "Adopting it on an old site"
 
@@ -39,7 +39,9 @@ def check(
     ] = None,
     select: Annotated[
         list[str] | None,
-        typer.Option("--select", metavar="KIND,...", help=f"Also look for: {', '.join(OPT_IN_KINDS)}; or all."),
+        typer.Option(
+            "--select", metavar="KIND,...", help="Further kinds of finding, such as unused or no-alt; or all."
+        ),
     ] = None,
     changed_since: Annotated[
         str | None, typer.Option("--changed-since", metavar="REF", help="Only what differs from this branch or commit.")
@@ -71,11 +73,13 @@ def check(
     text_encoder: options.TextEncoderOption = None,
     judge: options.JudgeOptions = None,
 ) -> None:
-    """Find missing, unreadable, duplicate, swapped, misplaced and foreign photos. Exits with 1 if there are any."""
+    """Find broken, repeated, misplaced and outdated pictures. Exits with 1 if there are any."""
     from stepsight.api.check import check
+    from stepsight.formats.writing import Writer
+    from stepsight.report.findings import FINDINGS
 
-    with running() as run:
-        printer = _Printer(output_format, output, diff)
+    with running() as run, Writer(inputs=[*paths, config, baseline, write_baseline]) as writer:
+        printer = _Printer(output_format, output and writer.file(output, FINDINGS), diff)
 
         def on_error(error: InputError) -> None:
             printer.errors.append(str(error))
@@ -118,7 +122,7 @@ class _Printer:
     """Lines go to the terminal as they come. A whole document, or a file, waits for the end."""
 
     format: Report
-    output: Path | None
+    output: "Output | None"
     shows_diff: bool
     diffs: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
@@ -136,7 +140,9 @@ class _Printer:
         from stepsight.report.findings_summary import examined_nothing, summary_lines
 
         lines = summary_lines(summary)
-        if self.shows_diff:
+        if self.output and self.errors and summary.read_nothing:
+            note(f"warning: {self.output.path}: not written, since nothing was checked")
+        elif self.shows_diff:
             _write([diff.removesuffix("\n") for diff in self.diffs], self.output)
         elif self.format is Report.SARIF:
             from stepsight.report.sarif import sarif_log
@@ -161,11 +167,9 @@ class _Printer:
         return (line_of or lines.terminal_text)(finding)
 
 
-def _write(texts: Iterable[Any], output: Path | None) -> None:
-    from stepsight.formats.files import write_atomically
-
+def _write(texts: Iterable[Any], output: "Output | None") -> None:
     if output:
-        write_atomically(output, "".join(f"{text}\n" for text in texts))
+        output.write("".join(f"{text}\n" for text in texts))
         return
     for text in texts:
         if isinstance(text, str) or not sys.stdout.isatty():

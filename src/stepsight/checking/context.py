@@ -1,4 +1,4 @@
-"""What lies around a page, and a maintainer would look at: the site's other files, translations and history."""
+"""A page's context, which a maintainer would look at too: the site's other files, translations and history."""
 # ruff: noqa: PTH100 - a link goes by its own name
 
 import os
@@ -33,7 +33,7 @@ class Sites:
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class Context:
     page: Page
     site: Site
     sites: Sites

@@ -5,17 +5,17 @@ The chances are set by rule.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
-from stepsight.checking.duplicates import find_duplicates
-from stepsight.checking.examination import Examination, Suspicion
-from stepsight.checking.inventory import Placed, covers
+from stepsight.checking.examination import Examination
+from stepsight.checking.findings import Finding
 from stepsight.checking.likely_file import LikelyFile, in_place_of
-from stepsight.checking.messages import name_of
+from stepsight.checking.messages import finding_at, name_of, where
 from stepsight.checking.names import Vocabulary, description_of, stem_of, words_of
-from stepsight.guide import Photo, Step
+from stepsight.checking.rules.rule import Example, Rule, Sample, steps
+from stepsight.checking.uses import Use
+from stepsight.guide import Step
 
 _COPIED_LINE, _UNEXPLAINED, _DOUBTFUL, MEANT, _CERTAINLY_MEANT = 0.95, 0.7, 0.25, 0.1, 0.05
 _ODDS_FROM_A_FILE, _ODDS_FROM_A_HINT = 20, 3
@@ -30,45 +30,23 @@ _FOR_REFERENCE = re.compile(r"overview|diagram|schematic|pinout|layout", re.I)
 _PREVIEW = re.compile(r"\bwill (?:\w+ )?look like\b|\bend result\b", re.I)
 
 
-class _Use(NamedTuple):
-    exam: Examination
-    placed: Placed
-    is_cover: bool
-
-    @property
-    def photo(self) -> Photo:
-        return self.placed[1]
-
-    @property
-    def step(self) -> Step:
-        return self.exam.guide.steps[self.placed[0]]
-
-
-def find(exams: Sequence[Examination]) -> Iterator[Suspicion]:
-    """`exams` are the parts of one page."""
-    uses = []
-    for exam in exams:
-        on_top = set(covers(exam.guide))
-        uses += [_Use(exam, placed, placed in on_top) for placed in exam.readable]
-    if not uses:
-        return
-    pictures = [exams[0].inventory.pictures[use.photo] for use in uses]
-    for indices in find_duplicates(pictures, exams[0].features):
-        group = sorted((uses[index] for index in indices), key=lambda use: use.is_cover)
+def find(exam: Examination) -> Iterator[Finding]:
+    for uses in exam.repeats:
+        group = sorted(uses, key=lambda use: use.is_cover)
         for count, repeat in enumerate(group[1:], 1):
-            yield _suspicion(group[count - 1], repeat, len(group))
+            yield _finding(exam, group[count - 1], repeat, len(group))
 
 
-def _chance(first: _Use, repeat: _Use, uses: int) -> tuple[float, str]:
+def _chance(exam: Examination, first: Use, repeat: Use, uses: int) -> tuple[float, str]:
     """That the repeat is a mistake, and why."""
-    photos, apart = (first.photo, repeat.photo), abs(repeat.placed[0] - first.placed[0])
+    photos, apart = (first.photo, repeat.photo), abs(repeat.index - first.index)
     if first.photo.alternative != repeat.photo.alternative and all(photo.alternative for photo in photos):
         return _CERTAINLY_MEANT, "The two stand in alternatives, of which a reader follows one."
-    if any(photo.ornament or photo.inline or photo in first.exam.inventory.icons for photo in photos):
+    if any(photo.ornament or photo.inline or photo in exam.inventory.icons for photo in photos):
         return _CERTAINLY_MEANT, "It is an icon or an ornament."
-    if (around := repeat.exam.around) and around.follows_original:
+    if (context := exam.context) and context.follows_original:
         return _CERTAINLY_MEANT, "The page that this one translates has the same repeat, which is weighed there."
-    if not repeat.exam.is_procedure or first.exam is not repeat.exam:
+    if not exam.is_guide or first.guide is not repeat.guide:
         return MEANT, "The two are not steps of one procedure."
     if first.is_cover or repeat.is_cover:
         return MEANT, "One of the two is a cover, or stands in an introduction or a list of parts."
@@ -104,32 +82,47 @@ def _phrases(step: Step) -> set[tuple[str, ...]]:
     return {run for run in runs if len(words_of(" ".join(run))) >= _PHRASE - 1}
 
 
-def _suits_both(first: _Use, repeat: _Use) -> bool:
-    names = Vocabulary({stem_of(photo) for _, photo in first.exam.guide.placed_photos})
+def _suits_both(first: Use, repeat: Use) -> bool:
+    names = Vocabulary({stem_of(photo) for _, photo in first.guide.placed_photos})
     texts = [f"{use.step.title} {use.step.text}" for use in (first, repeat)]
     said = (stem_of(repeat.photo), description_of(first.photo))
     return any(min(names.share(words, text) for text in texts) >= 0.5 for words in said)
 
 
-def _suspicion(first: _Use, repeat: _Use, uses: int) -> Suspicion:
-    chance, reason = _chance(first, repeat, uses)
+def _finding(exam: Examination, first: Use, repeat: Use, uses: int) -> Finding:
+    chance, reason = _chance(exam, first, repeat, uses)
     likely: LikelyFile | None = None
-    if chance > _CERTAINLY_MEANT and (around := repeat.exam.around):
-        likely = in_place_of(repeat.photo, repeat.step, around)
-        if not likely and uses == 2 and (likely := in_place_of(first.photo, first.step, around)):
+    if chance > _CERTAINLY_MEANT and (context := exam.context):
+        likely = in_place_of(repeat.photo, repeat.step, context)
+        if not likely and uses == 2 and (likely := in_place_of(first.photo, first.step, context)):
             first, repeat = repeat, first
     if likely:
         odds = chance / (1 - chance) * (_ODDS_FROM_A_HINT if likely.is_hint else _ODDS_FROM_A_FILE)
         reason, chance = reason if chance > _DOUBTFUL else "", min(odds / (1 + odds), 0.99)
 
-    pictures, say = repeat.exam.inventory.pictures, repeat.exam.say
+    pictures = exam.inventory.pictures
     original = "the photo" if name_of(repeat.photo) == name_of(first.photo) else name_of(first.photo)
     verb = "repeats" if pictures[first.photo] == pictures[repeat.photo] else "is a resized or re-saved copy of"
-    message = f"{name_of(repeat.photo)} {verb} {original} {say.at(first.placed)}."
+    message = f"{name_of(repeat.photo)} {verb} {original} {where(first)}."
     repair = "Replace one of the two with the photo that was meant, or remove it."
-    other = first.exam.say.counterpart(*first.placed)
-    finding = say.finding(repeat.placed, "duplicate", chance, message, repair, other, filter(None, [reason]))
-    if likely and repeat.exam.around:
+    finding = finding_at(repeat, RULE.name, chance, message, repair, first, filter(None, [reason]))
+    if likely and exam.context:
         likely = replace(likely, is_sure=likely.is_sure and chance >= _SURE_ENOUGH_TO_FIX)
-        finding = likely.named_in(finding, repeat.photo, repeat.exam.around)
-    return Suspicion(finding, [repeat.photo, first.photo])
+        finding = likely.named_in(finding, repeat.photo, exam.context)
+    return finding
+
+
+def _example(*pictures: str) -> Example:
+    texts = ("Sand the board.", "Glue the dowel.", "Screw in the hook.")
+    return Example({"p.md": steps(*zip(texts, pictures, strict=True))} | {f"shelf_{n}.png": Sample() for n in "123"})
+
+
+RULE = Rule(
+    name="duplicate",
+    summary="The page shows a picture twice, and seems not to mean it.",
+    details="Also resized or saved again. A cropped, mirrored or annotated copy is another picture.",
+    is_default=True,
+    find=find,
+    failing=[_example("shelf_1.png", "shelf_1.png", "shelf_3.png")],
+    passing=[_example("shelf_1.png", "shelf_2.png", "shelf_3.png")],
+)

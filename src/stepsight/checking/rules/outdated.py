@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
-from stepsight.checking.examination import Examination, Suspicion
-from stepsight.checking.messages import name_of
+from stepsight.checking.examination import Examination
+from stepsight.checking.findings import Finding
+from stepsight.checking.messages import finding_at, name_of
+from stepsight.checking.rules.rule import Example, Rule, Sample, steps
 from stepsight.features.ocr.reader import OCR, TextLine, text_lines
 from stepsight.guide import Step
 
@@ -18,14 +20,14 @@ _OPERATES = r"\b(?:click|select|choose|press|tap|hit|tick|check|enable)(?:ing)?(
 _QUOTED = re.compile(r"[\"“]([^\"“”\n]{3,40})[\"”]")
 
 
-def find(exam: Examination) -> Iterator[Suspicion]:
-    steps, pictures = exam.guide.steps, exam.inventory.pictures
-    for placed in exam.readable if exam.is_procedure else ():
-        index, photo = placed
+def find(exam: Examination) -> Iterator[Finding]:
+    pictures = exam.inventory.pictures
+    for use in exam.readable:
+        steps, index, photo = use.guide.steps, use.index, use.photo
         if not (controls := _controls(steps[index])):
             continue
         # A screenshot shows the state before its step or after it, so the control may be in a neighbour.
-        near = [pictures[other] for at, other in exam.readable if abs(at - index) <= 1]
+        near = [pictures[o.photo] for o in exam.readable if o.guide is use.guide and abs(o.index - index) <= 1]
         exam.features.prepare((OCR, picture) for picture in near)
         seen = [line.text for picture in near for line in text_lines(picture, exam.features)]
         said = _squeezed(" ".join(f"{step.title} {step.text}" for step in steps))
@@ -34,7 +36,7 @@ def find(exam: Examination) -> Iterator[Suspicion]:
             if not _is_among(control, seen) and (label := next((o for o in labels if _is_near(control, o)), None)):
                 message = f'The step says "{control}", and {name_of(photo)} shows "{label.text}".'
                 repair = "Take the screenshot again, or call the control what the program does."
-                yield Suspicion(exam.say.finding(placed, "outdated", _CONFIDENCE, message, repair), [photo])
+                yield finding_at(use, RULE.name, _CONFIDENCE, message, repair)
                 break
 
 
@@ -69,3 +71,15 @@ def _words(text: str) -> list[str]:
 
 def _squeezed(text: str) -> str:
     return "".join(_words(text))
+
+
+RULE = Rule(
+    name="outdated",
+    summary="The step names a control that its screenshot calls otherwise.",
+    needs="words",
+    find=find,
+    failing=[
+        Example({"p.md": steps(("Click **Save all**.", "a.png")), "a.png": Sample(("Profile", "Save all files"))})
+    ],
+    passing=[Example({"p.md": steps(("Click **Save all**.", "a.png")), "a.png": Sample(("Profile", "Save all"))})],
+)

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import cache
 
-from stepsight.checking.examination import Examination, Suspicion
-from stepsight.checking.messages import name_of
+from stepsight.checking.context import Context
+from stepsight.checking.examination import Examination
+from stepsight.checking.findings import Finding
+from stepsight.checking.messages import finding_at, name_of
 from stepsight.checking.names import stem_of, words_of
-from stepsight.checking.surroundings import Surroundings
+from stepsight.checking.rules.rule import Example, Files, Rule, Sample, steps
 from stepsight.errors import InputError
 from stepsight.formats.pages.page import read_page
 from stepsight.guide import Step
@@ -17,27 +19,27 @@ _SHARE_KEPT = 0.5
 _WORDS_OF_A_STEP = 3
 
 
-def find(exam: Examination) -> Iterator[Suspicion]:
-    if not (around := exam.around) or not around.history or not exam.is_procedure:
+def find(exam: Examination) -> Iterator[Finding]:
+    if not (context := exam.context) or not context.history:
         return
-    steps_at = cache(lambda commit: _steps_by_picture(around, commit))
-    for placed in exam.readable:
-        step, photo = exam.guide.steps[placed[0]], placed[1]
-        change = around.history.last_change(photo.path) if photo.path and not step.aside else None
+    steps_at = cache(lambda commit: _steps_by_picture(context, commit))
+    for use in exam.readable:
+        step, photo = use.step, use.photo
+        change = context.history.last_change(photo.path) if photo.path and not step.aside else None
         before = steps_at(change.commit).get(stem_of(photo), []) if change else []
         if change and before and all(_is_rewritten(old, step) for old in before):
             day = datetime.fromtimestamp(change.time, UTC).date()
             message = f"{name_of(photo)} last changed on {day}, and its step has been rewritten since."
             evidence = [f'In commit {change.commit[:8]} the step read "{" ".join(_text(before[0]).split())[:200]}".']
             repair = "See whether it still shows what the step says."
-            yield Suspicion(exam.say.finding(placed, "stale", _CONFIDENCE, message, repair, None, evidence), [photo])
+            yield finding_at(use, RULE.name, _CONFIDENCE, message, repair, None, evidence)
 
 
-def _steps_by_picture(around: Surroundings, commit: str) -> dict[str, list[Step]]:
+def _steps_by_picture(context: Context, commit: str) -> dict[str, list[Step]]:
     """By the picture's name alone, since its folder may have moved."""
-    text = around.history and around.history.text_at(around.file, commit)
+    text = context.history and context.history.text_at(context.file, commit)
     try:
-        guides = read_page(around.page.name, lambda error: None, around.site, text=text).guides if text else []
+        guides = read_page(context.page.name, lambda error: None, context.site, text=text).guides if text else []
     except InputError:
         return {}
     steps: dict[str, list[Step]] = {}
@@ -56,3 +58,17 @@ def _is_rewritten(old: Step, new: Step) -> bool:
 
 def _text(step: Step) -> str:
     return f"{step.title} {step.text}"
+
+
+_BEFORE: Files = {"p.md": steps(("Glue the green dowel.", "a.png")), "a.png": Sample()}
+_REWRITTEN = steps(("Weld two steel brackets together.", "a.png"))
+
+RULE = Rule(
+    name="stale",
+    summary="The step was rewritten after its picture last changed.",
+    details="It lost more than half of its words to others.",
+    needs="history",
+    find=find,
+    failing=[Example({"p.md": _REWRITTEN}, earlier=_BEFORE)],
+    passing=[Example({"p.md": _REWRITTEN, "a.png": Sample(colour="grey")}, earlier=_BEFORE)],
+)

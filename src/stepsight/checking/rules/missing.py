@@ -1,0 +1,42 @@
+"""`missing`: the page's readers get no picture, since its link leads nowhere."""
+
+from collections.abc import Iterator
+
+from stepsight.checking.examination import Examination
+from stepsight.checking.findings import Finding
+from stepsight.checking.likely_file import for_broken_link
+from stepsight.checking.messages import finding_at
+from stepsight.checking.rules.rule import Example, Rule, Sample
+from stepsight.errors import MissingPhotoError
+from stepsight.guide import Photo
+
+
+def find(exam: Examination) -> Iterator[Finding]:
+    for use in exam.uses:
+        if isinstance(exam.inventory.broken.get(photo := use.photo), MissingPhotoError):
+            finding = finding_at(use, RULE.name, 1, *_words(photo, exam.inventory.cause(photo)))
+            if exam.context and (likely := for_broken_link(photo, exam.context)):
+                finding = likely.named_in(finding, photo, exam.context)
+            yield finding
+
+
+def _words(photo: Photo, cause: str) -> tuple[str, str]:
+    if photo.flaw:
+        repair = "Correct the spelling." if photo.path else "Move the photo into the site, and correct the path."
+        return f"{photo.name} {photo.flaw}.", repair
+    message = f"{photo.name} does not exist." if photo.path else f"{photo.name} is gone: {cause}."
+    return message, "Add the photo, or correct its path."
+
+
+RULE = Rule(
+    name="missing",
+    summary="The page names a picture that its readers will not get.",
+    details="No such file [where its generator looks](pages.md), other letter case than on disk, a backslash that the "
+    "build escapes, a path that leaves the site, or a fetched URL that answers 404 or 410.",
+    is_default=True,
+    level="error",
+    is_certain=True,
+    find=find,
+    failing=[Example({"p.md": "![](board.png)"}), Example({"p.md": "![](Board.png)", "board.png": Sample()})],
+    passing=[Example({"p.md": "![](board.png)", "board.png": Sample()})],
+)
