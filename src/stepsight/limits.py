@@ -12,6 +12,7 @@ SUBTITLE_BYTES = 10 * MEGABYTE
 PAGE_BYTES = 5 * MEGABYTE
 PAGE_WITH_PICTURES_BYTES = 200 * MEGABYTE  # a Word file, a notebook, or a page with its `data:` pictures
 WORD_XML_BYTES = 50 * MEGABYTE  # a Word file's text, unpacked
+WORD_ELEMENTS = 1_000_000  # of its XML: a closely formatted page has about 500
 SITE_CONFIG_BYTES = 1 * MEGABYTE
 FRONT_MATTER_CHARACTERS = 100_000
 PAGE_LINES = 100_000

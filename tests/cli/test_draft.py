@@ -1,4 +1,3 @@
-import errno
 import json
 from pathlib import Path
 
@@ -18,7 +17,7 @@ import stepsight
 from stepsight.cli import app
 from stepsight.features.ocr.reader import has_engine
 from stepsight.formats.media.subtitles import Cue
-from stepsight.formats.writers.draft_page import plain
+from stepsight.formats.writers.draft_page import draft_page, plain
 from stepsight.placing.drafts import wording
 from stepsight.placing.drafts.outline import timed_sentences
 
@@ -162,18 +161,17 @@ def test_a_word_file_keeps_all_its_text_its_count_and_its_pictures():
 
 def test_a_page_is_replaced_only_if_asked(video):
     Path("guide.md").write_text("mine")
-    assert "exists already" in draft(video).stderr and Path("guide.md").read_text() == "mine"
+    assert "add --overwrite" in draft(video).stderr and Path("guide.md").read_text() == "mine"
     assert len(draft(video, "--overwrite").rows) == 3
 
 
-def test_a_full_disk_leaves_no_pictures_behind(video, monkeypatch):
-    def write(part, data):
-        if ".md" in part.name:
-            raise OSError(errno.ENOSPC, "No space left on device")
-        part.write_bytes(data)
+def test_a_page_that_appears_meanwhile_stays_and_no_pictures_are_left(video, monkeypatch):
+    def slowly(*arguments):
+        Path("guide.md").write_text("mine")
+        return draft_page(*arguments)
 
-    monkeypatch.setattr("stepsight.formats.files.write_whole", write)
-    assert "No space left" in draft(video).stderr and not list(Path("guide-images").iterdir())
+    monkeypatch.setattr("stepsight.api.draft.draft_page", slowly)
+    assert draft(video).exit_code == 2 and Path("guide.md").read_text() == "mine" and not Path("guide-images").exists()
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 from stepsight.features.ocr.reader import TextLine
-from stepsight.features.private import ADDRESS, EMAIL, LOCAL_ADDRESS, SECRET, private_data
+from stepsight.features.private import ADDRESS, EMAIL, LOCAL_ADDRESS, SECRET, private_data, without_private_data
 
 MADE_UP = "q7Zk2LmP9xW4bT6yR1nC8vH3"
 
@@ -50,3 +50,30 @@ def test_a_long_number_is_a_secret_only_under_such_a_label():
     assert kinds("API key", "3f9a07c1" * 4) == [SECRET]
     assert kinds("Commit", "3f9a07c1" * 4) == kinds("API key", "", "", "3f9a07c1" * 4) == []
     assert kinds("API key", "0o0e" * 8) == []
+
+
+@pytest.mark.parametrize("label", ["Password", "Wi-Fi password:", "Admin password (required) *", "Kennwort", "PIN"])
+@pytest.mark.parametrize("value", ["plumtree2019", "plumtree", "PlumTree", "4711", "plum tree2019"])
+def test_a_password_is_known_by_the_label_above_or_beside_it(label, value):
+    assert kinds(label, value) == [SECRET]
+    row = [TextLine(label, (0.1, 0.1, 0.3, 0.12), 1), TextLine(value, (0.5, 0.101, 0.7, 0.121), 1)]
+    assert [found.box for found in private_data(row)] == [row[1].box]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        *(("Password", below) for below in ("Cancel", "Confirm:", "At least 8 characters", "••••••", "optional")),
+        ("Forgot your password?", "help2go"),
+        ("Connect pin GPIO17 to ground",),
+        ("The password field is empty",),
+    ],
+)
+def test_the_rest_of_a_form_is_no_password(lines):
+    assert kinds(*lines) == []
+
+
+def test_text_loses_what_is_private_in_it_or_in_its_pictures():
+    seen = [TextLine("Password", (0.1, 0.1, 0.3, 0.12), 1), TextLine("plumtree", (0.1, 0.13, 0.3, 0.15), 1)]
+    text = "Mail ada@kites.fi, type Plumtree. The password is kite4sale."
+    assert without_private_data(text, [seen]) == "Mail (private), type (private). The password is (private)."

@@ -12,7 +12,7 @@ from stepsight.formats.media.photos import opened
 VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".3gp", ".webm", ".mkv", ".avi", ".mts", ".m2ts", ".ts", ".mpg", ".mpeg", ".wmv", ".flv"}
 )
-_TIME_IN_NAME = re.compile(r"-(\d+)m(\d\d)s(\d{3})-(?:redacted-)?[0-9a-f]{8}\.\w+$")
+_TIME_IN_NAME = re.compile(r"-(\d+)m(\d\d)s(\d{3})-(?:[a-z0-9]+-)*[0-9a-f]{8}\.\w+$")
 
 
 def videos_and_photos(given: Sequence[str]) -> tuple[list[str], list[str]]:

@@ -11,7 +11,8 @@ from stepsight.formats.writers.photo_markup import as_text
 
 GAP = "TODO"
 _NO_BACKSLASH_ESCAPES = re.compile(r"[<>{}|$~]|&(?=\S)")  # in Python-Markdown, or in a template that runs first
-_MARKUP = re.compile(r"[\\`*_\[\]]|(?<!&)#|^[-+=]|(?:(?<=^\d)|(?<=^\d\d))[.)](?= |$)")
+_MARKUP = re.compile(r"[\\`*_\[\]]|(?<!&)#|^[-+=]")
+_COUNT = re.compile(r"^(\d+)([.)])(?= |$)")
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,8 @@ def plain(words: str) -> str:
 
 
 def escaped(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", _NO_BACKSLASH_ESCAPES.sub(lambda found: f"&#{ord(found[0])};", text))
+    text = _MARKUP.sub(r"\\\g<0>", _NO_BACKSLASH_ESCAPES.sub(lambda found: f"&#{ord(found[0])};", text))
+    return _COUNT.sub(r"\1\\\2", text)
 
 
 def link_to(file: Path, page: Path) -> str:

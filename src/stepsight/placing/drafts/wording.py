@@ -4,11 +4,12 @@ import logging
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from stepsight.features.judge.describing import describe
 from stepsight.features.judge.session import Session
 from stepsight.features.ocr.reader import NO_ENGINE, OCR, TextLine, has_engine, text_lines
-from stepsight.features.private import private_data
+from stepsight.features.private import private_data, without_private_data
 from stepsight.features.splitting import sentences
 from stepsight.features.store import Features, Picture
 from stepsight.placing.drafts.outline import Moment
@@ -29,7 +30,7 @@ class Words:
     """One of "narration", "judge" and "picture"."""
 
 
-def words_for(moments: Sequence[Moment], features: Features, judge: Session | None) -> list[Words]:
+def words_for(moments: Sequence[Moment], features: Features, judge: Session | None, redact: bool) -> list[Words]:
     """The author's own words go first."""
     pictures = [features.picture(moment.addition.photo) for moment in moments]
     silent = not all(moment.said for moment in moments)
@@ -39,12 +40,14 @@ def words_for(moments: Sequence[Moment], features: Features, judge: Session | No
         log.warning("the words in the pictures are not used: %s", NO_ENGINE)
         unread = []
     features.prepare((OCR, pictures[n]) for index in unread for n in (max(index - 1, 0), index))
+    seen = [text_lines(picture, features) for picture in pictures] if redact else []
+    allowed = partial(without_private_data, seen=seen) if redact else str
     words = []
     for index, (moment, picture) in enumerate(zip(moments, pictures, strict=True)):
         if moment.said:
-            words.append(Words(_title(sentences(moment.said)[0]), moment.said, "narration"))
+            words.append(Words(_title(sentences(allowed(moment.said))[0]), allowed(moment.said), "narration"))
         elif picture in described:
-            words.append(Words(_title(described[picture][0]), described[picture][1], "judge"))
+            words.append(Words(_title(allowed(described[picture][0])), allowed(described[picture][1]), "judge"))
         elif index in unread:
             words.append(_shown(picture, pictures[index - 1] if index else None, moment.addition.screenshot, features))
         else:

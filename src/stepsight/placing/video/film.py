@@ -87,7 +87,7 @@ class Film:
 
     def solve(self, picks: Picks | None = None) -> dict[int, Still]:
         """The still of each step that has one, in the steps' order."""
-        picks = {**(picks or {}), **self.in_guide}
+        picks = {**self.in_guide, **(picks or {})}
         stills = self._stills({})
         # Only a pick that disagrees moves the rest. So a second run on a page as it was written adds nothing.
         at_odds = {
@@ -149,7 +149,7 @@ class Film:
             )
 
     def additions(self, stills: Mapping[int, Still]) -> list[Addition]:
-        new = {step: still.sample for step, still in stills.items() if step not in self.in_guide}
+        new = {step: still.sample for step, still in stills.items() if still.sample != self.in_guide.get(step)}
         return self.footage.additions(new, {self.footage.reel(scene.best) for scene in self.scenes if scene.is_screen})
 
     def chapters(self, stills: Mapping[int, Still]) -> list[tuple[float, float, str]]:
