@@ -1,6 +1,6 @@
 """Describes all that a program can rely on, and says what a later description has broken.
 
-`released.json` is the release's own description, and is never edited:
+`released.json` is 4a70357's own description and `released-3702f08.json` the next release's. Neither is ever edited:
 
     git worktree add ../release 4a70357
     PYTHONPATH=../release/src python tests/api/surface.py > tests/api/released.json

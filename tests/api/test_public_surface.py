@@ -14,10 +14,12 @@ import stepsight
 from stepsight.cli import app
 
 RELEASED = json.loads(Path(__file__).with_name("released.json").read_text())
+LATER = json.loads(Path(__file__).with_name("released-3702f08.json").read_text())
 
 
-def test_all_that_was_released_is_still_there():
-    assert breaks(RELEASED, surface()) == []
+@pytest.mark.parametrize("released", [RELEASED, LATER], ids=["4a70357", "3702f08"])
+def test_all_that_was_released_is_still_there(released):
+    assert breaks(released, surface()) == []
 
 
 @pytest.mark.parametrize(

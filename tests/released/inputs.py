@@ -22,6 +22,7 @@ baseline = "baseline.json"
 site-root = "www"
 photos-stand = "before"
 """
+LATER_SETTINGS = SETTINGS + 'select = ["no-alt", "oversized"]\nmax-kilobytes = 1\n'
 
 
 def write(file, text):
@@ -94,6 +95,15 @@ def write_guides_file():
     whole = {"stepsight_format": 1, "id": "stool", "title": "Tabouret à peindre", "steps": steps, "source": "shed"}
     bare = {"Steps": [{"Text": "Paint it black.", "images": None}], "photos": ["img/black.png"]}
     write_lines(GUIDES, [whole | {"photos": ["img/blue.png", "img/black.png"]}, bare])
+
+
+def write_pages():
+    steps = [f"Paint the next part {colour}." for colour in ("red", "green", "blue")]
+    for colour in ("red", "green", "blue"):
+        colour_photo(Path(f"pages/roll/{colour}.png"), colour)
+    for suffix, marker in {"md": "1.", "rst": "#.", "adoc": "."}.items():
+        write(f"pages/stool.{suffix}", "".join(f"{marker} {step}\n" for step in steps))
+    write("pages/stool.html", "<ol>\n" + "".join(f"<li>{step}</li>\n" for step in steps) + "</ol>\n")
 
 
 def write_site(folder):

@@ -1,8 +1,9 @@
-"""Makes `stored/` and `answers.json` with a release's own code. They are never made again to pass a test.
+"""Makes a release's `stored` folder and `answers` with its own code. They are never made again to pass a test.
 
-    git worktree add ../release 4a70357
-    PYTHONPATH=../release/src:../release/tests:tests python -m released.make
+    git worktree add ../release COMMIT
+    PYTHONPATH=../release/src:../release/tests:tests python -m released.make COMMIT
 
+The folder of 3702f08 holds only what it adds to that of 4a70357, whose encoders and data set it uses.
 Training `ordered` downloads ResNet-50; the tests download nothing.
 """
 
@@ -10,6 +11,7 @@ import contextlib
 import json
 import os
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -35,8 +37,6 @@ def store(scratch):
     inputs.write_guides_file()
     store_site("own-file", "stepsight.toml", inputs.SETTINGS)
     store_site("pyproject", "pyproject.toml", f"[tool.stepsight]\n{inputs.SETTINGS}")
-    for file in [*Path().rglob(".lock"), *Path().rglob("curves.png"), *Path().glob("studies/*/*.png")]:
-        file.unlink()  # nothing reads them
 
 
 def interrupt(epoch):
@@ -74,22 +74,54 @@ def answers():
     )
 
 
-def main():
+def first_release(scratch):
+    store(scratch)
+    shards = store_shards()
+    return lambda: answers() | {"shard": shards}
+
+
+def second_release(scratch):
+    for run in uses.LATER_RUNS:
+        uses.train(run, f"checkpoints/{run}")
+    for run in uses.LATER_UNFINISHED:
+        with contextlib.suppress(KeyboardInterrupt):
+            uses.train(run, f"unfinished/{run}", on_epoch=interrupt)
+    uses.study(uses.LATER_STUDY)
+    store_site(uses.LATER_SITE, "stepsight.toml", inputs.LATER_SETTINGS)
+    inputs.write_pages()
+    for page in uses.PAGES:
+        uses.written(page)
+    cases = {"scores": uses.LATER_RUNS, "evidence": ["ordered-2"], "resumed": uses.LATER_UNFINISHED}
+    cases |= {"study": [uses.LATER_STUDY], "findings": [uses.LATER_SITE], "written": uses.PAGES}
+    return lambda: uses.as_json({use: {case: getattr(uses, use)(case) for case in cases[use]} for use in cases})
+
+
+def main(commit):
     if HERE.parents[1] in Path(stepsight.__file__).resolve().parents:
         raise SystemExit("This is the working tree's stepsight: put a release's src first on PYTHONPATH.")
+    make, ending = {"4a70357": (first_release, ""), "3702f08": (second_release, "-3702f08")}[commit]
     with tempfile.TemporaryDirectory() as name:
-        scratch, stored = Path(name), HERE / "stored"
+        scratch, stored = Path(name), HERE / f"stored{ending}"
         os.environ["STEPSIGHT_CACHE"] = str(scratch / "cache")
         (scratch / "stored").mkdir()
+        if ending:
+            shutil.copytree(HERE / "stored", scratch / "stored", dirs_exist_ok=True)
         with contextlib.chdir(scratch / "stored"):
-            store(scratch)
-            shards = store_shards()
+            earlier = set(Path().rglob("*"))
+            ask = make(scratch)
             shutil.rmtree(stored, ignore_errors=True)
-            shutil.copytree(".", stored)
-            said = answers() | {"shard": shards}
+            for file in filter(is_kept, set(Path().rglob("*")) - earlier):
+                (stored / file).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, stored / file)
+            said = ask()
     lines = (f"{json.dumps(f'{use} {case}')}: {json.dumps(said[use][case])}" for use in said for case in said[use])
-    inputs.write(HERE / "answers.json", "{\n" + ",\n".join(lines) + "\n}\n")
+    inputs.write(HERE / f"answers{ending}.json", "{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def is_kept(file):
+    """Nothing reads locks and plots."""
+    return file.is_file() and not any(map(file.match, [".lock", "curves.png", "studies/*/*.png"]))
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1])

@@ -1,23 +1,24 @@
-"""What users stored with the release opens today, and gives the answers that it gave then.
+"""What users stored with a release opens today, and gives the answers that it gave then.
 
-`make.py` made `stored/` and `answers.json`. A failure here is mended in the source, never in those files.
+`make.py` made the `stored` folders and the `answers`. A failure here is mended in the source, never in those files.
 """
 
 import json
 import shutil
-from importlib.metadata import version
 from pathlib import Path
 
 import pytest
 from released import uses
 
 HERE = Path(__file__).parent
-ANSWERS = json.loads((HERE / "answers.json").read_text())
+ANSWERS = {case: said for file in HERE.glob("answers*.json") for case, said in json.loads(file.read_text()).items()}
 
 
 @pytest.fixture(autouse=True)
 def in_a_copy(tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(HERE / "stored", tmp_path / "stored"))
+    for release in HERE.glob("stored*"):
+        shutil.copytree(release, tmp_path / "stored", dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path / "stored")
 
 
 def leaves(value, path=""):
@@ -49,20 +50,20 @@ def files(folder):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("run", uses.RUNS)
+@pytest.mark.parametrize("run", uses.RUNS | uses.LATER_RUNS)
 def test_a_checkpoint_gives_the_same_scores(run):
     """A setting that the release did not have must take the value that behaves as the release did."""
     assert_as_released("scores", run)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("run", uses.ORDERED)
+@pytest.mark.parametrize("run", [*uses.ORDERED, "ordered-2"])
 def test_a_checkpoint_of_ordered_gives_place_and_check_the_same_evidence(run):
     assert_as_released("evidence", run)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("run", uses.UNFINISHED)
+@pytest.mark.parametrize("run", uses.UNFINISHED + uses.LATER_UNFINISHED)
 def test_the_same_command_finishes_an_interrupted_run(run):
     metrics = Path("unfinished", run, "metrics.jsonl")
     [first] = metrics.read_text().splitlines()
@@ -71,7 +72,7 @@ def test_the_same_command_finishes_an_interrupted_run(run):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("preset", uses.STUDIES)
+@pytest.mark.parametrize("preset", [*uses.STUDIES, uses.LATER_STUDY])
 def test_the_same_command_finds_a_study_done(preset):
     before = files(f"studies/{preset}/runs")
     assert_as_released("study", preset)
@@ -90,19 +91,24 @@ def test_a_guides_file_is_read_whole():
     assert_as_released("guides", uses.GUIDES)
 
 
-@pytest.mark.parametrize("site", uses.SITES)
+@pytest.mark.parametrize("site", [*uses.SITES, uses.LATER_SITE])
 def test_settings_and_a_baseline_silence_the_same_findings(site):
     assert_as_released("findings", site)
 
 
+@pytest.mark.parametrize("page", uses.PAGES)
+def test_a_written_page_knows_its_copies(page):
+    before = files("pages")
+    assert_as_released("written", page)
+    assert files("pages") == before
+
+
 @pytest.mark.parametrize("job", uses.JOBS)
-def test_a_finished_shard_is_read_back_and_not_run_again(job):
+def test_a_shard_that_other_code_computed_is_done_again_in_its_place(job):
     folder = Path("shards", job)
-    receipt = json.loads((folder / "guides.done").read_text())
-    receipt["made_from"]["stepsight"] = version("stepsight")  # the results of two versions are never mixed
-    (folder / "guides.done").write_text(json.dumps(receipt))
     for file in list(folder.iterdir()):
         file.rename(file.with_stem(uses.shard_stem()))
     before = files(folder)
-    assert_as_released("shard", job)
-    assert files(folder) == before
+    uses.shard(job)
+    after = files(folder)
+    assert after.keys() == before.keys() and not after.items() & before.items()

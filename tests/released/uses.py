@@ -57,9 +57,27 @@ SITES = ("own-file", "pyproject")
 GUIDES = "guides/guides.jsonl"
 JOBS = ("place", "check", "encode")
 
+# What 3702f08 added. Its `cpu` presets are other architectures than those of 4a70357.
+_SHARED = _SCHEDULE | {"text_encoder": BERT, "shared_encoder": SIGLIP}
+_PHRASES = _SCHEDULE | {"shared_encoder": SIGLIP, "detector": OWL_VIT, "photo_size": 24, "width": 8, "heads": 2}
+_PHRASES |= {"scene_width": 4, "projection_width": 8}
+_MATCHED = _SHARED | {"hidden": 4, "context_hidden": 4, "mlp_hidden": 8, "width": 8}
+_SHARED_MLMM = _SHARED | {"shared_width": 4, "width": 8, "heads": 2, "layers": 1}
+LATER_RUNS = {
+    "ordered-2": ("ordered", "cpu", _ORDERED),
+    "latent-alignment-2": ("latent-alignment", "cpu", _MATCHED),
+    "tmeg-2": ("tmeg", "cpu", _PHRASES | {"reasoning_width": 8, "reasoning_heads": 2, "reasoning_layers": 1}),
+    "visualbert-2": ("visualbert", "cpu", _PHRASES),
+    "prn-2": ("prn", "cpu", _SHARED | {"shared_width": 4, "hidden": 2, "slots": 4, "answer_width": 4}),
+    "mlmm-trans-2": ("mlmm-trans", "cpu", _SHARED_MLMM),
+}
+LATER_UNFINISHED = ("tmeg-2", "latent-alignment-2")
+LATER_STUDY, LATER_SITE = "cpu-2", "selecting"
+PAGES = ("stool.md", "stool.rst", "stool.adoc", "stool.html")
+
 
 def train(run, folder, **options):
-    model, preset, settings = RUNS[run]
+    model, preset, settings = (RUNS | LATER_RUNS)[run]
     return stepsight.train(model, "dataset", folder, preset=preset, settings=settings, device="cpu", **options)
 
 
@@ -83,9 +101,10 @@ def resumed(run):
     return [{"loss": epoch.loss, "examples": epoch.examples} for epoch in train(run, f"unfinished/{run}").epochs]
 
 
-def study(preset):
+def study(name):
+    preset, settings = ("cpu", _SHARED_MLMM) if name == LATER_STUDY else (name, _MLMM)
     [table] = stepsight.study(
-        "tmeg", "dataset", f"studies/{preset}", preset=preset, settings=_MLMM, models=["mlmm-trans"], device="cpu"
+        "tmeg", "dataset", f"studies/{name}", preset=preset, settings=settings, models=["mlmm-trans"], device="cpu"
     )
     return [{"figures": row.figures, "problem": row.problem, "checkpoints": row.checkpoints} for row in table.rows]
 
@@ -106,6 +125,12 @@ def guides(file):
 def findings(site, **options):
     found = stepsight.check(f"sites/{site}", model=COLOURS, **options)
     return sorted((Path(finding.file).name, finding.photo, finding.kind, finding.instruction) for finding in found)
+
+
+def written(page):
+    """The page knows its copies as the roll's photos, so the same command adds nothing."""
+    said = stepsight.place(f"pages/{page}", "pages/roll", model=COLOURS, write=True, assets="pages/img")
+    return [(one.photo, one.step, one.in_guide) for one in said]
 
 
 def shard(job):
