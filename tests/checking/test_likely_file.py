@@ -127,3 +127,12 @@ def test_a_link_that_only_the_build_breaks_is_not_said_to_miss_itself(site):
     [finding] = check(".", model=None)
     assert finding.message == "a.jpg does not lead to its file on the site that MkDocs builds."
     assert finding.repair == "Change the link to ../a.jpg."
+
+
+@pytest.mark.parametrize("name", ["1.jpg", "main-menu.jpg"])
+def test_another_guides_picture_is_not_taken_for_a_moved_one(site, name):
+    photos(site, f"printer/images/{name}")
+    write(site / "printer/index.md", f"![](images/{name})")
+    page = write(site / "pie/index.md", f"![](images/{name})")
+    assert [finding.fixable for finding in check(".", model=None, fix=True)] == [False]
+    assert page.read_text() == f"![](images/{name})"

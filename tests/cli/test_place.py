@@ -12,7 +12,7 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from stepsight.cli import app
-from stepsight.formats.part_files import write_whole
+from stepsight.formats.part_files import Part
 
 
 @pytest.fixture(autouse=True)
@@ -94,15 +94,13 @@ def test_a_read_only_page_is_left_alone(page):
 
 @pytest.mark.parametrize("full_at", ["02-", "kite.md"])
 def test_a_full_disk_leaves_everything_as_it_was(monkeypatch, full_at):
-    before, write = files(), write_whole
+    before = files()
 
-    def run_out_of_space(file, data):
-        if full_at not in file.name:
-            return write(file, data)
-        write(file, data[:10])
-        raise OSError(errno.ENOSPC, "No space left on device")
+    def run_out_of_space(part):
+        if full_at in part.named().name:
+            raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("stepsight.formats.files.write_whole", run_out_of_space)
+    monkeypatch.setattr(Part, "flush", run_out_of_space)
     result = place("kite.md", "roll", "--write", "--assets", "img")
     assert result.exit_code == 2 and result.stderr.endswith("cannot write: No space left on device\n")
     assert files() == before
@@ -192,3 +190,41 @@ def test_a_photo_on_another_drive_has_to_be_copied_in(page, monkeypatch):
     assert "add --assets DIR to copy it in" in place("kite.md", "roll", "--write").stderr
     assert place("kite.md", "roll", "--write", "--assets", "img").exit_code == 0
     assert all(photos_by_step(page))
+
+
+def rows_of(*arguments):
+    return [json.loads(line) for line in place(*arguments, "--format", "jsonl").stdout.splitlines()]
+
+
+def test_a_position_is_never_published(page):
+    exif = Image.Exif()
+    exif[0x8825] = {1: "N", 2: (60.0, 10.0, 5.0), 3: "E", 4: (24.0, 56.0, 1.0)}
+    original = colour_photo(Path("roll/b.jpg"), "red", exif=exif).read_bytes()
+    assert "roll/b.jpg: still holds its GPS position" in place("kite.md", "roll", "--write").stderr
+    [copy], *others = photos_by_step(page)
+    assert others == [["d.jpg"], ["a.jpg"]] and not Image.open(f"roll/{copy}").getexif()
+    once = files()
+    assert len(rows_of("kite.md", "roll", "--write")) == 4
+    assert files() == once and once[Path("roll/b.jpg")] == original
+
+
+def test_a_guess_stays_a_guess_until_its_comment_is_deleted(page):
+    page.write_text("1. Paint the top red.\n2. Paint the tail red.\n3. Paint the rest blue.\n")
+    arguments, mark = ("kite.md", "roll/a.jpg", "roll/b.jpg", "--write"), " <!-- stepsight: unconfirmed -->"
+    first, once = rows_of(*arguments), page.read_text()
+    assert once.count(mark) == 1 and f"(roll/b.jpg){mark}" in once
+    again = rows_of(*arguments)
+    assert again[1]["step"] == first[1]["step"] and again[1]["confidence"] < 0.7 and page.read_text() == once
+    page.write_text(once.replace(mark, ""))
+    assert rows_of(*arguments)[1]["confidence"] == 1
+
+
+@pytest.mark.parametrize("options", [(), ("--write",)])
+def test_a_procedure_is_named_as_it_is_printed(page, options):
+    steps = "1. Paint the top red.\n2. Paint the tail green.\n3. Paint the rest blue.\n"
+    first = f"# Toys\n\n## Kite\n\n{steps}\n## Boat\n\n"
+    page.write_text(first + steps)
+    rows = rows_of("kite.md#2", "roll", *options)
+    assert [(row["guide"], row["step"]) for row in rows] == [("kite.md#2", step) for step in (3, 1, None, 2)]
+    assert page.read_text().startswith(first) and page.read_text().count("![") == 3 * len(options)
+    assert place("kite.md#3", "roll", *options).exit_code == 2

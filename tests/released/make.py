@@ -1,7 +1,7 @@
 """Makes a release's `stored` folder and `answers` with its own code. They are never made again to pass a test.
 
     git worktree add ../release COMMIT
-    PYTHONPATH=../release/src:../release/tests:tests python -m released.make COMMIT
+    PYTHONPATH=../release/src:tests python -m released.make COMMIT
 
 The folder of 3702f08 holds only what it adds to that of 4a70357, whose encoders and data set it uses.
 Training `ordered` downloads ResNet-50; the tests download nothing.

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from stepsight.api.jobs import model_settings
 from stepsight.checking.findings import CheckResult
 from stepsight.checking.site_check import SiteCheck
 from stepsight.engines.job import Job
@@ -22,8 +23,7 @@ class CheckJob(Job[CheckResult]):
         checker, site = self.site.checker, self.site.checker.settings
         return {
             "job": "check",
-            "model": self.model_name,
-            "options": checker.model and checker.model.options,
+            **model_settings(checker.model, self.model_name),
             "threshold": checker.threshold,
             "fetch_remote": bool(checker.fetch),
             "rules": [rule.name for rule in checker.rules],

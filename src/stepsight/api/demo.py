@@ -1,5 +1,4 @@
 import logging
-import shutil
 from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -9,6 +8,7 @@ from stepsight.api.place import place
 from stepsight.errors import StepsightError
 from stepsight.features.store import Features
 from stepsight.formats.datasets.recipeqa import read_questions
+from stepsight.formats.writing import NOTHING, Writer
 from stepsight.models import DEFAULT_MODEL
 from stepsight.placing.roll import Placement
 from stepsight.question import Question, Task
@@ -62,9 +62,8 @@ def demo(
 
 
 def _copy_example(folder: Path) -> None:
-    if folder.exists() and any(folder.iterdir()):
-        raise StepsightError(f"{folder}: not empty; name a new folder for the example")
-    for file in filter(Path.is_file, EXAMPLE.rglob("*")):  # not copytree: a package may be installed read-only
-        copy = folder / file.relative_to(EXAMPLE)
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(file, copy)
+    with Writer(inputs=[EXAMPLE]) as writer:
+        if folder.exists() and not (folder.is_dir() and NOTHING.holds(folder)):
+            raise StepsightError(f"{folder}: not empty; name a new folder for the example")
+        for file in filter(Path.is_file, EXAMPLE.rglob("*")):
+            writer.file(folder / file.relative_to(EXAMPLE), NOTHING).write(file.read_bytes())

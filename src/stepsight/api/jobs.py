@@ -1,6 +1,8 @@
 """What `place` and `encode` share as jobs over guides files."""
 
 import hashlib
+import inspect
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +14,8 @@ from stepsight.errors import InputError, OnError, StepsightError, fail
 from stepsight.features.judge.session import Session
 from stepsight.formats.reading import read_guides
 from stepsight.guide import Guide
-from stepsight.models.base import AffinityModel, ModelOptions
+from stepsight.models import MODELS
+from stepsight.models.base import AffinityModel, Model, ModelOptions
 
 
 def affinity_model(model: ModelLike, options: ModelOptions, judge: Session | None = None) -> AffinityModel:
@@ -22,6 +25,21 @@ def affinity_model(model: ModelLike, options: ModelOptions, judge: Session | Non
     return loaded
 
 
+def model_settings(model: Model | None, name: str) -> dict[str, Any]:
+    """What a receipt knows a model by. A checkpoint, an encoder's folder or a plug-in may change and keep its name."""
+    options, digest = model.options if model else ModelOptions(), hashlib.sha256()
+    folders = map(Path, filter(None, [name not in MODELS and name, options.photo_encoder, options.text_encoder]))
+    files = [file for at in folders for kind in ("config.json", "model*.safetensors") for file in sorted(at.glob(kind))]
+    modules = (sys.modules.get(name.partition(":")[0]), *map(inspect.getmodule, type(model).__mro__))
+    files += [Path(file) for module in modules if (file := getattr(module, "__file__", None))]
+    for file in filter(Path.is_file, files):
+        with file.open("rb") as stream:
+            digest.update(hashlib.file_digest(stream, "sha256").digest())
+    for tensor in getattr(model, "state_dict", dict)().values():  # of one that was trained in this process
+        digest.update(tensor.detach().cpu().double().numpy().tobytes())
+    return {"model": name, "weights": digest.hexdigest(), "options": options}
+
+
 @dataclass(frozen=True)
 class ModelJob(Job[Result]):
     model: AffinityModel
@@ -29,12 +47,7 @@ class ModelJob(Job[Result]):
 
     @property
     def settings(self) -> Mapping[str, Any]:
-        weights = hashlib.sha256()  # a checkpoint may be trained again under the same name
-        for file in sorted(Path(self.name).glob("*.safetensors")):
-            with file.open("rb") as stream:
-                weights.update(hashlib.file_digest(stream, "sha256").digest())
-        job = type(self).__name__
-        return {"job": job, "model": self.name, "weights": weights.hexdigest(), "options": self.model.options}
+        return {"job": type(self).__name__, **model_settings(self.model, self.name)}
 
     @property
     def device(self) -> str:

@@ -1,3 +1,4 @@
+import dataclasses
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -22,16 +23,16 @@ from stepsight.errors import InputError, OnError, StepsightError, fail
 from stepsight.features.judge.settings import Judge
 from stepsight.features.store import Features, Need
 from stepsight.formats import guides_file
-from stepsight.formats.files import write_atomically
 from stepsight.formats.media.camera_roll import gather_photos, in_capture_order
 from stepsight.formats.media.video_names import VIDEO_SUFFIXES, videos_and_photos
-from stepsight.formats.reading import read_guides
-from stepsight.formats.writers.chapters import chapters_file, refuse_to_overwrite
+from stepsight.formats.reading import read_guides, split_procedure
+from stepsight.formats.writers.chapters import CHAPTERS, chapters_file
+from stepsight.formats.writing import Writer
 from stepsight.guide import Guide
 from stepsight.models import DEFAULT_MODEL
 from stepsight.placing.assets import Addition, assets_in
-from stepsight.placing.page_edit import PageEdit
-from stepsight.placing.roll import Placement, Roll, guide_needs
+from stepsight.placing.page_edit import Changes, PageEdit
+from stepsight.placing.roll import SURE, Placement, Roll, guide_needs
 
 if TYPE_CHECKING:
     from stepsight.placing.video.film import Film
@@ -81,7 +82,9 @@ def place(
     videos, pictures = videos_and_photos(given[1:])
     require_video_options(videos, edits and copies is None, transcribe, chapters)
     kept: list[Placement] = []
-    with judging(judge, on_error) as session:
+    writer = Writer(inputs=[split_procedure(given[0])[0], *given[1:]])
+    chapters_output = None if chapters is None else writer.file(Path(chapters), CHAPTERS)
+    with writer, judging(judge, on_error) as session:
         placing = Placing(affinity_model(model, options, session), model_name(model), in_order)
         results: Iterable[Placement]
         if not edits and _are_guides_files(given):
@@ -104,18 +107,18 @@ def place(
                 for reason in roll.left_out(solution) if edit else ():
                     log.info("%s", reason)
             if film := placing.film(guides, watch(videos, in_order, transcribe, placing.model, on_error)):
-                stills = film.solve()
+                stills = film.solve(dict.fromkeys(edit.no_still if edit else ()))
                 film.tell_of_gaps(stills)
-                results, additions = (
-                    [*results, *film.placements(stills)],
-                    additions + film.additions(stills if edit else {}),
-                )
-                if chapters is not None and may_write(session, chapters):
-                    write_atomically(Path(chapters), chapters_file(film.chapters(stills)))
+                results = [*results, *film.placements(stills)]
+                for new in film.additions(stills if edit else {}):
+                    additions.append(dataclasses.replace(new, doubtful=stills[new.step].confidence < SURE))
+                if chapters_output and may_write(session, chapters_output.path):
+                    chapters_output.write(chapters_file(film.chapters(stills)))
             if edit and on_diff:
-                on_diff(edit.diff(additions))
+                on_diff(edit.diff(Changes(additions)))
             if edit and write and may_write(session, given[0]):
-                edit.save(additions)
+                edit.save(Changes(additions), writer)
+            writer.commit()
         for result in results:
             (on_placement or kept.append)(result)
     return kept
@@ -169,8 +172,6 @@ def require_video_options(
         )
     if videos and lacks_assets:
         raise StepsightError(f"{videos[0]}: its stills need a folder to be saved in; add --assets DIR")
-    if chapters is not None:
-        refuse_to_overwrite(Path(chapters))
 
 
 def _is_guides_file(name: str) -> bool:

@@ -1,18 +1,24 @@
 """Which file a wrong link was meant to name."""
 
 import difflib
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
 
 from stepsight.checking.context import Context, absolute
 from stepsight.checking.findings import Finding
 from stepsight.checking.names import Vocabulary, description_of, numbered, stem_of, words_of
+from stepsight.formats.pages.page import SUFFIXES as PAGE_SUFFIXES
 from stepsight.guide import Photo, Step
 
 _ALIKE_IN_SPELLING = 0.7
 _NAMED_BY_THE_TEXT = 0.55
 _LEAD = 0.25
+_ANY_GUIDES_FOLDER = re.compile(
+    r"(?i)_?(image|img|pic(ture)?|photo|fig(ure)?|screenshot|asset|media|static|file)s?"
+)
 _OPENING_CHARACTERS = 200
 
 
@@ -54,13 +60,23 @@ def _for_broken_link(wanted: Path, photo: Photo, around: Context) -> Iterator[Li
         yield LikelyFile(converted[0], f"{converted[0].name} differs only in its ending.", is_sure=True)
     if len(namesakes) == 1:
         # Any guide may have a 3.jpg or an overview.png, so the name must say more than that.
-        words = len(words_of(wanted.stem)) + 2 * (namesakes[0].parent.name == wanted.parent.name)
-        if words:
-            yield LikelyFile(namesakes[0], "It is the site's only file of that name.", is_sure=words > 1)
+        folder = wanted.parent.name
+        is_telling = namesakes[0].parent.name == folder and not _ANY_GUIDES_FOLDER.fullmatch(folder)
+        if words := len(words_of(wanted.stem)) + is_telling:
+            is_sure = words > 1 and not _is_another_guides(namesakes[0], around)
+            yield LikelyFile(namesakes[0], "It is the site's only file of that name.", is_sure=is_sure)
     yield from _as_in_the_original(photo, around)
     unused = {file.stem: file for file in around.unused_beside(photo)}
     for stem in difflib.get_close_matches(wanted.stem, unused, 1, _ALIKE_IN_SPELLING):
         yield LikelyFile(unused[stem], f"{unused[stem].name} lies unused in that folder, and is spelled much the same.")
+
+
+def _is_another_guides(file: Path, around: Context) -> bool:
+    """It lies with pages that are not this one's neighbours, as `printer/images/main-menu.png` does."""
+    for folder in takewhile(lambda folder: folder not in absolute(around.file).parents, file.parents):
+        if any(other.suffix.lower() in PAGE_SUFFIXES for other in folder.iterdir()):
+            return True
+    return False
 
 
 def _as_in_the_original(photo: Photo, around: Context) -> Iterator[LikelyFile]:

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterable, Iterator
-from importlib.metadata import version
+from functools import cache
 from pathlib import Path
 from typing import Generic
 
@@ -21,8 +21,7 @@ class Shard(Generic[Result]):
         unique = hashlib.sha256(os.fsencode(source)).hexdigest()[:8]
         self._output = ShardOutput(folder / f"{source.stem[:60]}-{unique}.jsonl")
         content = _digest(source)
-        release = version("stepsight").removesuffix("+light")
-        self._made_from = {"input": file, "sha256": content, "stepsight": release, **job.settings}
+        self._made_from = {"input": file, "sha256": content, "stepsight": _own_code(), **job.settings}
         self.done = content is not None and self._output.is_made_from(self._made_from)
 
     def store(self, outcomes: Iterable[Outcome[Result]]) -> None:
@@ -31,6 +30,16 @@ class Shard(Generic[Result]):
     def stored(self) -> Iterator[Result | InputError]:
         yield from self._output.errors()
         yield from map(self.job.from_json, self._output.results())
+
+
+@cache
+def _own_code() -> str:
+    """A digest of the package with the weights that ship in it. A version number stays while either changes."""
+    package, whole = Path(__file__).parents[1], hashlib.sha256()
+    for file in sorted(package.rglob("*")):
+        if file.suffix in (".py", ".json", ".safetensors"):
+            whole.update(f"{file.relative_to(package).as_posix()} {_digest(file)}".encode())
+    return whole.hexdigest()
 
 
 def _digest(file: Path) -> str | None:

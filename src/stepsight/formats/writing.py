@@ -227,7 +227,7 @@ class Writer:
 
     def commit(self) -> None:
         """Puts in place what has been written so far. Outputs from `file` and `folder` can then be written again."""
-        # New files come first, so that a page never links to one that is not there yet.
+        # New files come first, so that a page never links to one that is not there yet. The rest go as they were given.
         outputs = sorted(self._pending.values(), key=lambda output: output._seen is not None)
         with ExitStack() as afterwards:
             afterwards.callback(self.discard)

@@ -3,14 +3,23 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from stepsight.errors import InputError, StepsightError
 from stepsight.features.ocr.reader import NO_ENGINE, has_engine, text_lines
 from stepsight.features.private import Private, private_data
-from stepsight.features.store import Features
-from stepsight.formats.media.assets import LONGEST_SIDE, asset_name, copy_suffix, web_copy
+from stepsight.features.store import Features, Picture
+from stepsight.formats.media.assets import (
+    ANIMATED_SUFFIXES,
+    LONGEST_SIDE,
+    asset_name,
+    copy_suffix,
+    encoded,
+    frames_of,
+    web_copy,
+)
+from stepsight.formats.media.retouch import Retouch
 from stepsight.guide import Photo, PhotoSource
 
 log = logging.getLogger(__name__)
@@ -26,6 +35,11 @@ class Addition:
     screenshot: bool = False
     moment: str = ""
     """For a video's still: when it was, as it is spelled in a file's name."""
+    doubtful: bool = False
+    """Its step is a guess, and the page is to say so."""
+    retouch: Retouch = field(default_factory=Retouch)
+    as_is: bool = False
+    """It is linked where it lies, since the page has shown it before."""
 
     @property
     def source(self) -> PhotoSource:
@@ -40,20 +54,22 @@ class Assets:
         if redact and not has_engine():
             raise StepsightError(f"--redact: {NO_ENGINE}")
         self.folder, self.redacts, self._features = folder, redact, Features()
+        self._found: dict[Picture, list[Private]] = {}
 
     def path(self, new: Addition, number: int, words: str) -> Path:
         """A redacted copy has a name of its own, so that a plain one from an earlier run is never taken for it."""
-        tags = [new.moment, "redacted" if self._private(new.photo) else ""]
-        suffix = ".png" if new.screenshot else copy_suffix(new.source)
+        tags = [new.moment, new.retouch.tag, "redacted" if self._private(new.photo) else ""]
+        suffix = copy_suffix(new.source)
+        suffix = ".png" if new.screenshot and suffix not in ANIMATED_SUFFIXES else suffix
         return self.folder / asset_name(number, words, new.digest, suffix, tags)
 
     def copy(self, new: Addition, path: Path) -> bytes:
         if found := self._private(new.photo):
             log.info("%s: covered %s", path, _listed(found))
-        elif new.moment and new.photo.data:
+        elif new.moment and new.photo.data and not new.retouch:
             return new.photo.data  # it was encoded for this, and a second time would only cost quality
         side = None if new.screenshot or new.moment else LONGEST_SIDE
-        return web_copy(new.source, path.suffix, side, [private.box for private in found])
+        return web_copy(new.source, path.suffix, side, [private.box for private in found], new.retouch)
 
     def warn_of(self, shown: Iterable[Photo]) -> None:
         """Whoever asks for redaction should know of the pictures that it does not reach."""
@@ -66,7 +82,21 @@ class Assets:
                 log.warning("%s: in the page already, so not redacted; it shows %s", photo.label, _listed(found))
 
     def _private(self, photo: Photo) -> list[Private]:
-        return private_data(text_lines(self._features.picture(photo), self._features)) if self.redacts else []
+        """What any frame of an animation shows is covered in all of them."""
+        if not self.redacts:
+            return []
+        picture = self._features.picture(photo)
+        if picture not in self._found:
+            stills = map(self._features.picture, _stills_of(photo))
+            found = (private for still in stills for private in private_data(text_lines(still, self._features)))
+            self._found[picture] = list(dict.fromkeys(found))
+        return self._found[picture]
+
+
+def _stills_of(photo: Photo) -> Iterable[Photo]:
+    if photo.source is None or copy_suffix(photo.source) not in ANIMATED_SUFFIXES:
+        return [photo]
+    return (Photo(photo.name, data=encoded(frame, ".png", True)) for frame in frames_of(photo.source))
 
 
 def _listed(found: Iterable[Private]) -> str:

@@ -28,6 +28,13 @@ class Proposal:
     chances: Array | None = field(default=None, compare=False, repr=False)
     """Of each step, and last of none. A pinned photo has no others."""
 
+    def at(self, step: int) -> "Proposal":
+        """The same chances, for a photo that stays at that step."""
+        if step == self.step:
+            return self
+        chance = 0.0 if self.chances is None else float(self.chances[step])
+        return Proposal(step, chance, self.step, self.confidence, self.chances)
+
 
 class Placer:
     """Scores once, so that solving again around new pins is quick.

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from stepsight import limits
 from stepsight.errors import InputError, OnError, fail
@@ -49,6 +49,8 @@ class Placement:
     start: float | None = None
     end: float | None = None
     """The step's stretch of that video, in seconds."""
+    replaces: str | None = None
+    """With `replace`: the picture that this one retakes, as the page spelled it."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,7 @@ class Roll:
         limits.enforce(guides[0].where, len(self.steps), limits.STEPS_PER_GUIDE, "steps")
         texts = instructions(self.steps)
 
-        loose = list(pictures_of(photos, features, on_error))
+        loose = _without_copies(list(pictures_of(photos, features, on_error)))
         # What is wrong with the guide's own photos is for `check` to say. Here they are only evidence.
         shown = [
             (index, picture)
@@ -101,7 +103,11 @@ class Roll:
         self.photos = [photo for photo, picture in loose if picture not in failures]
         self.pictures = [picture for _, picture in loose if picture not in failures]
 
-        self.in_guide, anchors = self._find_in_guide(features)
+        self.shown_as, anchors = self._find_in_guide(features)
+        """For each loose photo that the guide shows already: its step, and its index among that step's photos."""
+        self.in_guide = {index: step for index, (step, _) in self.shown_as.items()}
+        self.unconfirmed = {index for index, (at, n) in self.shown_as.items() if self.steps[at].photos[n].unconfirmed}
+        """Those of them whose step was a guess. They stay there, and say nothing of where the others go."""
         groups = [[index] for index in range(len(self.photos))]
         self._screenshots: set[int] = set()
         if bursts:
@@ -116,50 +122,67 @@ class Roll:
             anchors=[(step, picture) for step, picture in anchors if picture not in failures],
         )
 
-    def _find_in_guide(self, features: Features) -> tuple[dict[int, int], list[tuple[int, Picture]]]:
-        """The step of each loose photo that the guide shows already, itself or as an asset; and its other photos."""
+    def _find_in_guide(self, features: Features) -> tuple[dict[int, tuple[int, int]], list[tuple[int, Picture]]]:
+        """Where the guide shows each loose photo, itself or as an asset; and its other photos that are no guess."""
         marks = {mark(picture.digest): picture for picture in self.pictures}
         loose = set(self.pictures)
-        steps: dict[Picture, int] = {}
+        places: dict[Picture, tuple[int, int]] = {}
         anchors = []
         for index, step in enumerate(self.steps):
-            for photo, picture in pictures_of(step.photos, features, lambda error: None):
-                original = marks.get(mark_in(photo.path.name if photo.path else "") or "")
-                found = [one for one in (original, picture) if one in loose]
-                steps = dict.fromkeys(filter(None, found), index) | steps
-                if not found:
-                    anchors.append((index, picture))
-        return {index: steps[picture] for index, picture in enumerate(self.pictures) if picture in steps}, anchors
+            for number, shown in enumerate(step.photos):
+                for photo, picture in pictures_of([shown], features, lambda error: None):
+                    found = [one for one in (marks.get(_mark_of(photo)), picture) if one in loose]
+                    places = dict.fromkeys(filter(None, found), (index, number)) | places
+                    if not found and not photo.unconfirmed:
+                        anchors.append((index, picture))
+        return {index: places[picture] for index, picture in enumerate(self.pictures) if picture in places}, anchors
 
     def solve(self, pins: Pins | None = None) -> Solution:
+        """A pin outranks the place that the guide gives a photo."""
+        return self._solve(pins or {}, {index: self.in_guide[index] for index in self.unconfirmed})
+
+    def _solve(self, given: Pins, guessed: Mapping[int, int]) -> Solution:
+        """The `guessed` photos are solved for like any other, and then told how likely their own step is."""
         if not self._placer:
             return Solution([], {})
-        pins = {**(pins or {}), **self.in_guide}
+        pins = {**{index: step for index, step in self.in_guide.items() if index not in guessed}, **given}
+        held = {**guessed, **pins}
         # A burst is solved as one photo: the shot that was put at a step, else the sharpest that was not set aside.
-        chosen = [min(group, key=lambda n: (pins.get(n) is None, n in pins)) for group in self._groups]
+        chosen = [min(group, key=lambda n: (held.get(n) is None, n in held)) for group in self._groups]
         solved = self._placer.solve({at: pins[index] for at, index in enumerate(chosen) if index in pins})
         proposals, repeats = {}, {}
         for group, best, proposal in zip(self._groups, chosen, solved, strict=True):
             for index in group:
-                proposals[index] = Proposal(pins[index], 1.0, None, 0.0) if index in pins else proposal
-                if index != best and index not in pins:
+                if index in pins:
+                    proposals[index] = Proposal(pins[index], 1.0, None, 0.0)
+                else:
+                    proposals[index] = proposal.at(guessed[index]) if index in guessed else proposal
+                if index != best and index not in held:
                     repeats[index] = best
         return Solution([proposals[index] for index in range(len(self.photos))], repeats)
 
-    def settle(self) -> Solution:
+    def settle(self, pins: Pins | None = None) -> Solution:
         """Like `solve`, but such that a second run on the page as written would find nothing to add."""
-        solution = self.solve()
+        pins = pins or {}
+        solution = self.solve(pins)
         while True:
             placed = solution.placed
-            again = self.solve(placed)
+            guessed = {index: step for index, step in placed.items() if self._is_guess(index, solution, pins)}
+            again = self._solve({**pins, **{i: step for i, step in placed.items() if i not in guessed}}, guessed)
             if len(again.placed) == len(placed):
                 return solution
             both = zip(solution.proposals, again.proposals, strict=True)
             solution = Solution([late if first.step is None else first for first, late in both], solution.repeats)
 
+    def _is_guess(self, index: int, solution: Solution, pins: Pins) -> bool:
+        return index not in pins and (index in self.unconfirmed or solution.proposals[index].confidence < SURE)
+
+    def addition(self, index: int, step: int) -> Addition:
+        return Addition(step, self.photos[index], self.pictures[index].digest, index in self._screenshots)
+
     def additions(self, solution: Solution) -> list[Addition]:
         return [
-            Addition(step, self.photos[index], self.pictures[index].digest, index in self._screenshots)
+            replace(self.addition(index, step), doubtful=solution.proposals[index].confidence < SURE)
             for index, step in solution.placed.items()
             if index not in self.in_guide
         ]
@@ -195,13 +218,23 @@ class Roll:
         ]
 
 
+def _mark_of(photo: Photo) -> str:
+    return mark_in(photo.path.name if photo.path else "") or ""
+
+
+def _without_copies(loose: list[tuple[Photo, Picture]]) -> list[tuple[Photo, Picture]]:
+    """A copy that an earlier run put beside its original is no further photo."""
+    marks = {mark(picture.digest) for photo, picture in loose if _mark_of(photo) != mark(picture.digest)}
+    return [(photo, picture) for photo, picture in loose if _mark_of(photo) not in marks]
+
+
 def bursts_and_screenshots(
     photos: Sequence[Photo], pictures: Sequence[Picture], model: AffinityModel, features: Features
 ) -> tuple[list[list[int]], set[int]]:
     """Every index in one group, with its sharpest shot first; and the indices of the screenshots."""
     looks = look_like_screenshots(pictures, model, features)
     screenshots = {index for index, photo in enumerate(photos) if looks[index] or is_named_a_screenshot(photo)}
-    drawn = {index for index, photo in enumerate(photos) if photo.source and copy_suffix(photo.source) == ".png"}
+    drawn = {index for index, photo in enumerate(photos) if photo.source and copy_suffix(photo.source) != ".jpg"}
     return find_bursts(pictures, list(map(taken_at, photos)), features, exact=screenshots | drawn), screenshots
 
 

@@ -12,7 +12,7 @@ from fastapi.responses import JSONResponse
 
 from stepsight.errors import StepsightError
 from stepsight.formats.media.assets import LONGEST_SIDE, web_copy
-from stepsight.placing.page_edit import PageChangedError
+from stepsight.formats.writing import FileChangedError
 from stepsight.report.jsonl import json_line
 from stepsight.web.session import Session
 
@@ -45,7 +45,7 @@ def make_app(session: Session) -> FastAPI:
     @app.exception_handler(StepsightError)
     @app.exception_handler(OSError)
     def explain(request: Request, error: Exception) -> Response:
-        changed = isinstance(error, PageChangedError)
+        changed = isinstance(error, FileChangedError)
         return _Json({"detail": str(error), "changed": changed}, 409 if changed else 422)
 
     @app.exception_handler(RequestValidationError)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from stepsight.guide import Photo
 from stepsight.placing.corrections import Corrections
-from stepsight.placing.page_edit import PageEdit
+from stepsight.placing.page_edit import Changes, PageEdit
 from stepsight.placing.roll import SURE, Pins, Roll, summary
 from stepsight.web.filmstrip import Filmstrip
 
@@ -66,7 +66,9 @@ class Session:
 
     def save(self) -> None:
         solution, stills = self._now.photos.solve(self.roll), self._stills()
-        self.edit.save(self.roll.additions(solution) + (self.strip.film.additions(stills) if self.strip else []))
+        self.edit.save(
+            Changes(self.roll.additions(solution) + (self.strip.film.additions(stills) if self.strip else []))
+        )
         self._saved = solution.placed, _samples(stills)
 
     def reread(self) -> None:

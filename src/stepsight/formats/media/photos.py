@@ -51,9 +51,10 @@ def photo_in(folder: Path, name: str, line: int | None = None) -> Photo:
 
 
 def is_drawing(photo: Photo) -> bool:
-    """An SVG, which has no pixels to look at."""
+    """An SVG, or a drawing in a Word file, which has no pixels to look at."""
     name = (photo.path.name if photo.path else photo.name[:2000].partition("?")[0]).lower()
-    return name.endswith((".svg", ".svgz")) or name.startswith("data:image/svg")
+    is_words = photo.data is not None and name.endswith((".emf", ".wmf", ".emz", ".wmz"))
+    return name.endswith((".svg", ".svgz")) or name.startswith("data:image/svg") or is_words
 
 
 def data_url_bytes(url: str) -> bytes:
@@ -144,6 +145,17 @@ def capture_time(source: PhotoSource) -> datetime | None:
         return datetime.strptime(f"{stamp[:19]}.{fraction if fraction.isdecimal() else 0}", "%Y:%m:%d %H:%M:%S.%f")
     except ValueError:
         return None
+
+
+def holds_position(source: PhotoSource) -> bool:
+    """Whether it says where it was taken. A camera with no fix writes the tags too, with zeros."""
+    with suppress(InputError), opened(source) as image:  # damaged EXIF data tells nobody anything
+        if b"GPSLatitude" in image.info.get("xmp", b""):
+            return True
+        tags = image.getexif().get_ifd(ExifTags.IFD.GPSInfo)
+        parts = (tags.get(tag, ()) for tag in (ExifTags.GPS.GPSLatitude, ExifTags.GPS.GPSLongitude))
+        return any(float(part) > 0 for own in parts for part in (own if isinstance(own, tuple) else [own]))
+    return False
 
 
 def _file_size(path: Path) -> int:

@@ -4,20 +4,15 @@ import html
 from collections.abc import Iterable
 from pathlib import Path
 
-from stepsight.errors import StepsightError
+from stepsight.formats.writing import Kind
 
 _NOTE = "NOTE Chapters, written by stepsight"
+CHAPTERS = Kind("a file of chapters that stepsight wrote", rb"WEBVTT\s+" + _NOTE.encode())
+"""A video's subtitles are likely to have the same name."""
 
 
 def holds_chapters(file: Path) -> bool:
-    with file.open("rb") as stream:
-        return _NOTE.encode() in stream.read(100)
-
-
-def refuse_to_overwrite(file: Path) -> None:
-    """A video's subtitles are likely to have the same name."""
-    if file.is_dir() or (file.is_file() and file.stat().st_size and not holds_chapters(file)):
-        raise StepsightError(f"{file}: exists, and holds no chapters that stepsight wrote; name another file")
+    return file.stat().st_size > 0 and CHAPTERS.holds(file)
 
 
 def chapters_file(chapters: Iterable[tuple[float, float, str]]) -> str:

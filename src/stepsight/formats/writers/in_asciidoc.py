@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from stepsight.formats.pages.asciidoc import IN_ITEM, IN_TABLE
-from stepsight.formats.writers.paragraphs import lines_below, paragraphs_below
+from stepsight.formats.writers.paragraphs import lines_below, newline_at, paragraphs_below
 from stepsight.formats.writers.photo_markup import as_text
-from stepsight.formats.writers.syntax import NewPhoto, Syntax, Way
+from stepsight.formats.writers.syntax import UNCONFIRMED, NewPhoto, Syntax, Way
 from stepsight.guide import Spot, Step
 
 _LOOKS = re.compile(r"""\b(?:width|scaledwidth|pdfwidth|align|role)=(?:"[^"]*"|[\w%.-]+)""")
@@ -18,6 +18,13 @@ _ABOVE_A_BLOCK = re.compile(r"\[.*\]\s*|\.[^\s.].*\s*")
 
 
 class InAsciiDoc(Syntax):
+    COMMENT, MARKS_ABOVE = "// {}", True
+
+    def spelled(self, photo: NewPhoto, markup: str) -> str:
+        if photo.markup:
+            return re.sub("^image::?", "image::" if markup.startswith("image::") else "image:", photo.markup)
+        return f"{self.comment(UNCONFIRMED)}\n{markup}" if photo.doubtful else markup
+
     def can_name(self, file: Path) -> bool:
         return not _NOT_IN_A_PATH.search(self.path_to(file, self.LINK) or "?")
 
@@ -35,7 +42,8 @@ class InAsciiDoc(Syntax):
             lists = [",".join([_alt(photo.alt), *max(looks, key=looks.__getitem__, default=())]) for photo in photos]
             for spot in dict.fromkeys(spots):
                 macro = "image:" if spot.prefix == IN_TABLE else "image::"
-                way = [(spot, f"{macro}{path}[{own}]") for path, own in zip(paths, lists, strict=True)]
+                named = zip(photos, paths, lists, strict=True)
+                way = [(spot, self.spelled(photo, f"{macro}{path}[{own}]")) for photo, path, own in named]
                 yield way
                 yield from [[*way, (spot, "//")]] * (not spot.prefix)  # keeps text from being a caption
 
@@ -52,9 +60,11 @@ class InAsciiDoc(Syntax):
         for spot, markup in pieces:
             if spot.prefix == IN_TABLE:
                 text = written[spot.line].rstrip()
-                written[spot.line] = f"{text} {markup}{written[spot.line][len(text) :]}"
+                gap = "\n" if markup.startswith("//") or "\n" in markup else " "
+                new = (gap + markup).replace("\n", newline_at(self.lines, spot.line))
+                written[spot.line] = f"{text}{new}{written[spot.line][len(text) :]}"
             elif spot.prefix == IN_ITEM:
-                attached[spot.line] += ["+", markup]
+                attached[spot.line] += ["+", *markup.split("\n")]
             else:
                 below[spot.line].append(("", markup))
         for line, new in attached.items():

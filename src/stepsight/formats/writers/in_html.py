@@ -29,9 +29,10 @@ class InHtml(Syntax):
             template = f"{template[:-1]} />"
         line_break = "<br />" if template.endswith("/>") else "<br>"
         for urls in self.paths(photos, self.LINK, escaped):
-            images = [filled(template, url, p.path, p.alt) for url, p in zip(urls, photos, strict=True)]
+            named, newline = zip(urls, photos, strict=True), newline_at(self.lines, 0)
+            images = [self.spelled(p, filled(template, url, p.path, p.alt)).replace("\n", newline) for url, p in named]
             for offset, gap in self._places(step):
-                pieces = [line_break + image if gap is None else f"{gap[0]}<p>{image}</p>{gap[1]}" for image in images]
+                pieces = [_piece(image, gap, line_break) for image in images]
                 way = [(Spot(0, offset=offset), piece) for piece in pieces]
                 yield way
                 yield [*way, (way[0][0], "<!-- -->")]  # keeps text from being a caption
@@ -73,3 +74,10 @@ class InHtml(Syntax):
         """A line end, and the indentation of the line at that offset."""
         line = re.split("[\r\n]", self._text[max(0, offset - _LOOKED_BACK) : offset])[-1]
         return newline_at(self.lines, 0) + line.removesuffix(line.lstrip(" \t"))
+
+
+def _piece(image: str, gap: tuple[str, str] | None, line_break: str) -> str:
+    is_block = _BLOCK_TAG.match(image)  # a figure that is being moved
+    if gap is None:
+        return image if is_block else line_break + image
+    return gap[0] + (image if is_block else f"<p>{image}</p>") + gap[1]

@@ -19,13 +19,21 @@ _GAPS = 4
 class InMarkdown(Syntax):
     def ways(self, step: Step, photos: Sequence[NewPhoto]) -> Iterator[Way]:
         best, *others = _spots(step, self.lines)
-        comment = "{/* */}" if self.file.suffix.lower() == ".mdx" else "<!-- -->"  # keeps text from being a caption
+        comment = "{/* */}" if self._is_mdx else "<!-- -->"  # keeps text from being a caption
         for template in dict.fromkeys([template_of(self.lines, self.photos), IMAGE]):
             for urls in self.paths(photos, Link.HTML if "<img" in template else Link.MARKUP, escaped):
-                markups = [filled(template, url, p.path, p.alt) for url, p in zip(urls, photos, strict=True)]
+                named = zip(urls, photos, strict=True)
+                markups = [self.spelled(p, filled(template, url, p.path, p.alt)) for url, p in named]
                 yield [(best, markup) for markup in markups]
                 yield [(best, markup) for markup in (*markups, comment)]
                 yield from ([(spot, markup) for markup in markups] for spot in others)
+
+    def comment(self, words: str) -> str:
+        return f"{{/* stepsight: {words} */}}" if self._is_mdx else super().comment(words)
+
+    @property
+    def _is_mdx(self) -> bool:
+        return self.file.suffix.lower() == ".mdx"
 
     def insert(self, pieces: Iterable[tuple[Spot, str]]) -> str:
         written, below = ["", *self.lines], defaultdict(list)
@@ -33,7 +41,7 @@ class InMarkdown(Syntax):
             if spot.cell is None:
                 below[spot.line].append((spot.prefix, markup))
             else:
-                written[spot.line] = _in_cell(written[spot.line], spot.cell, markup)
+                written[spot.line] = _in_cell(written[spot.line], spot.cell, " ".join(markup.split("\n")))
         for line, paragraphs in below.items():
             written[line] += paragraphs_below(self.lines, line, paragraphs)
         return "".join(written)

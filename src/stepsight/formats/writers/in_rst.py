@@ -7,7 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from stepsight.formats.writers.paragraphs import paragraphs_below
-from stepsight.formats.writers.syntax import NewPhoto, Syntax, Way
+from stepsight.formats.writers.syntax import UNCONFIRMED, NewPhoto, Syntax, Way
 from stepsight.guide import Spot, Step
 
 _MARKERS = re.compile(r"\s*+(?:(?:[-*+•]|\(?(?:\d+|#|[a-zA-Z])[.)])\s++)*+")
@@ -18,6 +18,11 @@ _NOT_IN_A_PATH = re.compile(r"[#?%\\]|[^\S ]|[\x00-\x1f]")  # Sphinx wants them 
 
 
 class InRst(Syntax):
+    COMMENT, MARKS_ABOVE = ".. {}", True
+
+    def spelled(self, photo: NewPhoto, markup: str) -> str:
+        return photo.markup or (f"{self.comment(UNCONFIRMED)}\n\n{markup}" if photo.doubtful else markup)
+
     def can_name(self, file: Path) -> bool:
         return not _NOT_IN_A_PATH.search(self.path_to(file, self.LINK) or "?")
 
@@ -28,6 +33,7 @@ class InRst(Syntax):
                 "\n   ".join([f".. {name}:: {path}", f":alt: {' '.join(photo.alt.split())}".rstrip(), *options])
                 for path, photo in zip(paths, photos, strict=True)
             ]
+            markups = list(map(self.spelled, photos, markups))
             for spot in dict.fromkeys(self._spots(step)):
                 yield [(spot, markup) for markup in markups]
                 yield [(spot, markup) for markup in (*markups, "..")]

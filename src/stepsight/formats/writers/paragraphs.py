@@ -18,7 +18,7 @@ def newline_at(lines: Sequence[str], line: int) -> str:
 def paragraphs_below(lines: Sequence[str], line: int, paragraphs: Sequence[tuple[str, str]]) -> str:
     """Each has a prefix for its lines. There is an empty line on each side, where the page has none."""
     above, following = lines[line - 1] if line else "", "".join(lines[line : line + 1])
-    new = [part for prefix, text in paragraphs for part in (prefix.rstrip(), *(prefix + t for t in text.split("\n")))]
+    new = [part for prefix, text in paragraphs for part in (prefix.rstrip(), *_indented(text, prefix))]
     if not is_empty(following):
         new.append(min(margin(following).rstrip(), paragraphs[-1][0].rstrip(), key=len))
     return lines_below(lines, line, new[1:] if is_empty(above) else new)
@@ -27,6 +27,10 @@ def paragraphs_below(lines: Sequence[str], line: int, paragraphs: Sequence[tuple
 def lines_below(lines: Sequence[str], line: int, new: Sequence[str]) -> str:
     newline = newline_at(lines, line)
     return newline + newline.join(new) if line and not _ending(lines[line - 1]) else newline.join(new) + newline
+
+
+def _indented(text: str, prefix: str) -> list[str]:
+    return [prefix + line if line else prefix.rstrip() for line in text.split("\n")]
 
 
 def _ending(line: str) -> str:

@@ -8,8 +8,9 @@ from typing import Any
 
 from stepsight import limits
 from stepsight.errors import InputError, JudgeError
-from stepsight.formats.files import parse_json, read_text, replacing, write_atomically
+from stepsight.formats.files import parse_json, read_text
 from stepsight.formats.records import Record
+from stepsight.formats.writing import ANYTHING, Writer
 
 VERSION_KEY = "stepsight_format"
 VERSION = 1
@@ -33,18 +34,21 @@ class ShardOutput:
     def write(self, items: Iterable[Any], source: Mapping[str, Any]) -> None:
         """`items` are results, which are dataclasses, and errors."""
         errors: list[InputError] = []
-        with replacing(self.file) as draft, draft.open("w", encoding="ascii", newline="\n") as stream:
-            for item in items:
-                if isinstance(item, InputError):
-                    errors.append(item)
-                else:
-                    stream.write(json.dumps(asdict(item), default=str) + "\n")
-            self.receipt.unlink(missing_ok=True)
-        receipt = {VERSION_KEY: VERSION, "made_from": source, "bytes": self.file.stat().st_size}
-        receipt["errors"] = list(map(str, errors))
-        if any(isinstance(error, JudgeError) for error in errors):
-            receipt["retry"] = True
-        write_atomically(self.receipt, json.dumps(receipt, indent=1, default=str) + "\n")
+        with Writer(inputs=[source["input"]]) as writer:
+            # The names hold a digest of the input's path, so whatever has them is an earlier output, if a damaged one.
+            results, receipt = writer.file(self.file, ANYTHING), writer.file(self.receipt, ANYTHING)
+            receipt.remove()  # first, or a kill between the two files could leave it beside the new results
+            with results.stream() as stream:
+                for item in items:
+                    if isinstance(item, InputError):
+                        errors.append(item)
+                    else:
+                        stream.write(json.dumps(asdict(item), default=str).encode() + b"\n")
+                size = stream.tell()
+            fields = {VERSION_KEY: VERSION, "made_from": source, "bytes": size, "errors": list(map(str, errors))}
+            fields["retry"] = any(isinstance(error, JudgeError) for error in errors)
+            writer.commit()
+            receipt.write(json.dumps(fields, indent=1, default=str) + "\n")
 
     def results(self) -> Iterator[dict[str, Any]]:
         with self.file.open(encoding="ascii", errors="replace") as stream:

@@ -1,5 +1,6 @@
 """What the writer needs to know of a page's format."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,9 @@ from stepsight.formats.pages.blocks import Link
 from stepsight.formats.writers.photo_markup import Root, root_of
 from stepsight.guide import Photo, Spot, Step
 
+UNCONFIRMED, NO_STILL = "unconfirmed", "no still"
+"""What comments say: that a picture's step is a guess, and that a step wants no still from a video."""
+
 
 @dataclass(frozen=True)
 class NewPhoto:
@@ -16,6 +20,10 @@ class NewPhoto:
     """From 0, counted through all the procedures of the page."""
     path: Path
     alt: str
+    doubtful: bool = False
+    markup: str = ""
+    """Of a picture that is being moved: it is written as it was, and has a `name` in place of a path."""
+    name: str = ""
 
 
 Way = list[tuple[Spot, str]]
@@ -26,6 +34,9 @@ PathTo = Callable[[Path, Link], str | None]
 
 class Syntax:
     LINK: ClassVar[Link] = Link.MARKUP
+    COMMENT: ClassVar[str] = "<!-- {} -->"
+    MARKS_ABOVE: ClassVar[bool] = False
+    """Its comments take whole lines, so one that speaks of a picture stands above it and not after it."""
 
     def __init__(self, file: Path, lines: Sequence[str], photos: Sequence[Photo], path_to: PathTo) -> None:
         """`lines` have their own endings, and `photos` are those that the page has."""
@@ -43,10 +54,21 @@ class Syntax:
     def insert(self, pieces: Iterable[tuple[Spot, str]]) -> str:
         raise NotImplementedError
 
+    def comment(self, words: str) -> str:
+        return self.COMMENT.format(f"stepsight: {words}")
+
+    def spelled(self, photo: NewPhoto, markup: str) -> str:
+        return photo.markup or (f"{markup} {self.comment(UNCONFIRMED)}" if photo.doubtful else markup)
+
+    def commented(self, step: Step, words: str) -> Iterator[str]:
+        """The page with a comment, at each place where a photo of the step could go."""
+        ways = self.ways(step, [NewPhoto(0, Path(), "", markup=self.comment(words))])
+        return (self.insert([(spot, self.comment(words))]) for spot in dict.fromkeys(way[0][0] for way in ways))
+
     def paths(self, photos: Sequence[NewPhoto], link: Link, escape: Callable[[str], str] = str) -> Iterator[list[str]]:
         """For each root that can be used, the path of each photo."""
         for root in self.roots:
-            paths = [self._path(photo.path, root, link, escape) for photo in photos]
+            paths = [photo.markup or self._path(photo.path, root, link, escape) for photo in photos]
             if all(paths):
                 yield paths
 
@@ -54,3 +76,10 @@ class Syntax:
         if root and (inside := root.holds(file)):
             return root.start + escape(inside)
         return escape(self.path_to(file, link) or "")
+
+
+def comments(text: str, words: str) -> list[tuple[int, int]]:
+    """Where each comment that says so starts and ends, in any syntax."""
+    said = r"\s*stepsight[:\s-]+" + words.replace(" ", r"[\s-]") + r"\b"
+    pattern = rf"<!--{said}[^>]{{0,300}}-->|\{{/\*{said}[^}}]{{0,300}}\*/\}}|(?<!\S)(?:\.\.|//){said}[^\r\n]*"
+    return [found.span() for found in re.finditer(pattern, text, re.IGNORECASE)]
