@@ -7,7 +7,7 @@ from stepsight.errors import StepsightError, fail
 from stepsight.features.store import Features
 from stepsight.guide import Photo, Step
 from stepsight.placing.assets import Assets
-from stepsight.placing.page_edit import PageEdit
+from stepsight.placing.page_edit import Changes, PageEdit
 from stepsight.placing.roll import Roll, summary
 
 
@@ -73,7 +73,7 @@ def test_a_photo_that_is_bytes_is_written_as_an_asset(tmp_path):
         PageEdit(str(page), None).admit([photo], fail)
     edit = PageEdit(str(page), Assets(tmp_path / "img"))
     roll = Roll(edit.guides, [photo], ColourModel(), Features(), bursts=True)
-    edit.save(roll.additions(roll.settle()))
+    edit.save(Changes(roll.additions(roll.settle())))
     [asset] = tmp_path.glob("img/02-*.png")
     assert photos_by_step(page) == [[], [asset.name], []]
 

@@ -16,9 +16,7 @@ from stepsight.guide import Photo, Step
 _ALIKE_IN_SPELLING = 0.7
 _NAMED_BY_THE_TEXT = 0.55
 _LEAD = 0.25
-_ANY_GUIDES_FOLDER = re.compile(
-    r"(?i)_?(image|img|pic(ture)?|photo|fig(ure)?|screenshot|asset|media|static|file)s?"
-)
+_ANY_GUIDES_FOLDER = re.compile(r"(?i)_?(image|img|pic(ture)?|photo|fig(ure)?|screenshot|asset|media|static|file)s?")
 _OPENING_CHARACTERS = 200
 
 
