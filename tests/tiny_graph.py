@@ -13,6 +13,7 @@ from toy import tiny_bert, tiny_resnet
 
 from stepsight.features.detector import Detector, PhraseEncoder
 from stepsight.features.encoder import unit
+from stepsight.features.hub import locate
 from stepsight.features.siglip import PhotoEncoder, TextEncoder
 from stepsight.features.store import Picture
 from stepsight.models import MODELS, hasty_student, model_class
@@ -57,12 +58,15 @@ def tiny_siglip():
     folder = Path(_FOLDER.name, "siglip")
     shutil.copytree(tiny_bert(), folder)
     (folder / "config.json").write_text(json.dumps({"vision_config": {"hidden_size": WIDTH}}))
+    shutil.copy(Path(tiny_resnet(), "preprocessor_config.json"), folder)
     return str(folder)
 
 
 def tiny_model(name, preset="cpu-1", **settings):
     """The preset `cpu-1` reads tokens, as `paper` does."""
     kind = model_class(name)
+    if preset == "cpu-1" and name in ("prn", "mlmm-trans"):
+        preset, settings = "cpu", {"shared_width": 0, "whitened_width": 24} | settings
     shared = {"shared_encoder": tiny_siglip()} if preset == "cpu" else {}
     config = changed(kind.presets[preset], tiny_settings(name) | shared | settings)
     torch.manual_seed(0)
@@ -74,12 +78,16 @@ def tiny_study_options(monkeypatch):
     monkeypatch.setitem(MODELS, "ordered", "fakes:ColourModel")
     monkeypatch.setattr(hasty_student, "RESNET_50", tiny_resnet())
     monkeypatch.setattr(hasty_student, "MINILM", tiny_bert())
-    monkeypatch.setattr(
-        PhotoEncoder, "encode", lambda _, batch: [{"vector": direction(str(own.thumbnail.sum()))} for own in batch]
-    )
+
+    def photo_arrays(pixels):
+        vector = direction(str(pixels.thumbnail.sum()))
+        return {"vector": vector, "layers": np.tile(vector, (4, 1)), "aspect": np.float32(1)}
+
+    monkeypatch.setattr(PhotoEncoder, "encode", lambda _, batch: list(map(photo_arrays, batch)))
     monkeypatch.setattr(TextEncoder, "encode", lambda _, batch: [{"vectors": direction(text)[None]} for text in batch])
     small = tiny_settings("tmeg") | tiny_settings("prn") | {"epochs": 1, "latent-alignment.hidden": 8}
-    small["latent-alignment.shared_encoder"] = tiny_resnet()
+    small |= {"shared_encoder": tiny_siglip(), "latent-alignment-original.hidden": 8}
+    monkeypatch.setattr(PhotoEncoder, "pretrained", locate(tiny_siglip()))
     return [f"--set={key}={value}" for key, value in small.items()]
 
 

@@ -44,7 +44,8 @@ def test_photos_are_found_as_the_archive_lays_them_out(tmp_path, name):
 
 def test_what_is_written_reads_the_same(tmp_path):
     questions, _ = read(tmp_path, CLOZE, COHERENCE, ORDERING)
-    write_questions(tmp_path / "again.json", questions, "val")
+    with (tmp_path / "again.json").open("w", encoding="utf-8") as stream:
+        write_questions(stream, questions, "val")
     again = read_questions(tmp_path / "again.json")
     assert [q.task for q in again] == [Task.TEXTUAL_CLOZE, Task.VISUAL_COHERENCE, Task.VISUAL_ORDERING]
     for field in ("items", "choices", "answer", "true_steps"):

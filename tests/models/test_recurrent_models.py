@@ -13,6 +13,7 @@ from stepsight.features.store import Features
 from stepsight.guide import Photo
 from stepsight.models.impatient_reader import ImpatientReader
 from stepsight.models.latent_alignment.model import LatentAlignment
+from stepsight.models.latent_alignment.original import LatentAlignmentOriginal
 from stepsight.models.puzzle import Instruction, Puzzle
 from stepsight.models.settings import changed
 from stepsight.models.trainable import Example
@@ -20,16 +21,17 @@ from stepsight.question import Task
 
 SMALL = {"hidden": 24, "context_hidden": 8, "mlp_hidden": 24, "width": 16, "feedforward": 16, "text_layers": 2}
 VARIANTS = {
-    "objective 1": (LatentAlignment, "paper", SMALL),
-    "objective 2": (LatentAlignment, "paper", SMALL | {"objective": 2}),
-    "multimodal": (LatentAlignment, "paper", SMALL | {"photos": "lstm"}),
+    "objective 1": (LatentAlignmentOriginal, "paper", SMALL),
+    "objective 2": (LatentAlignmentOriginal, "paper", SMALL | {"objective": 2}),
+    "multimodal": (LatentAlignmentOriginal, "paper", SMALL | {"photos": "lstm"}),
     "lxmert": (
-        LatentAlignment,
+        LatentAlignmentOriginal,
         "paper",
         SMALL | {"photos": "lxmert", "lxmert_width": 12, "language_layers": 1, "cross_layers": 1},
     ),
     "lxmert, row maxima": (LatentAlignment, "cpu", SMALL | {"photos": "lxmert", "pooling": "max"}),
-    "siamese": (LatentAlignment, "cpu-1", SMALL),
+    "siamese": (LatentAlignment, "cpu", SMALL | {"photos": "none", "matching": False}),
+    "alike": (LatentAlignmentOriginal, "cpu", SMALL),
     "matching": (LatentAlignment, "cpu", SMALL | {"photos": "none"}),
     "impatient": (ImpatientReader, "paper", {"hidden": 16}),
     "impatient, multimodal": (ImpatientReader, "cpu", {"hidden": 16, "multimodal": True}),

@@ -125,7 +125,7 @@ def test_a_missing_photo_is_reported_and_the_rest_is_built(guides):
         (["--val", 0.7, "--test", 0.7], "1 at most together"),
         (["--split-by", "author"], 'has no "author" to split by'),
         (["--task", "riddles"], "'riddles' is none of"),
-        (["-o", "."], "holds other files"),
+        (["-o", "."], "it is not only a data set"),
     ],
 )
 def test_refusals(guides, options, message):

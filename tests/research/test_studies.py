@@ -1,5 +1,7 @@
+import csv
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +9,7 @@ import pytest
 from mirror import mirror, zipped
 from tiny_graph import tiny_study_options
 from toy import (
+    Bag,
     heading_dataset,
     records,
     rows,
@@ -19,8 +22,8 @@ from toy import (
 
 from stepsight.question import VISUAL_TASKS, Question, Task
 from stepsight.research.studies import catalogue
-from stepsight.research.studies.catalogue import Study, Variant
 from stepsight.research.studies.results import Result
+from stepsight.research.studies.rows import Study, Variant
 from stepsight.research.studies.runs import Trial
 from stepsight.research.studies.tables import Measured, tabulate
 
@@ -67,6 +70,44 @@ def test_it_counts_its_runs_shares_them_and_resumes(toy_studies):
     assert rows(second)[1]["figures"] == bag["figures"]
     assert "| No \\| reader |" in Path("studies/first.md").read_text()
     assert "| 50.00 |" in Path("studies/first.md").read_text()
+
+
+def test_a_class_and_a_checkpoint_of_ones_own_get_a_row(toy_studies):
+    assert stepsight("train", "toy:Bag", "data", "-o", "=my_run", "--set", "epochs=2").exit_code == 0
+    found = {row["label"]: row for row in rows(study("first", "--add", "=my_run", "--add", "toy:Bag"))}
+    [own] = rows(stepsight("eval", "data/test.json", "--model", "=my_run", "--format", "jsonl"))
+    assert found["=my_run, added"]["figures"]["textual_cloze"]["accuracy"] == own["accuracy"]
+    assert (found["=my_run, added"]["checkpoints"], len(found["toy:Bag, added"]["checkpoints"])) == ([], 1)
+    lines = {
+        (line["label"], line["measure"]): line
+        for line in csv.DictReader(Path("studies/first.csv").read_text().splitlines())
+    }
+    assert float(lines["'=my_run, added", "textual_cloze"]["accuracy"]) == own["accuracy"]
+    assert r"=my\_run, added &" in Path("studies/first.tex").read_text()
+    assert "does not answer all its tasks" in study("first", "--add", "prn").stderr
+
+
+def test_the_median_run_is_chosen_by_validation_and_not_by_the_test():
+    trial = Trial(Path(), Path(), HEADINGS, [Question("q", "g", Task.TEXTUAL_CLOZE, (), (), ())], False)
+    results = [Result([hit], [hit], validation={"trained": v}) for hit, v in ((False, 70), (True, 50), (False, 30))]
+    [row] = tabulate(Study("", "", HEADINGS, (BAG,)), [trial], [Measured([results], ["a", "b", "c"])]).rows
+    assert row.median_checkpoint == "b"
+
+
+def test_a_study_keeps_its_runs_when_a_preset_changes_but_not_when_its_command_does(toy_studies, monkeypatch):
+    [_, before] = rows(study("first", "--no-controls"))
+    monkeypatch.setitem(Bag.presets, "cpu", replace(Bag.presets["cpu"], batch_size=3))
+    [_, after] = rows(study("first"))
+    assert after["checkpoints"] == before["checkpoints"]
+    assert after["controls"] and not before["controls"]
+    assert rows(study("first", "--set", "dropout=0.1"))[1]["checkpoints"] != before["checkpoints"]
+
+
+def test_a_file_of_the_users_own_is_not_replaced_by_a_table(toy_studies):
+    Path("studies").mkdir()
+    Path("studies/first.tex").write_text("My paper")
+    assert "first.tex: not overwritten" in study("first").stderr
+    assert [file.read_text() for file in Path("studies").iterdir()] == ["My paper"]
 
 
 def test_a_failed_run_is_reported_and_the_study_goes_on(toy_studies):
@@ -153,8 +194,10 @@ def test_one_command_goes_from_the_download_to_both_papers_tables(monkeypatch):
         (s.name, v.label) for s in catalogue.STUDIES for v in s.variants
     ]
     assert all(row["figures"] for row in found)
-    assert "Training runs: 25," in result.stderr
-    assert len(list(Path("studies/runs").iterdir())) == 25
-    for name in (study.name for study in catalogue.STUDIES):
-        assert Path("studies", f"{name}.png").read_bytes().startswith(b"\x89PNG")
-        assert "Published" in Path("studies", f"{name}.md").read_text()
+    runs = {f"studies/{name}" for row in found for name in row["checkpoints"]}
+    assert f"Training runs: {len(runs)}," in result.stderr
+    assert set(map(str, Path("studies/runs").iterdir())) == runs
+    for own in catalogue.STUDIES:
+        assert Path("studies", f"{own.name}.png").read_bytes().startswith(b"\x89PNG")
+        has_table = "## Published" in Path("studies", f"{own.name}.md").read_text()
+        assert has_table == any(variant.published for variant in own.variants)

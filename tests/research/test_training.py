@@ -2,13 +2,14 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 from safetensors.numpy import load_file
-from toy import heading_dataset, records, rows, stepsight, tiny_bert, tiny_resnet, write_records
+from toy import Bag, heading_dataset, records, rows, stepsight, tiny_bert, tiny_resnet, write_records
 
 from stepsight.models.trainable import TrainingConfig
 from stepsight.research.training import loop
@@ -151,10 +152,27 @@ def test_a_folder_that_holds_something_else_is_left_alone():
     assert "holds other files than a checkpoint" in refusal(train("data"))
 
 
+def test_a_stopped_run_goes_on_with_its_own_config_when_its_preset_has_changed(monkeypatch):
+    expected = figures(rows(train("whole", "dropout=0.3")))
+    monkeypatch.setenv("BAG_FAILS_AT", str(UPDATES_AN_EPOCH + 2))
+    refusal(train("run", "dropout=0.3"))
+    monkeypatch.delenv("BAG_FAILS_AT")
+    monkeypatch.setitem(Bag.presets, "cpu", replace(Bag.presets["cpu"], batch_size=3))
+    assert "holds another run" in refusal(train("run"))
+    resumed = train("run", "Dropout=0.30")
+    assert figures(rows(resumed)) == expected
+    assert "goes on with its own batch_size" in resumed.stderr
+
+
+def test_a_setting_that_the_model_would_not_read_is_refused():
+    result = stepsight("train", "prn", "data", "-o", "run", "--set", "photo_encoder=other")
+    assert "unless you also set shared_width=0" in refusal(result)
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"stepsight_checkpoint": 2}, "reads up to 1; upgrade it"),
+        ({"stepsight_checkpoint": 3}, "reads up to 2; upgrade it"),
         ({"model": "hasty-student"}, "has no trained weights"),
         ({"model": "impatient-reader", "settings": "tiny"}, "weights are not those of the model"),
     ],

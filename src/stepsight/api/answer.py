@@ -5,7 +5,8 @@ from stepsight.api.judging import judging
 from stepsight.errors import OnError, fail
 from stepsight.features.judge.settings import Judge
 from stepsight.features.store import Features
-from stepsight.formats.datasets.recipeqa import BadQuestionError, read_entries, write_official_answers
+from stepsight.formats.datasets.recipeqa import OFFICIAL_ANSWERS, BadQuestionError, official_answers, read_entries
+from stepsight.formats.writing import Writer
 from stepsight.models import DEFAULT_MODEL
 from stepsight.question import Question
 from stepsight.research.answering import Answer, answer_questions
@@ -31,7 +32,8 @@ def answer(
     `official` is a file to write: the input of RecipeQA's scorer.
     """
     options = model_options(exact, device, photo_encoder, text_encoder)
-    with judging(judge, on_error) as session:
+    with Writer(inputs=[questions]) as writer, judging(judge, on_error) as session:
+        answers_file = writer.file(Path(official), OFFICIAL_ANSWERS) if official else None
         scorer = as_model(chosen_model(model, thorough), options, session)
         entries = read_entries(Path(questions), optional_path(images))
         for entry in entries:
@@ -39,7 +41,7 @@ def answer(
                 on_error(entry)
         asked = [entry for entry in entries if isinstance(entry, Question)]
         answers = answer_questions(asked, scorer, Features(), text_only, on_error)
-    if official:  # the scorer goes by position, so a bad question keeps its place
-        chosen = {id(question): said.answer for question, said in zip(asked, answers, strict=True) if said}
-        write_official_answers(Path(official), [(e.task, chosen.get(id(e))) for e in entries if e.task])
+        if answers_file and any(answers):  # the scorer goes by position, so a bad question keeps its place
+            chosen = {id(question): said.answer for question, said in zip(asked, answers, strict=True) if said}
+            answers_file.write(official_answers((e.task, chosen.get(id(e))) for e in entries if e.task))
     return [said for said in answers if said]

@@ -1,10 +1,9 @@
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from stepsight.api.arguments import StrPath
 from stepsight.errors import StepsightError
 from stepsight.formats.datasets.download import RemoteFile, fetch, unpack
+from stepsight.formats.writing import ANYTHING, NOTHING, Writer, working_in
 
 RECIPEQA_ADDRESS = "https://vision.cs.hacettepe.edu.tr/files/recipeqa/"
 RECIPEQA_FILES = (
@@ -22,12 +21,7 @@ def download(
     if name.strip().lower() != "recipeqa":
         raise StepsightError(f"unknown data set {name!r}: use recipeqa")
     folder = Path(output or "recipeqa")
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder / ".lock").acquire(blocking=False)
-    except Timeout as error:
-        raise StepsightError(f"{folder}: another download is writing here") from error
-    with lock:
+    with working_in(folder, "another download is writing here"):
         for remote in RECIPEQA_FILES:
             is_archive, unpacked = remote.name.endswith(".zip"), folder / f".{remote.name}.unpacked"
             if is_archive and (not photos or unpacked.exists()):
@@ -35,6 +29,7 @@ def download(
             file = fetch(mirror or RECIPEQA_ADDRESS, remote if verify else RemoteFile(remote.name), folder)
             if is_archive:
                 unpack(file, folder)
-                unpacked.touch()
-                file.unlink()
+                with Writer(inputs=()) as writer:
+                    writer.file(unpacked, NOTHING).write(b"")
+                    writer.file(file, ANYTHING).remove()
     return folder

@@ -7,7 +7,7 @@ from stepsight.api.judging import judged_name, judging
 from stepsight.errors import InputError, OnError, fail
 from stepsight.features.judge.settings import Judge
 from stepsight.features.store import Features
-from stepsight.formats.datasets.recipeqa import read_entries, write_official_answers
+from stepsight.formats.datasets.recipeqa import official_answers, read_entries
 from stepsight.formats.files import write_atomically
 from stepsight.models import DEFAULT_MODEL
 from stepsight.question import Question
@@ -67,7 +67,7 @@ def eval(
         if per_question:
             write_atomically(Path(per_question), "".join(f"{json_line(outcome)}\n" for outcome in outcomes))
         if official:
-            write_official_answers(Path(official), [(outcome.task, outcome.answer) for outcome in outcomes])
+            write_atomically(Path(official), official_answers((o.task, o.answer) for o in outcomes))
         if report:
             write_atomically(Path(report), run_page(entries, outcomes, scorer, model_name(model), features, text_only))
         provenance, controlled = provenance_of(model_name(model), Path(questions)), []

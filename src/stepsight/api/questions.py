@@ -4,13 +4,15 @@ from pathlib import Path
 
 from stepsight.api.arguments import Paths, StrPath, each_path
 from stepsight.errors import OnError, fail
-from stepsight.features.backbone import RESNET_50, Backbone
+from stepsight.features.backbone import RESNET_50
 from stepsight.features.encoder import Runtime
 from stepsight.features.sentence import MINILM, SentenceEncoder
 from stepsight.features.store import Features
-from stepsight.formats.datasets.folder import require_room, write_dataset
+from stepsight.formats.datasets.folder import DATASET, write_dataset
 from stepsight.formats.datasets.recipeqa import tasks_named
 from stepsight.formats.reading import read_guides
+from stepsight.formats.writing import Writer
+from stepsight.models.photo_vectors import photo_encoder_named
 from stepsight.research.building.dataset import Recipe, SplitStatistics, build_splits, statistics
 from stepsight.research.building.drafting import Distractors
 
@@ -45,10 +47,11 @@ def questions(
         distractors=distractors,
         neighbours=neighbours,
     )
-    require_room(Path(output))
-    photos = Backbone(photo_encoder or RESNET_50, Runtime(device=device))
+    photos = photo_encoder_named(photo_encoder or RESNET_50, Runtime(device=device))
     headings = SentenceEncoder(text_encoder or MINILM, Runtime(device=device))
-    splits = build_splits(read_guides(each_path(guides), on_error), recipe, photos, headings, Features(), on_error)
     made_with = {"tasks": sorted(recipe.tasks), "photo_encoder": photos.name, "text_encoder": headings.name}
-    write_dataset(Path(output), splits, asdict(recipe) | made_with)
+    with Writer(inputs=(paths := each_path(guides))) as writer:
+        folder = writer.folder(Path(output), DATASET)
+        splits = build_splits(read_guides(paths, on_error), recipe, photos, headings, Features(), on_error)
+        write_dataset(folder, splits, asdict(recipe) | made_with)
     return [statistics(name, split) for name, split in splits.items()]

@@ -7,9 +7,10 @@ from stepsight.api.arguments import StrPath
 from stepsight.errors import OnError, fail
 from stepsight.features.encoder import Runtime
 from stepsight.formats.datasets.recipeqa import tasks_named
-from stepsight.formats.files import write_atomically
-from stepsight.report.plots import curves_png
-from stepsight.research.training.run import Plan, is_first_process, run_training
+from stepsight.formats.writing import write
+from stepsight.report.plots import PLOT, curves_png
+from stepsight.research.training.plan import Plan
+from stepsight.research.training.run import is_first_process, run_training
 from stepsight.research.training.state import CURVES_FILE, Epoch
 
 
@@ -38,9 +39,10 @@ def train(
 
     `trackers` names those of Accelerate to log to, such as "tensorboard".
     """
-    plan = Plan.of(model, preset, settings or {}, Path(dataset), tasks_named(tasks), seed)
+    plan = Plan.of(model, preset, settings or {}, Path(dataset), tasks_named(tasks), seed, Path(output))
+    plan.require_all_read()
     logs = [trackers] if isinstance(trackers, str) else list(trackers)
     state = run_training(plan, Path(output), Runtime(device=device), on_epoch, on_error, logs)
     if is_first_process():
-        write_atomically(Path(output, CURVES_FILE), curves_png(state.epochs, state.best))
+        write(Path(output, CURVES_FILE), curves_png(state.epochs, state.best), PLOT, inputs=[dataset])
     return Training(state.epochs, state.best)

@@ -1,6 +1,7 @@
 """The models, each imported only when it is asked for."""
 
 import importlib
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ DEFAULT_MODEL = "ordered"
 MODELS = {
     "ordered": "stepsight.models.ordered.model:Ordered",
     "latent-alignment": "stepsight.models.latent_alignment.model:LatentAlignment",
+    "latent-alignment-original": "stepsight.models.latent_alignment.original:LatentAlignmentOriginal",
     "tmeg": "stepsight.models.tmeg.model:Tmeg",
     "hasty-student": "stepsight.models.hasty_student:HastyStudent",
     "impatient-reader": "stepsight.models.impatient_reader:ImpatientReader",
@@ -23,8 +25,12 @@ MODELS = {
     "vlm": "stepsight.models.judged.vlm:Vlm",
 }
 _READY_TO_USE = ("ordered", "ordered-commercial", "thorough", "hasty-student", "vlm")
-SHIPPED = {name: Path(__file__).parent / name.replace("-", "_") / "shipped" for name in ("latent-alignment", "tmeg")}
+SHIPPED = {
+    "latent-alignment": Path(__file__).parent / "latent_alignment/shipped",
+    "tmeg": Path(__file__).parent / "tmeg/shipped",
+}
 """The checkpoints that these names stand for."""
+_ON_THE_HUB = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
 def model_class(name: str) -> Any:
@@ -46,11 +52,18 @@ def model_class(name: str) -> Any:
 def checkpoint_folder(name: str) -> Path | None:
     if name.lower() in MODELS:
         return SHIPPED.get(name.lower())
-    return Path(name) if Path(name).is_dir() else None
+    if Path(name).is_dir():
+        return Path(name)
+    # A slip in the name of a run's folder must not be sent to Hugging Face.
+    if _ON_THE_HUB.fullmatch(name) and not Path(name).parent.exists():
+        from stepsight.models.checkpoint import downloaded_checkpoint
+
+        return downloaded_checkpoint(name)
+    return None
 
 
 def load_model(name: str | Path, options: ModelOptions | None = None) -> Model:
-    """From a name, a checkpoint folder or `module:Class`."""
+    """From a name, a checkpoint's folder or `owner/name` on Hugging Face, or `module:Class`."""
     options, name = options or ModelOptions(), str(name)
     if folder := checkpoint_folder(name):
         from stepsight.models.checkpoint import load_checkpoint

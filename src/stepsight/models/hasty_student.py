@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from stepsight.features.backbone import RESNET_50, Backbone
+from stepsight.features.backbone import RESNET_50
 from stepsight.features.encoder import Array, Encoder, unit
 from stepsight.features.sentence import MINILM, SentenceEncoder
 from stepsight.features.store import Content, Features, Need
 from stepsight.models.base import Model, ModelOptions
+from stepsight.models.photo_vectors import photo_encoder_named
 from stepsight.models.puzzle import Puzzle
 from stepsight.question import Task
 
@@ -18,7 +19,7 @@ from stepsight.question import Task
 class HastyStudent(Model):
     def __init__(self, options: ModelOptions | None = None) -> None:
         super().__init__(options)
-        self._photos = Backbone(self.options.photo_encoder or RESNET_50, self.options.runtime)
+        self._photos = photo_encoder_named(self.options.photo_encoder or RESNET_50, self.options.runtime)
         self._headings = SentenceEncoder(self.options.text_encoder or MINILM, self.options.runtime)
 
     def needs(self, puzzle: Puzzle) -> Iterable[Need]:

@@ -14,13 +14,16 @@ from torch.nn import functional as F
 from stepsight.features.backbone import RESNET_50, Backbone
 from stepsight.features.encoder import Array, unit
 from stepsight.features.sentence import MINILM, SentenceEncoder
+from stepsight.features.siglip import SIGLIP_2
 from stepsight.features.store import Content, Features, Need
 from stepsight.models.base import ModelOptions
+from stepsight.models.baseline_space import BaselineSpace
+from stepsight.models.guide_reader import GuideReader
 from stepsight.models.puzzle import Instruction, Puzzle
 from stepsight.models.recurrent import mlp, summarize
-from stepsight.models.settings import require
-from stepsight.models.trainable import Batch, TrainableModel, TrainingConfig, hinge_loss, padded, vector_width
-from stepsight.question import Task
+from stepsight.models.settings import added, require
+from stepsight.models.trainable import Batch, Example, TrainableModel, TrainingConfig, hinge_loss, padded, vector_width
+from stepsight.question import VISUAL_TASKS, Task
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +32,10 @@ class ImpatientReaderConfig(TrainingConfig):
     """In textual cloze, joins the mean vector of a step's photos to the step."""
     text_encoder: str = MINILM
     photo_encoder: str = RESNET_50
+    shared_width: int = added(0)
+    """Above 0, photos come from `shared_encoder`, and so does a second vector for each step, as in PRN."""
+    shared_encoder: str = added(SIGLIP_2)
+    screen_words: int = added(0)
     hidden: int = 256
     layers: int = 3
     dropout: float = 0.2
@@ -38,6 +45,11 @@ class ImpatientReaderConfig(TrainingConfig):
         super().__post_init__()
         require(self, "at least 1", lambda value: value >= 1, "hidden", "layers")
         require(self, "below 1", lambda value: value < 1, "dropout")
+        if self.shared_width:
+            require(self, "false where shared_width is set", lambda value: not value, "multimodal")
+
+    def unread(self) -> dict[str, str]:
+        return {"photo_encoder": "shared_width=0"} if self.shared_width else {"shared_encoder": "shared_width"}
 
 
 class ImpatientReader(TrainableModel):
@@ -52,23 +64,36 @@ class ImpatientReader(TrainableModel):
         self.reads_step_photos = config.multimodal
         self._texts = SentenceEncoder(config.text_encoder, self.options.runtime)
         self._photos = Backbone(config.photo_encoder, self.options.runtime)
-        self._widths = text, photo = vector_width(self._texts), vector_width(self._photos)
-        hidden = config.hidden
+        hidden, reader = config.hidden, GuideReader(config.text_encoder, 0)
+        given = (config.shared_encoder, self.options.runtime, config.shared_width, reader, config.screen_words)
+        self.space = BaselineSpace(*given) if config.shared_width else None
+        shared = self.space.whole_width if self.space else 0
+        self._widths = text, photo = vector_width(self._texts), shared or vector_width(self._photos)
+        if self.space:
+            self.tasks = VISUAL_TASKS
         self.heading_in, self.photo_in = (mlp([n, 2 * hidden, hidden], config.dropout) for n in (text, photo))
-        self.step_lstm = nn.LSTM(text + hidden * config.multimodal, hidden, config.layers, batch_first=True)
+        self.step_lstm = nn.LSTM(text + shared + hidden * config.multimodal, hidden, config.layers, batch_first=True)
         self.question_lstm = nn.LSTM(hidden, hidden, config.layers, batch_first=True)
         self.order_lstm = nn.LSTM(hidden, hidden, batch_first=True)
         self.a, self.b, self.c, self.d, self.e, self.f = (nn.Linear(hidden, hidden, bias=False) for _ in range(6))
         self.w = nn.Linear(hidden, 1, bias=False)
 
     def needs(self, puzzle: Puzzle) -> Iterable[Need]:
+        if self.space:
+            return [*self.space.needs(puzzle.steps, puzzle.contents), *(self._need(s.words) for s in puzzle.steps)]
         pictures = (picture for step in puzzle.steps for picture in step.pictures)
         return map(self._need, [*puzzle.contents, *(step.words for step in puzzle.steps), *pictures])
+
+    def initialize(self, examples: Sequence[Example], features: Features) -> None:
+        if self.space:
+            self.space.fit(examples, features)
 
     def collate(self, puzzles: Sequence[Puzzle], features: Features) -> Batch:
         """Items are rows of one table: the blank, then the batch's headings, then its photos."""
 
         def vector(content: Content) -> Array:
+            if self.space and not isinstance(content, str):
+                return self.space.picture(content, features)
             found = unit(features.get(*self._need(content))["vector"])
             return found * len(found) ** 0.5  # entries of about 1, as the layers' first weights expect
 
@@ -87,6 +112,9 @@ class ImpatientReader(TrainableModel):
             "is_ordering": torch.tensor([puzzle.task is Task.VISUAL_ORDERING for puzzle in puzzles]),
         }
         batch["steps"], batch["is_step"] = padded(np.array([vector(s.words) for s in p.steps]) for p in puzzles)
+        if space := self.space:
+            meanings, _ = padded(space.steps(p.steps, features) for p in puzzles)
+            batch["steps"] = torch.cat([batch["steps"], meanings], 2)
         if self.config.multimodal:
             batch["albums"], _ = padded(np.array([album(step) for step in p.steps]) for p in puzzles)
         # An ordering question is its photos, in an order that says nothing.

@@ -4,7 +4,7 @@ Shapes: B questions, S candidate sequences in all, T steps, A photos in a sequen
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import ClassVar
 
 import torch
@@ -37,26 +37,21 @@ class MlmmConfig(PlainConfig):
         require(self, "a multiple of heads", lambda value: not value % self.heads, "width")
 
 
-_SMALL = MlmmConfig(
-    text_encoder=MINILM,
-    most_tokens=192,
-    whitened_width=128,
-    width=64,
-    heads=4,
-    layers=1,
-    learning_rate=1e-3,
-    micro_batch=16,
-    together=2,
-    epochs=12,
-    cpu_minutes=12,
-)
-
-
 class MlmmTrans(PlainModel):
     presets: ClassVar[Mapping[str, MlmmConfig]] = {
         "paper": MlmmConfig(),
-        "cpu": replace(_SMALL, **SHARED_ON_A_CPU, shared_width=64, most_tokens=64, heads=2, dropout=0.0, together=4),
-        "cpu-1": _SMALL,
+        "cpu": MlmmConfig(
+            **SHARED_ON_A_CPU,
+            text_encoder=MINILM,
+            most_tokens=64,
+            width=96,
+            heads=2,
+            layers=1,
+            dropout=0.0,
+            learning_rate=1e-3,
+            micro_batch=16,
+            together=4,
+        ),
     }
 
     def __init__(self, config: MlmmConfig, options: ModelOptions | None = None) -> None:

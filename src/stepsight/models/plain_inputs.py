@@ -8,18 +8,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from stepsight.errors import StepsightError
 from stepsight.features.backbone import RESNET_50, Backbone
 from stepsight.features.encoder import Array
-from stepsight.features.hub import locate
 from stepsight.features.siglip import SIGLIP_2
 from stepsight.features.store import Content, Features, Need
 from stepsight.features.words import BERT_BASE
 from stepsight.models.base import ModelOptions
+from stepsight.models.baseline_space import BaselineSpace, word_piece_table
 from stepsight.models.guide_reader import GuideReader
 from stepsight.models.puzzle import Puzzle
 from stepsight.models.settings import added, require
-from stepsight.models.shared_space import SharedSpace
 from stepsight.models.trainable import Batch, Example, TrainableModel, TrainingConfig, padded, vector_width
 from stepsight.models.whitening import Whitening
 from stepsight.question import VISUAL_TASKS
@@ -35,6 +33,8 @@ class PlainConfig(TrainingConfig):
     shared_width: int = added(0)
     """Above 0, photos come from `shared_encoder` and each step gets a vector from it too, in one space this wide."""
     shared_encoder: str = added(SIGLIP_2)
+    screen_words: int = added(0)
+    """The width of a further part of that space, for the words of a step and the words in a screenshot."""
     dropout: float = 0.1
 
     def __post_init__(self) -> None:
@@ -44,30 +44,33 @@ class PlainConfig(TrainingConfig):
         if self.shared_width:
             require(self, "0 where shared_width is set", lambda value: not value, "whitened_width")
 
+    def unread(self) -> dict[str, str]:
+        return {"photo_encoder": "shared_width=0"} if self.shared_width else {"shared_encoder": "shared_width"}
+
 
 SHARED_ON_A_CPU: dict[str, Any] = {
-    "whitened_width": 0,
+    "shared_width": 64,
+    "screen_words": 32,
     "fresh_questions": 4,
     "epochs": 3,
     "patience": 0,
     "schedule": "linear",
-    "cpu_minutes": 0.0,
 }
+"""The same inputs and schedule for every baseline."""
 
 
 class PlainModel(TrainableModel):
     tasks = VISUAL_TASKS
-    former_settings = frozenset({"photo_encoder", "whitened_width"})
     word_vectors: Tensor
 
     def __init__(self, config: PlainConfig, options: ModelOptions | None = None) -> None:
         super().__init__(config, options)
         self.reader = GuideReader(config.text_encoder, config.most_tokens)
         self.backbone = Backbone(config.photo_encoder, self.options.runtime)
-        runtime, width = self.options.runtime, config.shared_width
-        self.space = SharedSpace(config.shared_encoder, runtime, width) if width else None
+        shared = (config.shared_encoder, self.options.runtime, config.shared_width, self.reader, config.screen_words)
+        self.space = BaselineSpace(*shared) if config.shared_width else None
         self.word_width = self.reader.shape["hidden_size"]
-        self.photo_width = self.space.width if self.space else vector_width(self.backbone)
+        self.photo_width = self.space.whole_width if self.space else vector_width(self.backbone)
         self.register_buffer("word_vectors", torch.zeros(self.reader.shape["vocab_size"], self.word_width))
         self.whitening = Whitening(self.photo_width, config.whitened_width) if config.whitened_width else None
         if self.whitening:
@@ -80,12 +83,7 @@ class PlainModel(TrainableModel):
         return [(self.backbone, photo) for photo in puzzle.contents]
 
     def initialize(self, examples: Sequence[Example], features: Features) -> None:
-        from stepsight.features.torch_runtime import load
-
-        table = load("AutoModel", locate(self.config.text_encoder), use_safetensors=True).get_input_embeddings().weight
-        if table.shape != self.word_vectors.shape:
-            raise StepsightError(f"{self.config.text_encoder}: not a BERT-shaped text encoder")
-        self.word_vectors.copy_(table.detach() / table.detach().std())
+        self.word_vectors.copy_(word_piece_table(self.reader))
         if self.whitening:
             self.whitening.fit(examples, self.backbone, features)
         if self.space:
@@ -96,7 +94,7 @@ class PlainModel(TrainableModel):
         vectors = np.zeros((len(photos), self.photo_width), np.float32)
         for row, photo in zip(vectors, photos, strict=True):
             if photo is not None and self.space:
-                row[:] = self.space.of_photos(self.space.photo_vectors([photo], features))
+                row[:] = self.space.picture(photo, features)
             elif photo is not None:
                 vector = features.get(self.backbone, photo)["vector"]
                 row[:] = self.whitening.of(vector) * self.photo_width**0.5 if self.whitening else vector
@@ -117,5 +115,5 @@ class PlainModel(TrainableModel):
         batch["steps"], batch["has_step"] = padded((own[text] for text in texts), np.int64)
         batch["is_choice"] = padded(np.zeros(len(puzzle.choices)) for puzzle in puzzles)[1]
         if space := self.space:
-            batch["meanings"], _ = padded(space.of_steps(space.step_vectors(p.steps, features)) for p in puzzles)
+            batch["meanings"], _ = padded(space.steps(p.steps, features) for p in puzzles)
         return batch

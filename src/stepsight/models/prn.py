@@ -5,7 +5,7 @@ Shapes: B questions, S choices in all, W words of a guide, T steps, E entities, 
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -47,27 +47,21 @@ class PrnConfig(PlainConfig):
         require(self, "at least 1", lambda value: value >= 1, "hidden", "slots", "answer_width")
 
 
-_SMALL = PrnConfig(
-    text_encoder=MINILM,
-    most_tokens=64,
-    whitened_width=24,
-    hidden=32,
-    slots=8,
-    answer_width=32,
-    dropout=0.0,
-    learning_rate=2e-3,
-    batch_size=16,
-    epochs=12,
-    patience=5,
-    cpu_minutes=12,
-)
-
-
 class Prn(PlainModel):
     presets: ClassVar[Mapping[str, PrnConfig]] = {
         "paper": PrnConfig(),
-        "cpu": replace(_SMALL, **SHARED_ON_A_CPU, shared_width=32, most_tokens=32, together=4),
-        "cpu-1": _SMALL,
+        "cpu": PrnConfig(
+            **SHARED_ON_A_CPU,
+            text_encoder=MINILM,
+            most_tokens=32,
+            hidden=32,
+            slots=8,
+            answer_width=32,
+            dropout=0.0,
+            learning_rate=2e-3,
+            batch_size=16,
+            together=4,
+        ),
     }
     spellings: Tensor
 

@@ -50,6 +50,16 @@ def setting_name(typed: str) -> str:
     return typed.strip().lower().replace("-", "_")
 
 
+def means(typed: Any, value: Any) -> bool:
+    """Whether what was typed stands for this value of a setting."""
+    if isinstance(value, str):
+        return str(typed).strip().lower() == value.lower()
+    try:
+        return bool(_parsed("", str(typed).strip(), bool if isinstance(value, bool) else float) == value)
+    except StepsightError:
+        return False
+
+
 def require(config: Any, wanted: str, holds: Callable[[Any], bool], *keys: str) -> None:
     """For a config's `__post_init__`."""
     for key in keys:

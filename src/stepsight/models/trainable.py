@@ -58,6 +58,10 @@ class TrainingConfig:
         require(self, "at least 1", lambda value: value >= 1, "epochs", "batch_size", "together")
         require(self, "above 0", lambda value: value > 0, "learning_rate")
 
+    def unread(self) -> dict[str, str]:
+        """The settings that change nothing, given the others, each with what would make it count."""
+        return {}
+
 
 @dataclass(frozen=True)
 class Example:
@@ -76,8 +80,6 @@ class TrainableModel(Model, nn.Module):
     """`cpu` and `paper`: instances of the model's config. Name encoders there, so that checkpoints store them."""
     reads_guides: ClassVar[bool] = False
     """Whether `training_examples` wants the training split's guides."""
-    former_settings: ClassVar[frozenset[str]] = frozenset()
-    """Those that the preset `cpu-1` reads and `cpu` does not. Whoever sets one of them gets `cpu-1`."""
 
     def __init__(self, config: Any, options: ModelOptions | None = None) -> None:
         super().__init__(options)
@@ -138,10 +140,14 @@ class TrainableModel(Model, nn.Module):
         return {name: tensor.to(device) for name, tensor in batch.items()}
 
     @classmethod
+    def stored_config(cls, settings: Mapping[str, Any]) -> Any:
+        return changed(cls.presets["cpu"], added_defaults(cls.presets["cpu"]) | dict(settings))
+
+    @classmethod
     def from_checkpoint(cls, settings: Mapping[str, Any], weights: Arrays, options: ModelOptions) -> Self:
         if options.photo_encoder or options.text_encoder:
             raise StepsightError("a trained model works only with the encoders that it was trained on")
-        model = cls(changed(cls.presets["cpu"], added_defaults(cls.presets["cpu"]) | dict(settings)), options)
+        model = cls(cls.stored_config(settings), options)
         try:
             model.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
         except RuntimeError as error:

@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from stepsight.formats.writing import Kind
 from stepsight.report.studies import column_title
 from stepsight.research.studies.tables import StudyTable
 from stepsight.research.training.state import Epoch
@@ -15,12 +16,8 @@ from stepsight.research.training.state import Epoch
 _CHANCE = 25
 _MEASURED = "measured, with its 95% interval"
 _CHANCE_STYLE: dict[str, Any] = {"color": "grey", "linestyle": ":", "label": "chance"}
-_PUBLISHED_STYLE: dict[str, Any] = {
-    "marker": "x",
-    "linestyle": "",
-    "color": "C1",
-    "label": "published, on the full data",
-}
+
+PLOT = Kind("a plot", rb"\x89PNG.*Software\0Matplotlib", "name another folder")
 
 
 def curves_png(epochs: Sequence[Epoch], best: Epoch) -> bytes:
@@ -38,7 +35,7 @@ def curves_png(epochs: Sequence[Epoch], best: Epoch) -> bytes:
 
 
 def study_png(table: StudyTable) -> bytes:
-    """A panel a column: each row's accuracy with its interval, and the published figure."""
+    """A panel a column: each row's accuracy with its interval."""
     height = 3.2 if table.swept else 1.5 + 0.32 * len(table.rows)
     figure = Figure(figsize=(max(7, 2 + 2.2 * len(table.columns)), height), layout="constrained")
     panels = figure.subplots(1, len(table.columns), sharex=True, sharey=True, squeeze=False)[0]
@@ -46,19 +43,16 @@ def study_png(table: StudyTable) -> bytes:
     for axes, column in zip(panels, table.columns, strict=True):
         figures = [row.figures.get(column) for row in table.rows]
         accuracy, low, high = np.array([(f.accuracy, *f.ci95) if f else [np.nan] * 3 for f in figures]).T
-        published = [row.published.get(column, np.nan) for row in table.rows]
         if table.swept:
             axes.axhline(_CHANCE, **_CHANCE_STYLE)
             axes.vlines(places, low, high)
             axes.plot(places, accuracy, "o-", label=_MEASURED)
-            axes.plot(places, published, **_PUBLISHED_STYLE)
             axes.set(xticks=places, xticklabels=labels, xlabel=table.swept.capitalize())
             panels[0].set_ylabel("Accuracy, %")
         else:
             axes.axvline(_CHANCE, **_CHANCE_STYLE)
             axes.hlines(places, low, high)
             axes.plot(accuracy, places, "o", label=_MEASURED)
-            axes.plot(published, places, **_PUBLISHED_STYLE)
             axes.set(yticks=places, yticklabels=labels, ylim=(len(places) - 0.5, -0.5), xlabel="Accuracy, %")
         axes.set_title(column_title(column), fontsize="medium", parse_math=False)
     figure.suptitle(table.title)

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from stepsight.models import checkpoint_folder
-from stepsight.models.checkpoint import read_config
+from stepsight.models.checkpoint import Checkpoint
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Provenance:
 
 def provenance_of(model: str, questions: Path) -> Provenance:
     folder = checkpoint_folder(model)
-    training = (read_config(folder).get("training") if folder else None) or {}
+    training = Checkpoint.read(folder).training if folder else {}
     data = fingerprint(questions) if questions.is_file() else ""  # a pipe has been read already
     return Provenance(code_version(), data, training.get("seed"), training.get("data"))
 

@@ -12,7 +12,12 @@ from stepsight.report.terminal import one_line, table
 
 
 def study(
-    name: Annotated[str, typer.Argument(help="latent-alignment, tmeg, ablations, balance, transfer, or all.")],
+    name: Annotated[
+        str,
+        typer.Argument(
+            help="latent-alignment, latent-ladder, tmeg, ladder, entity-edges, ablations, balance, transfer, or all."
+        ),
+    ],
     dataset: Annotated[Path, typer.Argument(help="A folder with train.json, val.json and test.json.")],
     output: Annotated[
         Path, typer.Option("--output", "-o", help="For tables, plots and runs. Studies in one folder share runs.")
@@ -22,6 +27,11 @@ def study(
     assignments: options.SetOption = None,
     seeds: Annotated[int, typer.Option(min=1, help="How many times each row is trained, with seeds from 0.")] = 1,
     model: Annotated[list[str] | None, typer.Option(help="Only the rows of this model; may be repeated.")] = None,
+    add: Annotated[
+        list[str] | None,
+        typer.Option(metavar="MODEL", help="A further row: a checkpoint or module:Class; may be repeated."),
+    ] = None,
+    controls: Annotated[bool, typer.Option(help="Test each run again: untrained, and with its text spoilt.")] = True,
     download: Annotated[bool, typer.Option("--download", help="First download RecipeQA into DATASET.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check the data and count the runs; do none.")] = False,
     skip_bad: options.SkipBadOption = False,
@@ -30,7 +40,7 @@ def study(
 ) -> None:
     """Reproduce a table of the papers, with intervals. The same command resumes a study that was stopped."""
     from stepsight.api.study import study
-    from stepsight.report.studies import cells, control_cells, notes
+    from stepsight.report.studies import notes, sections
 
     with running() as run:
         tables = study(
@@ -42,6 +52,8 @@ def study(
             settings=options.settings_of(assignments),
             seeds=seeds,
             models=model or (),
+            add=add or (),
+            controls=controls,
             download=download,
             dry_run=dry_run,
             device=device,
@@ -52,8 +64,8 @@ def study(
             if output_format is Format.JSONL:
                 print_jsonl({"study": done.study, **asdict(row)} for row in done.rows)
             else:
-                for title, (headers, rows) in ((done.title, cells(done)), ("Controls", control_cells(done))):
+                for title, headers, rows in sections(done):
                     stacked = [[Text(one_line(cell).replace(" (", "\n(")) for cell in row] for row in rows]
                     show(table(headers, stacked, title))
                 show(*map(one_line, notes(done)), "")
-            note(f"Wrote {output / done.study}.md, .json and .png")
+            note(f"Wrote {output / done.study}.md, .csv, .tex, .json and .png")

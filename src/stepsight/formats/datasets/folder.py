@@ -2,20 +2,20 @@
 
 import json
 import re
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from stepsight import limits, progress
-from stepsight.errors import InputError, StepsightError
+from stepsight.errors import InputError
 from stepsight.formats.datasets.recipeqa import archive_folder, write_questions
 from stepsight.formats.datasets.tables import CARD_FILE, TABLES_FOLDER, write_card, write_table
 from stepsight.formats.files import parse_json, read_text
 from stepsight.formats.guides_file import guide_to_json
 from stepsight.formats.media.photos import open_bytes
 from stepsight.formats.records import Record
+from stepsight.formats.writing import Kind, Output
 from stepsight.guide import Guide, Photo
 from stepsight.question import Question
 
@@ -55,31 +55,24 @@ def made_with(folder: Path) -> dict[str, str]:
     return {key: recipe.text(key) for key in ("photo_encoder", "text_encoder") if recipe.get(key)}
 
 
-def require_room(folder: Path) -> None:
-    """A data set takes the place only of an empty folder, or of nothing but a data set that was made here."""
-    if not folder.exists():
-        return
+def _is_only_a_data_set(folder: Path) -> bool:
     ours = {RECIPE_FILE, "images-qa", *(f"{s}.json" for s in SPLITS), *(guides_file(folder, s).name for s in SPLITS)}
     if (folder / TABLES_FOLDER).is_dir():  # else the card may be the user's own
         ours |= {TABLES_FOLDER, CARD_FILE}
     held = {entry.name for entry in folder.iterdir()}
-    if held and not (RECIPE_FILE in held and held <= ours):
-        raise StepsightError(f"{folder}: holds other files than a data set of `stepsight questions`; name a new folder")
+    return RECIPE_FILE in held and held <= ours
 
 
-def write_dataset(folder: Path, splits: Mapping[str, Split], recipe: Mapping[str, Any]) -> None:
-    """All of it or nothing. The names of the photos must be distinct, and safe as file names."""
-    require_room(folder)
-    folder = folder.resolve()
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent) as work:
-        draft = Path(work, "new")
+DATASET = Kind("only a data set of `stepsight questions`", _is_only_a_data_set, "name a new folder")
+
+
+def write_dataset(folder: Output, splits: Mapping[str, Split], recipe: Mapping[str, Any]) -> None:
+    """The names of the photos must be distinct, and safe as file names."""
+    with folder.draft() as draft:
         for name, split in splits.items():
             _write_split(draft, name, split)
         write_card(draft, list(splits))
         (draft / RECIPE_FILE).write_text(json.dumps({"stepsight_format": VERSION, **recipe}, indent=2) + "\n")
-        folder.rename(Path(work, "old"))
-        draft.rename(folder)
 
 
 def _write_split(folder: Path, name: str, split: Split) -> None:
@@ -91,7 +84,8 @@ def _write_split(folder: Path, name: str, split: Split) -> None:
         with open_bytes(photos[photo]) as stream:
             content = stream.read()
         (folder / archive / photo).write_bytes(content)
-    write_questions(folder / f"{name}.json", split.questions, name)
+    with (folder / f"{name}.json").open("w", encoding="utf-8", errors="replace") as stream:
+        write_questions(stream, split.questions, name)
     write_table(folder, name, split.questions)
     with guides_file(folder, name).open("w", encoding="utf-8") as stream:
         for guide in split.guides:

@@ -4,13 +4,14 @@ import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from stepsight import limits
 from stepsight.errors import InputError, OnError, fail
-from stepsight.formats.files import parse_json, read_text, replacing, write_atomically
+from stepsight.formats.files import parse_json, read_text
 from stepsight.formats.media.photos import photo_in
 from stepsight.formats.records import Record, as_text
+from stepsight.formats.writing import Kind
 from stepsight.guide import Guide, Photo, Step
 from stepsight.question import Item, Question, Task
 
@@ -18,6 +19,9 @@ PLACEHOLDER = "@placeholder"
 VERSION_KEY = "stepsight_format"
 VERSION = 1  # also that of RecipeQA's own files, which lack the key
 _ORDERING_QUESTION = "Choose the correct order of images to make a story"
+OFFICIAL_ANSWERS = Kind(
+    "a file of answers for RecipeQA's scorer", rb'\{("(textual|visual)_\w+": \[(-1|\d)[,\]]|\}\s*$)'
+)
 
 
 class BadQuestionError(InputError):
@@ -68,21 +72,20 @@ def archive_folder(split: str) -> Path:
     return Path("images-qa", split, "images-qa")
 
 
-def write_questions(file: Path, questions: Iterable[Question], split: str) -> None:
+def write_questions(stream: TextIO, questions: Iterable[Question], split: str) -> None:
     """One record a line, so that the file is never held whole."""
-    with replacing(file) as draft, draft.open("w", encoding="utf-8", errors="replace") as stream:
-        stream.write(f'{{"version": 0.9, "{VERSION_KEY}": {VERSION}, "data": [')
-        for number, question in enumerate(questions):
-            stream.write(("," if number else "") + "\n" + json.dumps(_record(question, split), ensure_ascii=False))
-        stream.write("\n]}\n")
+    stream.write(f'{{"version": 0.9, "{VERSION_KEY}": {VERSION}, "data": [')
+    for number, question in enumerate(questions):
+        stream.write(("," if number else "") + "\n" + json.dumps(_record(question, split), ensure_ascii=False))
+    stream.write("\n]}\n")
 
 
-def write_official_answers(file: Path, answers: Iterable[tuple[Task, int | None]]) -> None:
+def official_answers(answers: Iterable[tuple[Task, int | None]]) -> str:
     """The official scorer's input. -1 keeps the place of a question that has no answer."""
     by_task: dict[str, list[int]] = {}
     for task, answer in answers:
         by_task.setdefault(task, []).append(-1 if answer is None else answer)
-    write_atomically(file, json.dumps(by_task) + "\n")
+    return json.dumps(by_task) + "\n"
 
 
 def _record(question: Question, split: str) -> dict[str, Any]:

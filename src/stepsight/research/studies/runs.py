@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,13 +11,13 @@ from typing import Any
 from stepsight.errors import InputError, OnError, StepsightError
 from stepsight.formats.datasets.folder import split_file
 from stepsight.formats.datasets.recipeqa import read_questions
-from stepsight.models import model_class
+from stepsight.models import MODELS, checkpoint_folder, load_model, model_class
 from stepsight.models.settings import changed, setting_name
 from stepsight.models.trainable import TrainableModel
 from stepsight.question import Question, Task
 from stepsight.research.overlap import shared_guides
-from stepsight.research.studies.catalogue import Study, Variant
-from stepsight.research.training.run import Plan
+from stepsight.research.studies.rows import Study, Variant
+from stepsight.research.training.plan import Plan
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,19 +37,16 @@ class Run:
     plan: Plan | None
     """None for a model that needs no training."""
     trial: Trial
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """Of such a model."""
 
     @cached_property
     def name(self) -> str:
         """Of its checkpoint's folder."""
         if self.plan is None:
-            return self.model
+            return " ".join([self.model, *map(str, self.options.values())])
         described = json.dumps(self.plan.description(), sort_keys=True)
-        return f"{self.model}-{hashlib.sha256(described.encode()).hexdigest()[:10]}"
-
-    def as_started_in(self, folder: Path) -> "Run":
-        """A study that the first release began keeps the runs that it has."""
-        former = replace(self, plan=self.plan.former) if self.plan and self.plan.former else self
-        return former if (folder / "runs" / former.name).is_dir() else self
+        return f"{self.model.replace(':', '-')}-{hashlib.sha256(described.encode()).hexdigest()[:10]}"
 
 
 def trials_of(dataset: Path, tested_on: Path, wanted: Collection[frozenset[Task]], on_error: OnError) -> list[Trial]:
@@ -77,14 +74,33 @@ def trials_of(dataset: Path, tested_on: Path, wanted: Collection[frozenset[Task]
 
 
 def runs_of(
-    variant: Variant, trial: Trial, preset: str, settings: Mapping[str, Any], seeds: Sequence[int]
+    variant: Variant,
+    trial: Trial,
+    preset: str,
+    settings: Mapping[str, Any],
+    seeds: Sequence[int],
+    begun: Sequence[Path] = (),
 ) -> list[Run]:
-    """The row's own settings outrank the user's."""
+    """The row's own settings outrank the user's. `begun` are the runs that this row had when it was last written."""
     if not _config_of(variant.model):
-        return [Run(variant.model, None, trial)]
-    chosen = {**_settings_for(variant.model, settings), **variant.settings}
-    plans = (Plan.of(variant.model, preset, chosen, trial.dataset, trial.tasks, seed) for seed in seeds)
-    return [Run(variant.model, plan, trial) for plan in plans]
+        return [Run(variant.model, None, trial, variant.settings)]
+    on_a_cpu = variant.on_a_cpu if preset.lower() == "cpu" else {}
+    chosen = {**on_a_cpu, **_settings_for(variant.model, settings), **variant.settings}
+
+    def run(seed: int) -> Run:
+        def planned(folder: Path | None) -> Run:
+            return Run(
+                variant.model, Plan.of(variant.model, preset, chosen, trial.dataset, trial.tasks, seed, folder), trial
+            )
+
+        # A run's name covers its seed and its data, so only the right one has the name that it would be given.
+        return next((own for folder in begun if (own := planned(folder)).name == folder.name), None) or planned(None)
+
+    return list(map(run, seeds))
+
+
+def tasks_of(model: str) -> frozenset[Task]:
+    return (load_model(model) if _is_checkpoint(model) else model_class(model)).tasks
 
 
 def require_known(settings: Mapping[str, Any], studies: Sequence[Study]) -> None:
@@ -92,7 +108,8 @@ def require_known(settings: Mapping[str, Any], studies: Sequence[Study]) -> None
     models = sorted({variant.model for study in studies for variant in study.variants if _config_of(variant.model)})
     for key, value in settings.items():
         if not any(_settings_for(model, {key: value}) for model in models):
-            scope, _, name = key.lower().rpartition(".")
+            scope, _, name = key.rpartition(".")
+            scope = next((model for model in models if model.lower() == scope.lower()), scope)
             if not models or (scope and scope not in models):
                 raise StepsightError(f"setting {key}: no such model is trained in this study")
             changed(_config_of(scope or models[-1]), {name: value})  # raises, with advice
@@ -107,5 +124,12 @@ def _settings_for(model: str, settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _config_of(model: str) -> Any:
+    """None for a model that is tested as it is."""
+    if _is_checkpoint(model):
+        return None
     kind = model_class(model)
     return kind.presets["cpu"] if issubclass(kind, TrainableModel) else None
+
+
+def _is_checkpoint(model: str) -> bool:
+    return model not in MODELS and checkpoint_folder(model) is not None

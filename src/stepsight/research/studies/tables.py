@@ -9,8 +9,8 @@ import numpy as np
 from stepsight.features.encoder import Array
 from stepsight.question import Task
 from stepsight.research.evaluation import RESAMPLES, percent
-from stepsight.research.studies.catalogue import Study, Variant
 from stepsight.research.studies.results import Result
+from stepsight.research.studies.rows import Study, Variant
 from stepsight.research.studies.runs import Trial
 
 AVERAGE = "average"
@@ -46,6 +46,8 @@ class StudyRow:
     """Each run's accuracy on the validation split, "trained" and "untrained"."""
     provenance: list[dict[str, Any]] = field(default_factory=list)
     """Each run's code version, data digests and seed."""
+    median_checkpoint: str | None = None
+    """The run in the middle by validation accuracy, or the lower of two: the one to publish."""
 
 
 @dataclass(frozen=True)
@@ -109,10 +111,18 @@ def tabulate(study: Study, trials: Sequence[Trial], measured: Sequence[Measured 
                 for name in results[0].validation
             },
             provenance=[result.provenance for result in results if result.provenance],
+            median_checkpoint=_median(own),
         )
 
     rows = list(map(row, study.variants, measured))
     return StudyTable(study.name, study.title, scorer.columns, rows, *scorer.size, study.swept)
+
+
+def _median(measured: Measured) -> str | None:
+    """Of the first trial's seeds. The test has no say in it."""
+    runs = zip(measured.results[0], measured.checkpoints, strict=False)
+    ranked = sorted((result.validation["trained"], name) for result, name in runs if result.validation)
+    return ranked[(len(ranked) - 1) // 2][1] if ranked else None
 
 
 class _Scorer:

@@ -5,11 +5,12 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from stepsight.errors import InputError, OnError
-from stepsight.features.backbone import RESNET_50, Backbone
+from stepsight.features.backbone import RESNET_50
 from stepsight.features.sentence import MINILM, SentenceEncoder
 from stepsight.features.store import Features
 from stepsight.formats.datasets.folder import guides_file, made_with
 from stepsight.formats.guides_file import read_guides_file
+from stepsight.models.photo_vectors import photo_encoder_named
 from stepsight.models.trainable import Example, TrainableModel
 from stepsight.question import Task
 from stepsight.research.answering import prepare_puzzles
@@ -37,7 +38,7 @@ class FreshQuestions:
         file, encoders, self._on_error = guides_file(dataset, "train"), made_with(dataset), on_error
         guides = list(read_guides_file(file, on_error))
         self._guides, self._model, self._features, self._seed = guides, model, features, seed
-        photos = Backbone(encoders.get("photo_encoder", RESNET_50), model.options.runtime)
+        photos = photo_encoder_named(encoders.get("photo_encoder", RESNET_50), model.options.runtime)
         headings = SentenceEncoder(encoders.get("text_encoder", MINILM), model.options.runtime)
         textual = pool_of(guides, Task.TEXTUAL_CLOZE, headings, features, _NEIGHBOURS)
         visual = pool_of(guides, Task.VISUAL_CLOZE, photos, features, _NEIGHBOURS)

@@ -24,6 +24,7 @@ from stepsight.models.trainable import Example, TrainableModel
 from stepsight.research.answering import rank_choices, score_puzzles
 from stepsight.research.training.examples import epoch_order
 from stepsight.research.training.optimizing import Updater, rate_factor, weights_of
+from stepsight.research.training.plan import Plan
 from stepsight.research.training.state import Epoch, Progress, read_arrays, write_state
 
 log = logging.getLogger(__name__)
@@ -40,7 +41,7 @@ class Loop:
     features: Features
     accelerator: Accelerator
     folder: Path
-    seed: int
+    plan: Plan
     state: Progress
 
     def run(self, on_epoch: Callable[[Epoch], None]) -> None:
@@ -48,7 +49,7 @@ class Loop:
         self._updater = Updater(self.model, self.features, self.accelerator)
         if state.epochs or state.examples:
             log.info("Resuming in epoch %d", len(state.epochs) + 1)
-            self._updater.restore(read_arrays(self.folder))
+            self._updater.restore(read_arrays(self.folder), self.plan.started)
         else:
             state.untrained_accuracy = self._validate()
         self._updates = 0
@@ -74,14 +75,16 @@ class Loop:
         number = len(state.epochs)
         examples = self.training(number)
         steps = math.ceil(len(examples) / config.batch_size)
-        order = epoch_order(examples, config.together, self.seed, number)
+        order = epoch_order(examples, config.together, self.plan.seed, number)
         self.model.train()
         with progress.task(f"Epoch {number + 1}", len(order)) as advance:
             advance(state.examples)
             for first in range(state.examples, len(order), config.batch_size):
                 started, step = time.monotonic(), number * steps + first // config.batch_size
                 batch = [examples[index] for index in order[first : first + config.batch_size]]
-                torch.manual_seed(random.Random(f"{self.seed} {step} {self.accelerator.process_index}").getrandbits(63))
+                torch.manual_seed(
+                    random.Random(f"{self.plan.seed} {step} {self.accelerator.process_index}").getrandbits(63)
+                )
                 loss = self._updater.update(batch, rate_factor(config, step, steps * config.epochs))
                 if not math.isfinite(loss):
                     raise self._diverged("the loss")

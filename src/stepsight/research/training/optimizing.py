@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from stepsight.errors import StepsightError
 from stepsight.features.encoder import Arrays, Runtime
 from stepsight.features.store import Features
+from stepsight.models.checkpoint import Checkpoint
 from stepsight.models.trainable import Batch, TrainableModel, TrainingConfig
 
 
@@ -109,11 +110,16 @@ class Updater:
             f"{index}/{name}": tensor.cpu().numpy() for index, state in moments for name, tensor in state.items()
         }
 
-    def restore(self, arrays: Arrays) -> None:
-        parts: dict[str, dict[str, Tensor]] = {}
+    def restore(self, arrays: Arrays, started: Checkpoint | None) -> None:
+        parts: dict[str, Arrays] = {}
         for key, array in arrays.items():
             part, _, name = key.partition("/")
-            parts.setdefault(part, {})[name] = torch.from_numpy(array)
-        self._model.load_state_dict(parts.pop("model"))
-        moments = {int(index): state for index, state in parts.items()}
+            parts.setdefault(part, {})[name] = array
+        weights = parts.pop("model")
+        self._model.load_state_dict(_tensors(started.current_weights(weights) if started else weights))
+        moments = {int(index): _tensors(state) for index, state in parts.items()}
         self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": moments})
+
+
+def _tensors(arrays: Arrays) -> dict[str, Tensor]:
+    return {name: torch.from_numpy(array) for name, array in arrays.items()}

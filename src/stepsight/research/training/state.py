@@ -11,8 +11,8 @@ import safetensors.numpy
 
 from stepsight.errors import StepsightError
 from stepsight.features.encoder import Arrays
-from stepsight.formats.files import write_atomically
 from stepsight.formats.records import Record
+from stepsight.formats.writing import Kind, Writer
 from stepsight.models import checkpoint
 
 STATE_FILE = "state.safetensors"
@@ -20,10 +20,7 @@ METRICS_FILE = "metrics.jsonl"
 CURVES_FILE = "curves.png"
 _VERSION_KEY = "stepsight_state"
 _VERSION = 2
-
-
-class OtherRunError(StepsightError):
-    """The folder's checkpoint has other settings, or another seed or data set."""
+_METRICS = Kind("a run's metrics", rb'\{"epoch"')
 
 
 @dataclass(frozen=True)
@@ -64,23 +61,25 @@ def resumable(folder: Path, model: str, settings: Mapping[str, Any], training: M
         return Progress()
     if checkpoint.CONFIG_FILE not in held:
         raise StepsightError(f"{folder}: holds other files than a checkpoint; name a new folder")
-    config = checkpoint.read_config(folder)
+    config = checkpoint.Checkpoint.read(folder)
     if held == [checkpoint.CONFIG_FILE]:
         return Progress()  # a run that failed before it had anything to keep
-    before = {"model": config.text("model"), **config.get("settings"), **(config.get("training") or {})}
+    before = {"model": config.model, **config.settings, **config.training}
     now = {"model": model, **settings, **training}
-    for key in (*now, *config.get("settings")):
+    for key in (*now, *config.settings):
         if before.get(key) != now.get(key):
             theirs, ours = (own.get(key, "at its default") for own in (before, now))
-            raise OtherRunError(f"{folder}: holds another run, with {key} {theirs} and not {ours}; name a new folder")
+            raise StepsightError(f"{folder}: holds another run, with {key} {theirs} and not {ours}; name a new folder")
     return _read_progress(folder / STATE_FILE) if STATE_FILE in held else Progress()
 
 
 def write_state(folder: Path, progress: Progress, arrays: Arrays) -> None:
     """One file, so that the weights, the optimizer and the counts never disagree."""
     state = json.dumps({_VERSION_KEY: _VERSION, "progress": asdict(progress)})
-    write_atomically(folder / METRICS_FILE, "".join(json.dumps(asdict(epoch)) + "\n" for epoch in progress.epochs))
-    checkpoint.write_arrays(folder / STATE_FILE, arrays, {"state": state})
+    with Writer(inputs=()) as writer:
+        metrics = "".join(json.dumps(asdict(epoch)) + "\n" for epoch in progress.epochs)
+        writer.file(folder / METRICS_FILE, _METRICS).write(metrics)
+        checkpoint.write_arrays(writer, folder / STATE_FILE, arrays, {"state": state})
 
 
 def read_arrays(folder: Path) -> Arrays:
