@@ -138,11 +138,10 @@ def test_no_flipped_bit_in_an_entry_is_misread():
             np.testing.assert_equal(found, arrays)
 
 
-@pytest.mark.parametrize(("name", "expected"), [("a.png", ([0, 0, 0], 0)), ("a.TIF", ([220, 30, 30], 1))])
-def test_entries_of_the_first_release_serve_except_for_tiffs(tmp_path, name, expected):
-    colour_of(file := colour_photo(tmp_path / name, "red"))
+def test_an_entry_without_a_checksum_is_computed_again(tmp_path):
+    colour_of(file := colour_photo(tmp_path / "a.png", "red"))
     change_entries("value = ?", safetensors.numpy.save({"colour": np.zeros(3)}))
-    assert colour_of(file) == expected
+    assert colour_of(file) == ([220, 30, 30], 1)
 
 
 def test_only_a_changed_file_is_hashed_again(tmp_path, monkeypatch):

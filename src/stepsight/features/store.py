@@ -76,7 +76,7 @@ class Features:
         key = (encoder.key, _digest(content))
         if key in self._memory:
             self._memory.move_to_end(key)
-        elif (arrays := self._cached(key, content)) is not None:
+        elif (arrays := entries.unpack(self.cache.get(*key) or b"")) is not None:
             self._remember(key, arrays)
         else:
             self._encode(encoder, {content: self._preprocess(encoder, content)})
@@ -111,11 +111,6 @@ class Features:
         digest = content_digest(source)
         self.cache.put(_DIGESTS, {state: digest.encode()})
         return digest
-
-    def _cached(self, key: tuple[str, str], content: Content) -> Arrays | None:
-        # The release that wrote no checksums also read float and 32-bit TIFFs as black.
-        is_tiff = isinstance(content, Picture) and str(self._sources.get(content)).lower().endswith((".tif", ".tiff"))
-        return entries.unpack(self.cache.get(*key) or b"", needs_checksum=is_tiff)
 
     def _encode_all(
         self,

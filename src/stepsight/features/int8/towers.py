@@ -13,7 +13,7 @@ from stepsight.features.hub import Pretrained
 from stepsight.features.int8 import weights
 from stepsight.features.int8.merging import Tokens, merge_similar
 from stepsight.features.onnx_runtime import Session, in_parallel, open_session
-from stepsight.formats.files import write_atomically
+from stepsight.formats.writing import ANYTHING, write
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ class _Tower:
             lambda name: weights.tensor(self.pretrained, prefix + name), statistics, self.heads, _EPSILON
         )
         try:
-            write_atomically(file, graph)
+            write(file, graph, ANYTHING, inputs=[])
         except (StepsightError, OSError):
             _warn_not_kept(str(folder))
         return open_session(graph)

@@ -1,6 +1,7 @@
 """Runs PP-OCR's two networks on level text, which is what screens have: one finds the lines, and one reads each."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -14,15 +15,19 @@ from stepsight.features.onnx_runtime import open_session
 
 _GRID = 32  # the detector takes sides that are multiples of this
 _STRIP, _MARGIN = 320, 16  # rows at a time, so that memory does not grow with a page's length
-_DETECTOR_AREA = 600_000  # pixels of a usual screen that the detector looks at
-_SCALES = (0.5, 1.5)
+_DETECTOR_AREA = 360_000  # pixels of a usual screen that the detector looks at
+_SCALES = (0.4, 1.1)
 _IS_TEXT, _IS_LINE = 0.2, 0.45  # least score of a pixel, and of a region's mean
 _UNCLIP = 1.5  # the detector marks only a line's core (Liao et al. 2020, eq. 10)
-_HEIGHT, _FRAME = 48, 8  # the recogniser's input, and the columns of it that give one output
-_SQUEEZE = 0.8  # letters narrowed this far are read as well, and the time goes with the width
+# The recogniser learned on 48 rows. It reads 32 as well once the margins are cut, and the time goes with the area.
+_HEIGHT, _MARGIN_CUT = 32, 0.08
+_ROWS_PER_FEATURE, _FRAME = 16, 8  # the rows and columns of its input that give one output
+_COLUMNS_PER_HEIGHT = 38.4  # for a stretch as wide as the line is tall; with fewer, letters are dropped
+_LINES_REMEMBERED = 1024
 _LONGEST = 3200
 _LEGIBLE = 0.5
 _NEGLIGIBLE = 1e-15
+_BICUBIC = Image.Resampling.BICUBIC
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,9 @@ class Line:
 
 class Engine:
     def __init__(self, detector: Path, recogniser: Path) -> None:
-        self._detector, self._recogniser = open_session(_without_subnormals(detector)), open_session(recogniser)
+        self._detector = open_session(_without_subnormals(detector))
+        self._recogniser = open_session(_for_lower_lines(recogniser))
+        self._read = lru_cache(_LINES_REMEMBERED)(self._decode)  # menus and labels recur, pixel for pixel
         characters = self._recogniser.get_modelmeta().custom_metadata_map["character"]
         self._characters = ["", *characters.removesuffix("\n").split("\n"), " "]
 
@@ -46,7 +53,7 @@ class Engine:
         screen = picture.width * min(picture.height, picture.width * 2)  # a long page's letters are no larger
         scale = float(np.clip((_DETECTOR_AREA / screen) ** 0.5, *_SCALES))
         size = [max(round(side * scale), 1) for side in picture.size]
-        scores, found = self._text_scores(np.asarray(picture.resize((size[0], size[1]), Image.Resampling.BICUBIC))), []
+        scores, found = self._text_scores(np.asarray(picture.resize((size[0], size[1]), _BICUBIC))), []
         for left, top, right, bottom in regions(scores > _IS_TEXT):
             width, height = right - left, bottom - top
             # What is no wider than tall is nearly always an icon.
@@ -57,21 +64,29 @@ class Engine:
         return [box for box in found if box[0] < box[2] and box[1] < box[3]]
 
     def recognise(self, picture: Image.Image, box: list[int]) -> Line | None:
-        """Greedy CTC decoding. None where there is nothing legible."""
+        """None where there is nothing legible."""
         left, top, right, bottom = box
-        frames = int(np.clip(_SQUEEZE * _HEIGHT * (right - left) / (bottom - top), _HEIGHT, _LONGEST)) // _FRAME
-        crop = picture.crop((left, top, right, bottom)).resize((frames * _FRAME, _HEIGHT), Image.Resampling.BICUBIC)
-        [[chances]] = self._recogniser.run(None, {"x": _normalised(np.asarray(crop))})
+        width, height = right - left, bottom - top
+        frames = int(np.clip(_COLUMNS_PER_HEIGHT * width / height, _HEIGHT, _LONGEST)) // _FRAME
+        core = (0, _MARGIN_CUT * height, width, (1 - _MARGIN_CUT) * height)
+        line = picture.crop((left, top, right, bottom)).resize((frames * _FRAME, _HEIGHT), _BICUBIC, core)
+        text, confidence, centres = self._read(line.tobytes())
+        return Line(text, box, confidence, [left + x * width for x in centres]) if confidence >= _LEGIBLE else None
+
+    def _decode(self, pixels: bytes) -> tuple[str, float, list[float]]:
+        """Greedy CTC decoding: the text, its confidence, and each character's place from 0 to 1."""
+        line = np.frombuffer(pixels, np.uint8).reshape(_HEIGHT, -1, 3)
+        [[chances]] = self._recogniser.run(None, {"x": _normalised(line)})
         best = chances.argmax(1)
         kept = np.flatnonzero((best > 0) & (np.diff(best, prepend=0) != 0))
         letters = [frame for frame in kept if self._characters[best[frame]].strip()]
-        if not letters or (confidence := float(chances[letters, best[letters]].mean())) < _LEGIBLE:
-            return None
+        if not letters:
+            return "", 0, []
         read = [
             (character, f) for f in kept if letters[0] <= f <= letters[-1] for character in self._characters[best[f]]
         ]
-        centres = [left + float(frame + 0.5) / len(best) * (right - left) for _, frame in read]
-        return Line("".join(character for character, _ in read), box, confidence, centres)
+        centres = [float(frame + 0.5) / len(best) for _, frame in read]
+        return "".join(character for character, _ in read), float(chances[letters, best[letters]].mean()), centres
 
     def _text_scores(self, pixels: Array) -> Array:
         height, width = pixels.shape[:2]
@@ -88,6 +103,18 @@ def _without_subnormals(model: Path) -> bytes:
     for tensor in loaded.graph.initializer:
         weights = numpy_helper.to_array(tensor)
         tensor.CopyFrom(numpy_helper.from_array(np.where(abs(weights) < _NEGLIGIBLE, 0, weights), tensor.name))
+    return loaded.SerializeToString()
+
+
+def _for_lower_lines(model: Path) -> bytes:
+    """Only its input and its last pooling know a line's height."""
+    loaded = onnx.load(model)
+    loaded.graph.input[0].type.tensor_type.shape.dim[2].dim_value = _HEIGHT
+    del loaded.graph.value_info[:]
+    [pooling] = (node for node in loaded.graph.node if node.op_type == "AveragePool")
+    for attribute in pooling.attribute:
+        if attribute.name in ("kernel_shape", "strides"):
+            attribute.ints[0] = _HEIGHT // _ROWS_PER_FEATURE
     return loaded.SerializeToString()
 
 

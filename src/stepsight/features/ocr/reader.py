@@ -66,7 +66,7 @@ class OcrEncoder(Encoder[Image.Image]):
     each character's `centres`.
     """
 
-    preprocessing = "lines-1"
+    preprocessing = "lines-2"
     batch_size = 8
     decode_at_least = _WIDEST // 2
 
@@ -113,7 +113,7 @@ OCR = OcrEncoder()
 
 
 def text_lines(picture: Picture, features: Features) -> list[TextLine]:
-    """From top to bottom. It reads any picture, in most of a second unless it is in the cache."""
+    """From top to bottom. It reads any picture, in about half a second unless it is in the cache."""
     found = features.get(OCR, picture)
     texts = found["text"].tobytes().decode().split("\n")[:-1]
     columns = (found[name].tolist() for name in ("boxes", "confidences", "marks"))
