@@ -23,13 +23,12 @@ class Corrections:
     pins: Pins = field(default_factory=dict)
     shown: Mapping[int, int | None] = field(default_factory=dict)
     """The step at which the user last saw each photo."""
+    is_firm: bool = False
+    """Nothing was learned since then, so every photo stays."""
 
     def with_pin(self, roll: Roll, photo: int, step: int | None) -> "Corrections":
         shown = {index: said.step for index, said in enumerate(self.solve(roll).proposals)}
         return Corrections({**self.pins, photo: step}, shown)
-
-    def without_pin(self, photo: int) -> "Corrections":
-        return replace(self, pins={index: step for index, step in self.pins.items() if index != photo})
 
     def solve(self, roll: Roll) -> Solution:
         solution, share = roll.solve(self.pins), _STAYS_IN_ORDER if roll.in_order else _STAYS_SHUFFLED
@@ -40,4 +39,5 @@ class Corrections:
         if step == said.step or said.chances is None:
             return said
         chance = float(said.chances[-1 if step is None else step])
-        return Proposal(step, chance, said.step, said.confidence) if chance >= share * said.confidence else said
+        stays = self.is_firm or chance >= share * said.confidence
+        return Proposal(step, chance, said.step, said.confidence) if stays else said

@@ -20,20 +20,20 @@ from stepsight.api.footage import watch
 from stepsight.api.jobs import affinity_model
 from stepsight.api.judging import judging
 from stepsight.api.place import Placing, require_video_options
-from stepsight.errors import OnError, StepsightError, fail
+from stepsight.errors import InputError, OnError, StepsightError, fail
 from stepsight.features.judge.settings import Judge
 from stepsight.formats.media.video_names import videos_and_photos
 from stepsight.models import DEFAULT_MODEL
 from stepsight.placing.assets import assets_in
 from stepsight.placing.page_edit import PageEdit
-from stepsight.web.session import Session
+from stepsight.web.session import Session, Sources
 
 log = logging.getLogger(__name__)
 
 
 def serve(
     guide: StrPath,
-    photos: Paths,
+    photos: Paths = (),
     *,
     in_order: bool = False,
     model: ModelLike = DEFAULT_MODEL,
@@ -50,12 +50,14 @@ def serve(
     transcribe: bool | str = False,
     on_error: OnError = fail,
 ) -> None:
-    """Serves a page on 127.0.0.1 for correcting the proposed steps and saving them, until it is interrupted.
+    """Serves a page on 127.0.0.1 for arranging a guide's pictures and saving them, until it is interrupted.
 
+    Its address holds a secret, and is logged.
     A judge's dry run, or one that leaves requests to be answered, serves nothing.
     """
     import uvicorn
 
+    from stepsight.web.access import Access
     from stepsight.web.app import make_app
 
     model, options = chosen_model(model, thorough), model_options(exact, device, photo_encoder, text_encoder)
@@ -66,22 +68,41 @@ def serve(
     with _listening(port) as listener, judging(judge, on_error) as asking:
         placing = Placing(affinity_model(model, options, asking), model_name(model), in_order)
         footage = cache(lambda: watch(videos, in_order, transcribe, placing.model, on_error))
-        session = Session(
+        report = _once_each(on_error)
+        sources = Sources(
+            given,
             lambda: PageEdit(given[0], copies),
-            lambda edit: placing.roll(edit, pictures, on_error),
+            lambda edit: placing.roll(edit, pictures, report),
             lambda edit: placing.film(edit.guides, footage()),
         )
-        if not session.roll.photos and not session.strip:
+        session, access = Session(sources), Access()
+        if not session.reading.items and not session.reading.strip:
             raise StepsightError(f"{guide}: no readable {'video' if videos else 'photo'} to place")
         if judge and (judge.dry_run or (judge.requests and asking and not asking.answered_all)):
             return  # what was asked for is the count or the file
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
-        log.info("Serving %s at %s (Ctrl+C stops it)", guide, url)
+        log.info("Serving %s at %s?token=%s (Ctrl+C stops it)", guide, url, access.token)
         if open_browser:
-            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
-        config = uvicorn.Config(make_app(session), log_level="warning", proxy_headers=False, ws="none")
+            threading.Thread(target=webbrowser.open, args=[f"{url}?ticket={access.ticket()}"], daemon=True).start()
+        config = uvicorn.Config(make_app(session, access), log_level="warning", proxy_headers=False, ws="none")
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
+        if unsaved := session.unsaved_corrections():
+            failure = session.recovery.failure
+            fate = f"They could not be kept: {failure}" if failure else "Run the same command to go on with them"
+            log.warning("%s: corrections not saved: %d. %s", guide, unsaved, fate)
+
+
+def _once_each(on_error: OnError) -> OnError:
+    """The photos are read again whenever the page is."""
+    told: set[str] = set()
+
+    def report(error: InputError) -> None:
+        if str(error) not in told:
+            on_error(error)
+            told.add(str(error))
+
+    return report
 
 
 def _listening(port: int) -> socket.socket:

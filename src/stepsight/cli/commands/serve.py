@@ -10,7 +10,7 @@ from stepsight.cli.console import running
 @options.with_judge
 def serve(
     guide: Annotated[str, typer.Argument(help="A page in Markdown, reStructuredText, AsciiDoc or HTML.")],
-    photos: Annotated[list[str], typer.Argument(help="Photos, folders of them, or videos.")],
+    photos: Annotated[list[str] | None, typer.Argument(help="New photos, folders of them, or videos.")] = None,
     in_order: options.InOrderOption = False,
     model: options.ModelOption = "ordered",
     assets: options.AssetsOption = None,
@@ -26,13 +26,13 @@ def serve(
     thorough: options.ThoroughOption = False,
     judge: options.JudgeOptions = None,
 ) -> None:
-    """Correct the proposed steps in a local page, and save them into the guide."""
+    """Place, move, replace and retouch a guide's pictures in the browser."""
     from stepsight import serve
 
     with running() as run:
         serve(
             guide,
-            photos,
+            photos or [],
             in_order=in_order,
             model=model,
             assets=assets,

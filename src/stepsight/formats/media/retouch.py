@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import re
 from dataclasses import dataclass
 
 from PIL import Image, ImageDraw
@@ -11,6 +12,7 @@ Box = tuple[float, float, float, float]
 
 _FRAME_COLOUR = "#e5322d"
 _SIDE_PER_FRAME_PIXEL = 320
+_TAG = re.compile(r"-(r[0-9a-f]{6})-(?:[^-]+-)*[0-9a-f]{8}\.\w+$")
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,12 @@ class Retouch:
             around = (max(left - width, 0), max(top - width, 0), *corner)
             draw.rounded_rectangle(around, radius=2 * width, outline=_FRAME_COLOUR, width=width)
         return result.crop(_in_pixels(self.crop, picture.size)) if self.crop else result
+
+
+def retouch_tag_in(name: str) -> str:
+    """How the copy of that name was retouched; empty if it was not."""
+    found = _TAG.search(name)
+    return found[1] if found else ""
 
 
 def _in_pixels(box: Box, size: tuple[int, int]) -> tuple[int, int, int, int]:

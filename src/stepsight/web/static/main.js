@@ -1,47 +1,36 @@
-// Turns the mouse, touch and keyboard into requests. The server holds the pins and answers with the whole state.
+// Turns the mouse, touch and keyboard into requests.
 
-import { doubtfulStills, frameBeside, showFrame, slide, stepOfFilm, stillOf } from "./film.js";
-import { byId, cardOf, doubtful, fillMenu, render, stepLabel, stepValue, stillFigure } from "./view.js";
+import { byId, element, photoOf, rowOf, stepLabel } from "./common.js";
+import { frameBeside, narrow, showFrame, slide, stepOfFilm, stillOf } from "./film.js";
+import { openReplacing } from "./replacing.js";
+import { openRetouching } from "./retouching.js";
+import { connect, enqueue, send, state } from "./server.js";
+import { cardOf, doubtfulPhotos, doubtfulStills, fillMenu, render, stillFigure } from "./view.js";
 
-let state = null;
-let pending = Promise.resolve();
+const DOUBLE_CLICK = { milliseconds: 500, pixels: 12 };
 
-// Actions run one after another, so that a quick second key acts on the result of the first.
-function enqueue(action) {
-  pending = pending.then(action).catch((error) => complain(error.message));
+const idOf = (element) => element.closest("[data-photo]").dataset.photo;
+
+async function pin(picture, step) {
+  await send("pin", { picture, step });
+  byId("spoken").textContent = `${photoOf(picture).name}: ${stepLabel(step)}`;
 }
 
-async function send(name, body) {
-  const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body ?? {}) };
-  const response = await fetch(`api/${name}`, name === "state" ? {} : post).catch(() => {
-    throw new Error("stepsight serve is no longer running, so nothing was changed.");
-  });
-  const answer = await response.json();
-  if (!response.ok) return complain(answer.detail, answer.changed);
-  byId("problem").hidden = true;
-  render((state = answer));
-}
-
-function complain(message, changed = false) {
-  byId("problem-text").textContent = message;
-  byId("reread").hidden = !changed;
-  byId("problem").hidden = false;
-}
-
-const idOf = (element) => Number(element.closest("[data-photo]").dataset.photo);
-const photoOf = (id) => state.photos.find((photo) => photo.id === id);
-
-async function pin(id, step) {
-  await send("pin", { photo: id, step });
-  byId("spoken").textContent = `${photoOf(id).name}: ${stepLabel(state, photoOf(id).step)}`;
-}
-
-const togglePin = (id) => (photoOf(id).pinned ? send("unpin", { photo: id }) : pin(id, photoOf(id).step));
+const togglePin = (id) => (photoOf(id).pinned ? send("unpin", { picture: id }) : pin(id, photoOf(id).step));
 
 async function move(id, by) {
-  const row = Math.max(0, (photoOf(id).step ?? state.steps.length) + by);
-  await pin(id, row < state.steps.length ? row : null);
+  await pin(id, state.steps[Math.max(0, rowOf(photoOf(id).step) + by)]?.id ?? null);
   reveal(cardOf(id));
+}
+
+function replace(card) {
+  const photo = photoOf(idOf(card));
+  if (photo.step !== null) openReplacing(photo);
+}
+
+function retouch(element) {
+  const picture = element.closest(".still") ? stillOf(element) : photoOf(idOf(element));
+  if (picture.hasPixels) openRetouching(picture);
 }
 
 function reveal(card) {
@@ -50,19 +39,20 @@ function reveal(card) {
 }
 
 function neighbour(card, by) {
-  const all = [...document.querySelectorAll(card.matches(".still") ? ".still" : ".card[tabindex]")];
+  const all = [...document.querySelectorAll(card.matches(".still") ? ".still" : ".card")];
   reveal(all[all.indexOf(card) + by]);
 }
 
 function nextDoubt() {
-  const stills = doubtfulStills(state).map((still) => stillFigure(still.step));
-  const queue = [...doubtful(state).map((photo) => cardOf(photo.id)), ...stills];
+  const stills = doubtfulStills().map((still) => stillFigure(still.step));
+  const queue = [...doubtfulPhotos().map((photo) => cardOf(photo.id)), ...stills];
   reveal(queue[(queue.indexOf(document.activeElement) + 1) % queue.length]);
 }
 
-function enlarge(element) {
-  const { src, alt } = element.closest("[data-photo], .still").querySelector("img");
-  Object.assign(byId("zoom").firstElementChild, { src: `${src}&large=true`, alt });
+function enlarge(part) {
+  const images = [...part.closest("[data-photo], .still").querySelectorAll(".retake .old, .new")];
+  const large = (src) => (src.includes("?") ? `${src}&large=true` : src);
+  byId("zoom").replaceChildren(...images.map(({ src, alt }) => element("img", { src: large(src), alt })));
   byId("zoom").showModal();
 }
 
@@ -74,18 +64,19 @@ async function pick(element, sample) {
 }
 
 function toggleStill(element) {
-  const { step, pinned, near } = stillOf(state, element);
+  const { step, pinned, near } = stillOf(element);
   return pinned ? send("unpick", { step }) : pick(element, near);
 }
 
 const STILL_KEYS = {
   ArrowUp: (still) => neighbour(still, -1),
   ArrowDown: (still) => neighbour(still, 1),
-  ArrowLeft: (still, finely) => pick(still, frameBeside(state, stillOf(state, still), -1, finely)),
-  ArrowRight: (still, finely) => pick(still, frameBeside(state, stillOf(state, still), 1, finely)),
+  ArrowLeft: (still, finely) => pick(still, frameBeside(stillOf(still), -1, finely)),
+  ArrowRight: (still, finely) => pick(still, frameBeside(stillOf(still), 1, finely)),
   Enter: toggleStill,
   Delete: (still) => pick(still, null),
   Backspace: (still) => pick(still, null),
+  e: retouch,
   " ": enlarge,
 };
 const CARD_KEYS = {
@@ -96,15 +87,19 @@ const CARD_KEYS = {
   Enter: (card) => togglePin(idOf(card)),
   Delete: (card) => pin(idOf(card), null),
   Backspace: (card) => pin(idOf(card), null),
+  r: replace,
+  e: retouch,
   " ": enlarge,
 };
 const COMMAND_KEYS = { z: () => send("undo"), s: () => send("save") };
 
-function actionOf({ key, target, ctrlKey, metaKey, altKey, shiftKey }) {
+function actionOf({ key: typed, target, ctrlKey, metaKey, altKey, shiftKey }) {
+  const key = typed.length === 1 ? typed.toLowerCase() : typed;
   if (altKey || !state) return null;
   if (byId("zoom").open) return key === " " && (() => byId("zoom").close());
-  if (ctrlKey || metaKey) return !shiftKey && COMMAND_KEYS[key.toLowerCase()];
-  if (key.toLowerCase() === "n" && !target.matches("select")) return nextDoubt;
+  if (document.querySelector("dialog[open]")) return null;
+  if (ctrlKey || metaKey) return !shiftKey && COMMAND_KEYS[key];
+  if (key === "n" && !target.matches("select")) return nextDoubt;
   if (target.matches(".still") && key in STILL_KEYS) {
     return () => STILL_KEYS[key](document.activeElement.closest(".still") ?? target, shiftKey);
   }
@@ -120,32 +115,50 @@ document.addEventListener("keydown", (event) => {
   enqueue(action);
 });
 
-document.addEventListener("click", ({ target }) => {
-  if (target.matches("#undo, #save, #reread")) enqueue(() => send(target.id));
+// The first click of a double click can put another picture's button under the second.
+let lastClick = null;
+
+function isSecondClick(event) {
+  const [before, inQueue] = [lastClick, event.target.closest("#queue")];
+  lastClick = event;
+  if (!event.detail || event.target.matches("#undo, .earlier, .later")) return false;
+  const isSoon = before && event.timeStamp - before.timeStamp < DOUBLE_CLICK.milliseconds;
+  const isTap = event.pointerType === "touch" && isSoon; // not every phone counts taps
+  const isNear = () => Math.hypot(event.x - before.x, event.y - before.y) < DOUBLE_CLICK.pixels;
+  return event.detail > 1 || Boolean(inQueue && isTap && isNear());
+}
+
+document.addEventListener("click", (event) => {
+  const { target } = event;
+  if (isSecondClick(event)) return;
+  if (target.matches("#undo, #save, #forget")) enqueue(() => send(target.id));
   else if (target.matches(".keep")) enqueue(() => togglePin(idOf(target)));
+  else if (target.matches(".remove")) enqueue(() => pin(idOf(target), null));
+  else if (target.matches(".swap")) enqueue(() => replace(target));
+  else if (target.matches(".edit")) enqueue(() => retouch(target));
   else if (target.matches(".hold")) enqueue(() => toggleStill(target));
   else if (target.matches(".drop")) enqueue(() => pick(target, null));
-  else if (target.matches(".earlier, .later")) slide(state, target.closest(".film"), target.matches(".later") ? 1 : -1);
-  else if (target.matches(".to-still button")) reveal(stillFigure(Number(target.value)));
+  else if (target.matches(".earlier, .later")) slide(target.closest(".film"), target.matches(".later") ? 1 : -1);
+  else if (target.matches(".to-still button")) reveal(stillFigure(target.value));
   else if (target.closest(".frame")) {
     const sample = Number(target.closest(".frame").value);
     enqueue(() => pick(target, sample));
   } else if (target.matches(".doubt button")) {
-    const step = stepValue(target.value);
+    const step = target.value || null;
     enqueue(() => pin(idOf(target), step));
-  } else if (target.closest("#zoom")) byId("zoom").close();
+  } else if (target.closest("#zoom, .close")) target.closest("dialog").close();
   else if (target.matches("[data-photo] img, .still img")) enlarge(target);
 });
 
 for (const opening of ["pointerdown", "focusin"]) {
-  document.addEventListener(opening, ({ target }) => target.matches("select") && fillMenu(state, target));
+  document.addEventListener(opening, ({ target }) => target.matches("select") && fillMenu(target));
 }
 document.addEventListener("change", ({ target }) => {
-  const chosen = stepValue(target.value);
-  enqueue(() => (target.matches("input") ? pick(target, chosen) : pin(idOf(target), chosen)));
+  const chosen = target.value;
+  enqueue(() => (target.matches("input") ? pick(target, Number(chosen)) : pin(idOf(target), chosen || null)));
 });
 document.addEventListener("input", ({ target }) => {
-  if (target.matches("input")) showFrame(state, target.closest(".film"), Number(target.value));
+  if (target.matches("input")) showFrame(target.closest(".film"), Number(target.value));
 });
 
 let dragged = null;
@@ -169,7 +182,7 @@ document.addEventListener("dragover", (event) => {
 document.addEventListener("drop", (event) => {
   const [id, row] = [dragged, event.target.closest(".step")];
   event.preventDefault();
-  if (id !== null && row) enqueue(() => pin(id, stepValue(row.dataset.step)));
+  if (id !== null && row) enqueue(() => pin(id, row.dataset.step || null));
   endDrag();
 });
 document.addEventListener("dragend", endDrag);
@@ -179,4 +192,5 @@ function endDrag() {
   highlight(null);
 }
 
-enqueue(() => send("state"));
+narrow.addEventListener("change", () => document.querySelectorAll(".film").forEach((film) => slide(film, 0)));
+connect(render);

@@ -1,14 +1,14 @@
-// Draws the state. Text from the guide and names of files only ever go into textContent.
+// Draws the state.
 
-import { doubtfulStills, drawFilm, newFilm } from "./film.js";
-
-export const byId = (id) => document.getElementById(id);
+import { byId, copyOf, element, fullStepLabel, percent, showPicture, stepLabel, stepName } from "./common.js";
+import { drawFilm, newFilm } from "./film.js";
+import { state } from "./server.js";
 
 const cards = new Map();
 const doubts = new Map();
 const films = new Map();
 let rows = [];
-let reading = null;
+let built = null;
 
 const PHOTO_NOTES = {
   some: "Pick a step or drag a photo; the rest follow.",
@@ -19,85 +19,85 @@ const FILM_NOTES = {
   none: "No still is in doubt. Look them over, pick other frames where you like, and save.",
 };
 
-const copyOf = (template) => byId(template).content.firstElementChild.cloneNode(true);
-const percent = (share) => `${Math.round(share * 100)}%`;
-
 export const cardOf = (id) => cards.get(id);
 export const stillFigure = (step) => films.get(step)?.querySelector(".still");
-export const stepValue = (value) => (value === "" ? null : Number(value));
-export const stepName = (state, step) => (step === null ? "No step" : `Step ${state.steps[step].number}`);
-export const stepLabel = (state, step) =>
-  step === null ? "No step" : `${state.steps[step].number}. ${state.steps[step].title}`;
-export const doubtful = (state) => state.photos.filter((p) => p.doubtful).sort((a, b) => a.confidence - b.confidence);
 
-export function render(state) {
-  if (state.reading !== reading) build(state);
+// In an ordered roll a pin settles what came before it, so working from the top takes the fewest actions.
+export function doubtfulPhotos() {
+  const order = state.inOrder ? (photo) => photo.rollIndex ?? -1 : (photo) => photo.confidence ?? 0;
+  return state.photos.filter((photo) => photo.doubtful).sort((a, b) => order(a) - order(b));
+}
+export const doubtfulStills = () => (state.film?.stills ?? []).filter((still) => still.doubtful);
+
+export function render(complaint, isCutOff) {
+  showMessages("problem", [complaint, state?.problem]);
+  if (!state) return;
+  showMessages("notices", state.notices);
+  showMessages("stranded", state.stranded);
+  const structure = JSON.stringify([state.steps, Boolean(state.film)]);
+  if (structure !== built) build();
+  built = structure;
+  document.title = `${state.title} · stepsight`;
+  byId("title").textContent = state.title;
+
   const focused = document.activeElement?.closest(".card");
-  for (const photo of state.photos) drawCard(state, photo);
-  rows.forEach((row, index) => {
-    const step = index < state.steps.length ? index : null;
-    const here = [...state.shown, ...state.photos].filter((photo) => photo.step === step);
-    row.querySelector(".photos").replaceChildren(...here.map((photo) => cards.get(photo.id)));
-  });
+  const visible = state.photos.filter((photo) => !photo.replaced);
+  for (const row of rows) {
+    const here = visible.filter((photo) => (photo.step ?? "") === row.dataset.step);
+    setChildren(row.querySelector(".photos"), here.map(drawCard));
+  }
   focused?.focus({ preventScroll: true });
+  for (const film of films.values()) drawFilm(film);
+  const filmOnly = Boolean(state.film) && !visible.length;
+  document.body.classList.toggle("film-only", filmOnly);
+  byId("photo-keys").hidden = rows.at(-1).hidden = filmOnly;
+  byId("film-keys").hidden = !state.film;
 
-  for (const film of films.values()) drawFilm(state, film);
-
-  const queue = [
-    ...doubtful(state).map((photo) => drawDoubt(state, photo)),
-    ...doubtfulStills(state).map((still) => stillDoubt(state, still)),
-  ];
-  byId("queue").replaceChildren(...queue);
-  const notes = state.photos.length ? PHOTO_NOTES : FILM_NOTES;
+  const queue = [...doubtfulPhotos().map(drawDoubt), ...doubtfulStills().map(stillDoubt)];
+  setChildren(byId("queue"), queue);
+  const notes = filmOnly ? FILM_NOTES : PHOTO_NOTES;
   byId("queue-note").textContent = queue.length ? notes.some : notes.none;
-  byId("summary").textContent = [`${queue.length} to check`, ...counts(state), state.file].join(" · ");
-  byId("undo").disabled = !state.canUndo;
-  byId("save").disabled = state.saved;
-  byId("save").textContent = state.saved ? "Saved" : "Save";
+  byId("summary").textContent = [`${queue.length} to check`, ...counts(visible), state.file].join(" · ");
+  const saved = state.saved && !isCutOff;
+  byId("undo").disabled = !state.canUndo || isCutOff;
+  byId("save").disabled = saved || isCutOff;
+  byId("save").textContent = saved ? "Saved" : "Save";
 }
 
-function* counts({ photos, film }) {
-  const placed = photos.filter((photo) => photo.step !== null && photo.repeats === null).length;
+// Moving an element would close its menu and restart its animation.
+function setChildren(parent, children) {
+  const same = children.length === parent.children.length && children.every((own, n) => own === parent.children[n]);
+  if (!same) parent.replaceChildren(...children);
+}
+
+function showMessages(id, messages) {
+  const lines = messages.filter(Boolean).map((textContent) => element("p", { textContent }));
+  byId(id).firstElementChild.replaceChildren(...lines);
+  byId(id).hidden = !lines.length;
+}
+
+function* counts(photos) {
+  const { film } = state;
+  const placed = photos.filter((photo) => photo.step !== null && !photo.spare).length;
   if (photos.length || !film) yield `${placed} of ${photos.length} placed`;
   if (film) yield `${film.stills.filter((still) => still.sample !== null).length} of ${film.stills.length} stills`;
 }
 
-function build(state) {
-  reading = state.reading;
-  document.title = `${state.title} · stepsight`;
-  byId("title").textContent = state.title;
-  cards.clear();
-  doubts.clear();
-  for (const photo of [...state.shown, ...state.photos]) cards.set(photo.id, newCard(photo));
-  for (const photo of state.shown) {
-    const card = cards.get(photo.id);
-    Object.assign(card, { className: "card shown", draggable: false });
-    card.removeAttribute("tabindex");
-    card.querySelector(".badge").textContent = "In the page";
-    card.querySelectorAll("select, button").forEach((control) => control.remove());
-  }
-  const leftOut = { number: "–", title: "No step", text: "These photos stay out of the page." };
+function build() {
+  films.clear();
+  const leftOut = { id: "", number: "–", title: "No step", text: "These pictures stay out of the page." };
   const parts = [];
-  rows = [...state.steps, leftOut].map((step, index) => {
+  rows = [...state.steps, leftOut].map((step) => {
     const row = copyOf("step-template");
-    row.dataset.step = step === leftOut ? "" : index;
+    row.dataset.step = step.id;
     row.querySelector(".number").textContent = step.number;
     [row.querySelector("h2").textContent, row.querySelector("p").textContent] = headAndRest(step);
-    if (step.section) {
-      parts.push(Object.assign(document.createElement("h2"), { className: "section", textContent: step.section }));
-    }
+    if (step.procedure && step.number === 1) parts.push(element("h2", { className: "section", textContent: step.procedure }));
+    if (state.film && step !== leftOut) row.append(films.set(step.id, newFilm()).get(step.id));
     parts.push(row);
     return row;
   });
   byId("steps").replaceChildren(...parts);
-
-  films.clear();
-  for (const { step } of state.film?.stills ?? []) films.set(step, newFilm(copyOf("film-template")));
-  for (const [step, film] of films) rows[step].append(film);
-  const filmOnly = Boolean(state.film) && !state.photos.length;
-  document.body.classList.toggle("film-only", filmOnly);
-  byId("photo-keys").hidden = rows.at(-1).hidden = filmOnly;
-  byId("film-keys").hidden = !state.film;
 }
 
 // A step without a heading is titled by the start of its text, which need not stand twice.
@@ -108,60 +108,71 @@ function headAndRest({ title, text }) {
   return [title, rest !== null && /^([.:。\n]|$)/.test(rest) ? rest.slice(1).trim() : text];
 }
 
-function showing(photo, template) {
-  const element = copyOf(template);
-  element.dataset.photo = photo.id;
-  Object.assign(element.querySelector("img"), { src: `photos/${photo.id}?reading=${reading}`, alt: photo.name });
-  return element;
+function elementOf(photo, made, template) {
+  if (!made.has(photo.id)) made.set(photo.id, copyOf(template));
+  made.get(photo.id).dataset.photo = photo.id;
+  showPicture(made.get(photo.id).querySelector("img.new"), photo);
+  return made.get(photo.id);
 }
 
-function newCard(photo) {
-  const card = showing(photo, "card-template");
-  Object.assign(card.querySelector(".name"), { textContent: photo.name, title: photo.name });
-  card.querySelector("select").ariaLabel = `Step of ${photo.name}`;
+function badgeOf(photo) {
+  if (photo.step === null && photo.inPage !== null) return "Removed";
+  if (photo.pinned) return "Pinned";
+  if (photo.spare) return "Spare shot";
+  if (photo.confidence !== null) return percent(photo.confidence) + (photo.doubtful ? " ?" : "");
+  return photo.doubtful ? "Unconfirmed ?" : photo.step === null ? "Was in the page" : "In the page";
+}
+
+function drawCard(photo) {
+  const card = elementOf(photo, cards, "card-template");
+  const [badge, part] = [badgeOf(photo), (selector) => card.querySelector(selector)];
+  for (const name of ["pinned", "doubtful", "spare"]) card.classList.toggle(name, photo[name]);
+  card.classList.toggle("retake", Boolean(photo.replaces));
+  card.classList.toggle("moved", "at" in card.dataset && card.dataset.at !== String(photo.step));
+  card.dataset.at = photo.step;
+  const name = photo.replaces ? `${photo.replaces.name} → ${photo.name}` : photo.name;
+  card.ariaLabel = `${name}, ${stepName(photo.step)}, ${badge}`;
+  Object.assign(part(".name"), { textContent: name, title: name });
+  if (photo.replaces) showPicture(part("img.old"), photo.replaces);
+  part(".badge").textContent = badge;
+  part(".keep").textContent = photo.pinned ? "Unpin" : photo.spare ? "Use" : photo.inPage && photo.doubtful ? "Keep" : "Pin";
+  part(".swap").hidden = part(".remove").hidden = photo.step === null || photo.spare;
+  part(".edit").hidden = photo.step === null || !photo.hasPixels;
+  part("select").ariaLabel = `Step of ${photo.name}`;
+  part("select").replaceChildren(new Option(stepName(photo.step), photo.step ?? ""));
   return card;
 }
 
-function drawCard(state, photo) {
-  const card = cards.get(photo.id);
-  const spare = photo.repeats !== null;
-  const badge = photo.pinned ? "Pinned" : spare ? "Spare shot" : percent(photo.confidence) + (photo.doubtful ? " ?" : "");
-  card.classList.toggle("pinned", photo.pinned);
-  card.classList.toggle("doubtful", photo.doubtful);
-  card.classList.toggle("spare", spare);
-  card.classList.toggle("moved", "at" in card.dataset && card.dataset.at !== String(photo.step));
-  card.dataset.at = photo.step;
-  card.ariaLabel = `${photo.name}, ${stepName(state, photo.step)}, ${badge}`;
-  card.querySelector(".badge").textContent = badge;
-  card.querySelector(".keep").textContent = photo.pinned ? "Unpin" : spare ? "Use" : "Pin";
-  card.querySelector("select").replaceChildren(new Option(stepName(state, photo.step), photo.step ?? ""));
-}
-
 // A menu is filled when it is opened: photos times steps would be too many options to keep.
-export function fillMenu(state, menu) {
+export function fillMenu(menu) {
   if (menu.length > 1) return;
-  const value = menu.value;
-  menu.replaceChildren(...[...state.steps.keys(), null].map((step) => new Option(stepLabel(state, step), step ?? "")));
+  const [value, entries] = [menu.value, []];
+  for (const { id, number, procedure } of state.steps) {
+    if (procedure && number === 1) entries.push(element("optgroup", { label: procedure }));
+    const option = new Option(stepLabel(id), id);
+    if (procedure) entries.at(-1).append(option);
+    else entries.push(option);
+  }
+  menu.replaceChildren(...entries, new Option("No step", ""));
   menu.value = value;
 }
 
-function stillDoubt(state, { step, confidence }) {
-  const button = Object.assign(document.createElement("button"), { value: step, textContent: stepLabel(state, step) });
-  button.dataset.confidence = percent(confidence);
-  const doubt = Object.assign(document.createElement("div"), { className: "options to-still" });
+function stillDoubt({ step, confidence }) {
+  const button = element("button", { value: step, textContent: fullStepLabel(step) });
+  button.dataset.confidence = confidence ? percent(confidence) : "?";
+  const doubt = element("div", { className: "options to-still" });
   doubt.append(button);
   return doubt;
 }
 
-function drawDoubt(state, photo) {
-  if (!doubts.has(photo.id)) doubts.set(photo.id, showing(photo, "doubt-template"));
-  const doubt = doubts.get(photo.id);
+function drawDoubt(photo) {
+  const doubt = elementOf(photo, doubts, "doubt-template");
   const options = [[photo.step, photo.confidence], [photo.runnerUp, photo.runnerUpConfidence]];
   doubt.querySelectorAll("button").forEach((button, n) => {
     const [step, confidence] = options[n];
     button.value = step ?? "";
-    button.textContent = button.title = stepLabel(state, step);
-    button.dataset.confidence = percent(confidence);
+    button.textContent = button.title = photo.replaces && n === 0 ? `Replaces ${photo.replaces.name}` : fullStepLabel(step);
+    button.dataset.confidence = confidence === null ? "" : percent(confidence);
   });
   return doubt;
 }
