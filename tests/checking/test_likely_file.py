@@ -27,6 +27,7 @@ def photos(site, *names):
 )
 def test_a_broken_link_names_the_likely_file(site, link, file, fixable):
     photos(site, file)
+    write(site / "book.toml", "[book]\nsrc = '.'")
     write(site / "p.md", steps_page("a.jpg", link, "c.jpg"))
     [finding] = check(".", model=None)
     assert (finding.kind, finding.likely_file, finding.fixable) == (
@@ -132,6 +133,7 @@ def test_a_link_that_only_the_build_breaks_is_not_said_to_miss_itself(site):
 @pytest.mark.parametrize("name", ["1.jpg", "main-menu.jpg"])
 def test_another_guides_picture_is_not_taken_for_a_moved_one(site, name):
     photos(site, f"printer/images/{name}")
+    write(site / "book.toml", "[book]\nsrc = '.'")
     write(site / "printer/index.md", f"![](images/{name})")
     page = write(site / "pie/index.md", f"![](images/{name})")
     assert [finding.fixable for finding in check(".", model=None, fix=True)] == [False]

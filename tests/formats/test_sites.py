@@ -144,7 +144,7 @@ def test_no_photo_outside_the_site_is_opened(site):
     assert [(photo.path, bool(photo.flaw)) for photo in photos] == [(None, True)] * 3
 
 
-def test_links_are_followed_inside_the_site_only(site):
+def test_links_are_followed_inside_the_site_only(site, caplog):
     write(site / "docs/a.md", GUIDE)
     (site / "docs/index.md").symlink_to(write(site / "README.md", GUIDE))
     (site / "docs/again.md").symlink_to("a.md")
@@ -153,7 +153,11 @@ def test_links_are_followed_inside_the_site_only(site):
     (site / "docs/out.md").symlink_to(write(site.parent / "out.md", GUIDE))
     guides, errors = read("docs")
     assert [guide.id for guide in guides] == ["docs/a.md", "docs/index.md"]
-    assert [error.split(":")[0] for error in errors] == ["docs/loop", "docs/out.md", "docs/self.md"]
+    assert not errors and [said.split(":")[0] for said in caplog.messages] == [
+        "docs/loop",
+        "docs/out.md",
+        "docs/self.md",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -175,9 +179,26 @@ def test_links_are_followed_inside_the_site_only(site):
 def test_a_bad_page_is_reported_and_the_run_goes_on(site, name, text, cause, still_read):
     write(site / name, text)
     write(site / "z.md", GUIDE)
-    guides, [error] = read(".")
+    guides, [error, *_] = read(name, "z.md")
     assert error.startswith(name) and cause in error
     assert [guide.id for guide in guides] == [name] * still_read + ["z.md"]
+
+
+@pytest.mark.parametrize(
+    ("files", "fails"),
+    [
+        ({"p.md": "---\ntitle: [open\n---\nSand it."}, False),
+        ({"p.md": "\0a" * 50}, True),
+        ({"p.docx": "locked"}, False),
+        ({"mkdocs.yml": "docs_dir: docs", "docs/a.md": GUIDE, "tests/p.md": "\0a" * 50}, False),
+        ({"mkdocs.yml": "docs_dir: docs", "docs/p.md": "\0a" * 50}, True),
+    ],
+)
+def test_in_a_folder_only_a_page_of_the_site_that_cannot_be_read_is_an_error(site, caplog, files, fails):
+    for name, text in (files | {"z.md": GUIDE}).items():
+        write(site / name, text)
+    errors = read(".")[1]
+    assert (len(errors), len(caplog.messages)) == (fails, not fails)
 
 
 def test_reading_includes_and_runs_nothing(site):

@@ -27,18 +27,17 @@ from stepsight.features.judge.settings import Judge
 from stepsight.formats.sites import baseline as baselines
 from stepsight.formats.sites.remote import Downloads
 from stepsight.formats.sites.settings import kinds_named
-from stepsight.formats.writing import Inputs, Kind, Writer
+from stepsight.formats.writing import Inputs, Writer
 from stepsight.models import DEFAULT_MODEL
 from stepsight.models.base import ModelOptions
 
 log = logging.getLogger(__name__)
 
-BASELINE = Kind("a baseline", rb'.*"stepsight_baseline"')
-
 
 def check(
-    paths: Paths,
+    paths: Paths = (),
     *,
+    built: StrPath | None = None,
     model: ModelLike | None = DEFAULT_MODEL,
     thorough: bool = False,
     judge: Judge | None = None,
@@ -67,6 +66,9 @@ def check(
 ) -> list[Finding]:
     """The photos at fault in pages, folders of pages and guides files.
 
+    With `built`, the folder of the built site, that says which pictures each page shows and whether they are there.
+    Findings name the sources in `paths`; without those, they name the built pages.
+
     `model=None` finds only missing, unreadable and duplicate photos, and downloads nothing. A lower `threshold`, from
     0 to 1, is keener. `write_baseline` records all findings in that file, and `baseline` leaves those out.
     `select` names further kinds of finding, or "all". `changed_since`, a git revision, checks only the pages that
@@ -81,7 +83,8 @@ def check(
         raise StepsightError(f"{'--judge' if judge else '--thorough'} cannot go with --no-model")
     model, options = chosen_model(model, thorough), model_options(exact, device, photo_encoder, text_encoder)
     kept: list[Finding] = []
-    given = list(each_path(paths))
+    if not (given := list(each_path(paths)) or [str(built)] * (built is not None)) and paths == ():
+        raise StepsightError("name the pages to check, or their built site")
     with _downloading(fetch_remote) as downloads, judging(judge, on_error) as session:
 
         def run_engine(site: SiteCheck, files: list[str], on_error: OnError) -> Iterator[CheckResult]:
@@ -91,6 +94,7 @@ def check(
         asked = Options(
             model=None if model is None else affinity_model(model, options, session),
             model_key=None if judge else _model_key(model, options),
+            built=optional_path(built),
             threshold=threshold,
             select=kinds_named(_each_kind(select), "--select"),
             changed_since=changed_since,
@@ -115,14 +119,14 @@ def check(
 def _recording(run: Run, inputs: Inputs, session: Session | None) -> Iterator[None]:
     """Writes the baseline, if one was asked for and the run saw all that it should have."""
     with Writer(inputs=inputs) as writer:
-        file = run.asked.write_baseline and writer.file(run.asked.write_baseline, BASELINE)
+        file = run.asked.write_baseline and writer.file(run.asked.write_baseline, baselines.BASELINE)
         yield
         if not file or not may_write(session, file.path):
             return
         if run.errors:
             log.warning("%s: not written, since the run had errors", file.path)
             return
-        baselines.write_baseline(file.path, run.recorded)
+        file.write(baselines.baseline_text(run.recorded))
     log.info("Recorded in %s. Pass it as --baseline, or name it in the settings.", file.path)
 
 

@@ -36,7 +36,7 @@ def read(
         reader = Reader(settings)
         for guide in (guide for file in reader.files(group, on_error) for guide in reader.guides(file, on_error)):
             for photo in (photo for _, photo in guide.placed_photos if photo.flaw):
-                log.warning("%s:%s: %s %s", guide.file, photo.line, photo.name, photo.flaw)
+                log.warning("%s:%s: %s %s", guide.file, photo.line or photo.place, photo.name, photo.flaw)
             if scorer and guide.other_readings:
                 inventory = Inventory(guide, features())
                 inventory.decode()

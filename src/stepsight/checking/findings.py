@@ -80,6 +80,7 @@ class CheckResult:
     silenced: int = 0
     guides: int = 1
     other_pages: int = 0
+    unread_pages: int = 0
     untouched: int = 0
     compared: int = 0
     is_page: bool = False
@@ -142,6 +143,8 @@ class CheckSummary:
     """The paths and addresses of the pictures that seem to show private data. No report shows those."""
     notes: list[str] = field(default_factory=list)
     """What else the user should know of this run, a sentence each."""
+    unread_pages: int = 0
+    """Files that look like pages, and that no reader was given."""
 
     @property
     def read_nothing(self) -> bool:

@@ -1,7 +1,6 @@
 """One run of `check`: over each site's files, with the sure repairs made, past the baseline."""
 
 import logging
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -16,7 +15,7 @@ from stepsight.checking.rules.rule import CheckedSite, Rule
 from stepsight.checking.rules.unreadable import is_pointer
 from stepsight.checking.site_check import SiteCheck
 from stepsight.errors import InputError, OnError, StepsightError
-from stepsight.formats.reading import Reader, is_page
+from stepsight.formats.reading import Reader
 from stepsight.formats.sites import baseline as baselines
 from stepsight.formats.sites.settings import SiteSettings
 from stepsight.models.base import AffinityModel
@@ -24,6 +23,7 @@ from stepsight.models.base import AffinityModel
 log = logging.getLogger(__name__)
 
 _POINTERS_LISTED = 10
+_GUESSES = "Links that may be broken, and fail no run: {:,}. Checking the built site with --built DIR would settle it."
 
 Engine = Callable[[SiteCheck, list[str], OnError], Iterable[CheckResult]]
 """Checks these files, and gives the results in their order."""
@@ -35,6 +35,7 @@ class Options:
 
     model: AffinityModel | None
     model_key: str | None
+    built: Path | None
     threshold: float | None
     select: frozenset[str]
     changed_since: str | None
@@ -74,6 +75,8 @@ class Run:
             self.summary.findings += 1
             self.summary.fixable += finding.fixable
             yield finding
+        if not self.asked.built and (guesses := sum(doubt.kind == "missing" for doubt in self.summary.doubts)):
+            self.summary.notes.append(_GUESSES.format(guesses))
         if self.summary.read_nothing and not (self.errors or self._nothing_changed):
             self._on_error(InputError("no page was read, so nothing was checked; --verbose lists what was passed over"))
 
@@ -84,14 +87,13 @@ class Run:
     def _past_the_baseline(self, settings: SiteSettings, paths: list[str]) -> Iterator[Finding]:
         asked = self.asked
         baseline = asked.write_baseline or asked.baseline or settings.baseline
-        known = baselines.read_baseline(baseline) if baseline and not asked.write_baseline else Counter()
+        known = baselines.Baseline(baseline) if baseline and not asked.write_baseline else None
         for found in self._of_site(replace(settings, select=settings.select | asked.select), paths):
-            entry = baseline and baselines.entry_for(baseline, found.file or "", found.guide, found.photo, found.kind)
-            if entry and known[entry] > 0:
-                known[entry] -= 1
+            key = (found.file or "", found.guide, found.photo, found.kind)
+            if known and known.take(*key):
                 self.summary.in_baseline += 1
                 continue
-            self.recorded += [entry] if entry and asked.write_baseline else []
+            self.recorded += [baselines.entry_for(asked.write_baseline, *key)] if asked.write_baseline else []
             yield found
 
     def _with_pointers_folded(self, findings: Iterable[Finding]) -> Iterator[Finding]:
@@ -109,9 +111,9 @@ class Run:
             self.summary.unlisted_pointers = count - 1
 
     def _of_site(self, settings: SiteSettings, paths: list[str]) -> Iterator[Finding]:
-        asked, reader = self.asked, Reader(settings)
+        asked, reader = self.asked, Reader(settings, self.asked.built)
         files = reader.files(paths, self._on_error)
-        pages = list(filter(is_page, files))
+        pages = list(filter(reader.is_page, files))
         if asked.keeps_shards and pages:
             raise StepsightError("--shard-output is for guides files: it would not notice that a page's photo changed")
         self._count_files(reader, files, pages)
@@ -133,8 +135,9 @@ class Run:
     def _count_files(self, reader: Reader, files: list[str], pages: list[str]) -> None:
         self.summary.files += len(files)
         self.summary.unreadable_pages += len(pages)  # until each is heard of
+        self.summary.unread_pages += len(reader.unread)
+        self.summary.files_passed_over += len(reader.passed_over) - len(reader.unread)
         for path, why in reader.passed_over:
-            self.summary.files_passed_over += 1
             self.asked.on_passed_over(PassedOver(str(path), why))
 
     def _count(self, result: CheckResult) -> None:

@@ -4,17 +4,19 @@ import os
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from stepsight.checking.checker import Checker
 from stepsight.checking.context import Context, Sites, absolute
-from stepsight.checking.findings import CheckResult
+from stepsight.checking.findings import CheckResult, Finding
 from stepsight.checking.parts import WholePage
+from stepsight.checking.rules.missing import GUESS
 from stepsight.errors import InputError, OnError, StepsightError
 from stepsight.features.store import Features, Need
-from stepsight.formats.reading import Reader, is_page
+from stepsight.formats.pages.page import NOT_READABLE
+from stepsight.formats.reading import Reader
 from stepsight.guide import Guide
 
 
@@ -28,7 +30,7 @@ class SiteCheck:
 
     def read(self, file: str, on_error: OnError) -> Iterator[Guide]:
         with _contained(file):
-            if is_page(file):
+            if self.reader.is_page(file):
                 yield WholePage.of(Context(self.reader.page(file, on_error), self.reader.site_of(file), self.sites))
             else:
                 yield from self.reader.guides(file, on_error)
@@ -41,7 +43,12 @@ class SiteCheck:
         with _contained(guide.where):
             if not self._is_touched(guide):
                 return CheckResult(guides=0, untouched=1, is_page=isinstance(guide, WholePage))
-            return self.checker.check(guide, features)
+            if not (isinstance(guide, WholePage) and self.reader.is_stray(guide.id)):
+                return self.checker.check(guide, features)
+            if guide.context.page.why_no_guide == NOT_READABLE:
+                return CheckResult(guides=0, unread_pages=1, is_page=True)
+            result = self.checker.check(guide, features)
+            return replace(result, findings=(), doubts=(*map(_of_a_stray, result.findings), *result.doubts))
 
     @cached_property
     def _changed_names(self) -> set[str]:
@@ -50,9 +57,16 @@ class SiteCheck:
     def _is_touched(self, guide: Guide) -> bool:
         if self.changed is None or (guide.file and absolute(guide.file) in self.changed):
             return True
+        if isinstance(guide, WholePage) and guide.context.site.is_affected(guide.context.file, self.changed):
+            return True
         # A deleted photo may have lain at another of the places where its link was looked for.
         files = [absolute(photo.path) for _, photo in guide.placed_photos if photo.path]
         return any(file in self.changed or (file.name in self._changed_names and not file.exists()) for file in files)
+
+
+def _of_a_stray(finding: Finding) -> Finding:
+    evidence = (*finding.evidence, "This file seems to be no page of the site.")
+    return replace(finding, confidence=min(finding.confidence, GUESS), evidence=evidence, fixable=False)
 
 
 @contextmanager

@@ -33,6 +33,7 @@ def _not_seen(sums: CheckSummary) -> str:
         {
             "Not examined": _listed(photos),
             "Could not be read": _listed({"page": sums.unreadable_pages}),
+            "Look like pages, but were not read (--verbose says why)": _listed({"file": sums.unread_pages}),
             "Files and folders passed over": sums.files_passed_over,
             "Pages and guides that did not change": sums.untouched,
         }

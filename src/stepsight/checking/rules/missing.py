@@ -1,6 +1,7 @@
 """`missing`: the page's readers get no picture, since its link leads nowhere."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from stepsight.checking.examination import Examination
 from stepsight.checking.findings import Finding
@@ -10,6 +11,9 @@ from stepsight.checking.rules.rule import Example, Rule, Sample
 from stepsight.errors import MissingPhotoError
 from stepsight.guide import Photo
 
+GUESS = 0.2
+"""The confidence where the site's own rule is not known: worth a look, and below the default threshold."""
+
 
 def find(exam: Examination) -> Iterator[Finding]:
     for use in exam.uses:
@@ -17,13 +21,14 @@ def find(exam: Examination) -> Iterator[Finding]:
             finding = finding_at(use, RULE.name, 1, *_words(photo, exam.inventory.cause(photo)))
             if exam.context and (likely := for_broken_link(photo, exam.context)):
                 finding = likely.named_in(finding, photo, exam.context)
+            if exam.context and (doubt := exam.context.site.why_unsure(exam.context.file, photo)):
+                finding = replace(finding, confidence=GUESS, evidence=(*finding.evidence, doubt), fixable=False)
             yield finding
 
 
 def _words(photo: Photo, cause: str) -> tuple[str, str]:
     if photo.flaw:
-        repair = "Correct the spelling." if photo.path else "Move the photo into the site, and correct the path."
-        return f"{photo.name} {photo.flaw}.", repair
+        return f"{photo.name} {photo.flaw}.", "Correct the link, or put the photo where it leads."
     message = f"{photo.name} does not exist." if photo.path else f"{photo.name} is gone: {cause}."
     return message, "Add the photo, or correct its path."
 
@@ -31,8 +36,9 @@ def _words(photo: Photo, cause: str) -> tuple[str, str]:
 RULE = Rule(
     name="missing",
     summary="The page names a picture that its readers will not get.",
-    details="No such file [where its generator looks](pages.md), other letter case than on disk, a backslash that the "
-    "build escapes, a path that leaves the site, or a fetched URL that answers 404 or 410.",
+    details="The [built site](sites.md) lacks it. Without a build: no such file where its generator looks, other "
+    "letter case than on disk, markup that the build does not render, or a fetched URL that answers 404 or 410. "
+    "[A guess](sites.md#sure-or-a-guess) is only worth a look.",
     is_default=True,
     level="error",
     is_certain=True,

@@ -7,6 +7,8 @@ from stepsight.checking.examination import Examination
 from stepsight.checking.findings import Finding
 from stepsight.checking.messages import finding_at, name_of
 from stepsight.checking.rules.rule import Example, Rule, Sample
+from stepsight.formats.pages.elements import VARIANT
+from stepsight.formats.pages.front_matter import FRONT_MATTER
 
 _PLACEHOLDER = re.compile(
     r"\W*(?:alt(?:[ _-]?text)?|(?:enter )?image(?: description here)?|img|photo|picture|screen ?shot|untitled)?[\W\d]*"
@@ -19,6 +21,8 @@ def find(exam: Examination) -> Iterator[Finding]:
     for use in exam.uses if exam.context else ():  # a guides file has no place for one
         photo = use.photo
         is_decoration = photo.ornament and photo.alt == ""  # the right way to mark one
+        if photo.ornament in (VARIANT, FRONT_MATTER):  # their markup has no place for one
+            continue
         if not is_decoration and _PLACEHOLDER.fullmatch(alt := (photo.alt or "").strip()):
             lack = f'has only "{alt}" as its alt text' if alt else "has no alt text"
             repair = "Say in a few words what it shows."

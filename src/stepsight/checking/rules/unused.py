@@ -30,9 +30,9 @@ def find_in_site(checked: CheckedSite) -> Iterator[Finding]:
                 continue
             seen.add(file)
             is_wanted = usage.is_used(file) or file.name.lower().startswith(_TAKEN_BY_THEIR_NAMES)
-            if not is_wanted and "unused" not in settings.silenced([file]):
+            if not is_wanted and "unused" not in settings.silenced([file]) and not site.is_built_output(file):
                 name = Path(given, file.relative_to(folder)).as_posix()
-                message = f"{file.name} is named by no page, setting, style sheet or script of the site."
+                message = f"{file.name} is named by no page or other text file of the site."
                 repair = "Delete it, or show it where it belongs."
                 yield Finding(name, 1, file.name, "unused", _CONFIDENCE, message, repair, file=name, path=name)
 

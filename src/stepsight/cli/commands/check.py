@@ -28,7 +28,13 @@ class Report(StrEnum):
 
 @options.with_judge
 def check(
-    paths: options.PathsArgument,
+    paths: Annotated[
+        list[str] | None, typer.Argument(help="Pages, folders of pages or guides files.", show_default=False)
+    ] = None,
+    built: Annotated[
+        Path | None,
+        typer.Option("--built", metavar="DIR", help="Take the pictures from the site as it is built in this folder."),
+    ] = None,
     model: options.ModelOption = "ordered",
     thorough: options.ThoroughOption = False,
     no_model: Annotated[
@@ -78,7 +84,7 @@ def check(
     from stepsight.formats.writing import Writer
     from stepsight.report.findings import FINDINGS
 
-    with running() as run, Writer(inputs=[*paths, config, baseline, write_baseline]) as writer:
+    with running() as run, Writer(inputs=[*(paths or ()), built, config, baseline, write_baseline]) as writer:
         printer = _Printer(output_format, output and writer.file(output, FINDINGS), diff)
 
         def on_error(error: InputError) -> None:
@@ -86,7 +92,8 @@ def check(
             run.on_error(error)
 
         check(
-            paths,
+            paths or (),
+            built=built,
             model=None if no_model else model,
             thorough=thorough,
             judge=judge,

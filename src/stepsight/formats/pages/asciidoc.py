@@ -7,7 +7,7 @@ from pathlib import Path
 
 from stepsight import limits
 from stepsight.formats.pages.asciidoc_inline import attribute_list, read_inline, show_image
-from stepsight.formats.pages.blocks import Document
+from stepsight.formats.pages.blocks import Document, Shown
 from stepsight.formats.pages.builder import Builder
 from stepsight.formats.pages.front_matter import take_front_matter
 
@@ -25,6 +25,8 @@ _ADMONITION = re.compile(r"(NOTE|TIP|IMPORTANT|WARNING|CAUTION):\s+")
 _CELL = re.compile(r"(?:(?:^|(?<=\s))(?:(\d{1,3})?(?:\.\d{1,3})?[+*])?[<^>]?(?:\.[<^>])?[adehlms]?)?(?<!\\)\|")
 _REFERENCE = re.compile(r"(?<!\\)\{([\w-]+)\}")
 _BUILT_IN = {"nbsp": " ", "sp": " ", "empty": "", "plus": "+", "vbar": "|", "zwsp": ""}
+_UNDERLINES = "=-~^+"
+_MOST_FOLDERS = 8
 _LONGEST_VALUE = 1000  # attributes that name each other would multiply
 
 _Line = tuple[int, str]
@@ -56,15 +58,20 @@ class _Reader:
     def __init__(self, builder: Builder) -> None:
         self._builder = builder
         self._values = dict(_BUILT_IN)
-        self._conditions = 0
+        self._conditions = self._depth = 0
 
     def read(self, lines: Sequence[_Line], prefix: str = "") -> None:
         flow, index = _Flow(prefix), 0
+        self._depth += 1
         while index < len(lines):
             self._builder.line, text = lines[index]
             self._builder.end = self._builder.line
             index += 1
-            if delimiter := _DELIMITER.fullmatch(text):
+            may_be_title = self._depth == 1 and not flow.paragraph and not flow.attached and index < len(lines)
+            if may_be_title and (level := _underlined(text, lines[index][1])):
+                self._line(f"{'=' * level} {text}", flow)
+                index += 1
+            elif delimiter := _DELIMITER.fullmatch(text):
                 ending = delimiter["fence"] or text
                 end = next((n for n in range(index, len(lines)) if lines[n][1] == ending), len(lines))
                 self._delimited(text, lines[index:end], lines[min(end, len(lines) - 1)][0], flow)
@@ -73,6 +80,7 @@ class _Reader:
                 self._line(text, flow)
         self._end_paragraph(flow)
         self._end_lists(flow, 0)
+        self._depth -= 1
 
     def _line(self, text: str, flow: _Flow) -> None:
         builder = self._builder
@@ -92,14 +100,16 @@ class _Reader:
             flow.attributes |= {} if text.startswith("[[") else attribute_list(self._filled(text[1:-1]))
         elif not flow.paragraph and re.match(r"\.\.?[^\s.]", text):
             flow.attributes["title"] = self._filled(text[1:])
-        else:
-            self._content(self._filled(text), flow)
+        elif filled := self._filled(text).rstrip():
+            self._content(filled, flow)
 
     def _content(self, text: str, flow: _Flow) -> None:
         builder, may_start = self._builder, not flow.paragraph or bool(flow.lists)
         if flow.paragraph == "pre" and not (flow.lists and _ITEM.fullmatch(text)):
             builder.code()
-        elif macro := _MACRO.fullmatch(text):
+        elif (macro := _MACRO.fullmatch(text)) and macro[1] == "image" and flow.paragraph and not flow.lists:
+            builder.photo(Shown(macro[2], flaw="has no empty line above it, so AsciiDoc prints the macro as text"))
+        elif macro:
             self._macro(macro, flow)
         elif may_start and (item := _ITEM.fullmatch(text)):
             self._item(re.sub(r"^\d+|^[a-z]", "1", item[1].lower()), item[2], flow)
@@ -243,8 +253,9 @@ class _Reader:
 
     def _assign(self, name: str, value: str | None) -> None:
         if name == "imagesdir":  # under a condition, it may as well be as it was
-            folders = self._builder.document.settings.setdefault(name, [])
-            folders += [value or ""] + ["{unknown}"] * bool(self._conditions)
+            earlier = (*self._builder.imagesdir[-_MOST_FOLDERS:], "{unknown}") if self._conditions else ()
+            self._builder.imagesdir = tuple(dict.fromkeys([value or "", *earlier]))
+            self._builder.document.settings.setdefault(name, []).append(value or "")
         elif value is None or self._conditions or len(value) > _LONGEST_VALUE:
             self._values.pop(name, None)
         else:
@@ -253,6 +264,19 @@ class _Reader:
     def _filled(self, text: str) -> str:
         """An attribute that is not known stays in braces."""
         return _REFERENCE.sub(lambda found: self._values.get(found[1].lower(), found[0]), text, count=100)
+
+
+def _underlined(text: str, below: str) -> int:
+    """The level of a title in two lines, or 0. Asciidoctor wants the two as long as each other, within a character."""
+    if (
+        abs(len(text) - len(below)) > 1
+        or len(below) < 2
+        or below.strip(below[0])
+        or not re.match(r"(?![.\[]).*\w", text)
+    ):
+        return 0
+    is_other = _HEADING.fullmatch(text) or _ENTRY.fullmatch(text) or _CONDITION.fullmatch(text) or text[:2] == "//"
+    return 0 if is_other else _UNDERLINES.find(below[0]) + 1
 
 
 def _list_tag(marker: str) -> str:

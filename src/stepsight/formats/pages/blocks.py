@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
+from itertools import count
 from typing import Any
+
+from stepsight.guide import Photo
 
 
 class Stand(StrEnum):
@@ -53,9 +56,17 @@ class Shown:
     """The source with its backslashes, where the parser took some for escapes."""
     is_loose: bool = False
     """Some dialects of Markdown take it for an image, but not CommonMark."""
+    flaw: str = ""
+    """Why the markup shows no picture, wherever its file lies."""
+    in_component: bool = False
+    """It stands inside a shortcode or a template's tag, whose own code renders it."""
+    imagesdir: tuple[str, ...] = ()
+    """In AsciiDoc: the values that this attribute may have where the picture stands."""
     gallery: str = ""
     """If the source is a folder: the pattern of the names that are shown from it."""
     data: bytes | None = field(default=None, repr=False)
+    found: Photo | None = None
+    """Where a build has already said what the picture is."""
 
 
 @dataclass(eq=False)
@@ -93,6 +104,8 @@ class Block:
     alternative: str = ""
     span: tuple[int, int] | None = None
     """In HTML: the offsets at which its first and its last piece start."""
+    serial: int = field(default_factory=count().__next__, repr=False)
+    """It rises in the order in which blocks are read, also where a page has a single line."""
 
 
 @dataclass

@@ -15,6 +15,7 @@ from stepsight.formats.pages.elements import (
     HEADINGS,
     IMPLIED_ENDS,
     INLINE,
+    VARIANT,
     VOID,
     Role,
     leads_to_page,
@@ -24,7 +25,6 @@ from stepsight.formats.pages.elements import (
 )
 from stepsight.formats.pages.tables import tidy_card, tidy_table
 
-_ATTRIBUTE_LIST = re.compile(r"\{[^{}]*\}+")
 _MINOR_HEADING = 7
 _CARDS = ("div", "section", "article", "box", "card")
 _BLOCKS_OF_A_CARD = 6
@@ -63,6 +63,9 @@ class Builder:
         self.prefix = ""
         """The parser keeps these three up to date: the lines that it is at, and what such a line starts with."""
         self.offset: int | None = None
+        self.components = 0
+        """How many shortcodes and template tags are open."""
+        self.imagesdir: tuple[str, ...] = ()
         self.file = file
         self._blocks = self.document.blocks
         self._stack = [_Open()]
@@ -79,6 +82,8 @@ class Builder:
         self._spans = 0
         self._in_open_sentence: list[Block] = []
         self._alternative = (0, "")
+        self._variants: list[Block] = []
+        """Other sizes and themes of the picture that is to come."""
 
     def open(self, tag: str, attributes: Mapping[str, str] | None = None) -> None:
         attributes = attributes or {}
@@ -146,7 +151,7 @@ class Builder:
             if self.offset is not None:
                 self._text_span = (self._text_span[0] if self._words and self._text_span else self.offset, self.offset)
         self._words.append(text)
-        if (self._all_italic or self._all_bold) and re.search(r"\w", _ATTRIBUTE_LIST.sub("", text)):
+        if (self._all_italic or self._all_bold) and re.search(r"\w", text):
             self._all_italic &= inside.italic
             self._all_bold &= inside.bold
 
@@ -160,18 +165,26 @@ class Builder:
         inside = self._stack[-1]
         if inside.unseen or not wording.is_picture(shown.source, shown.alt or ""):
             return
+        if shown.ornament == VARIANT:
+            self._variants.append(Block(Kind.PHOTO, "", self.line, self.end, shown=shown))
+            return
         before = next((words for words in reversed(self._words) if words.strip(" ")), ".").rstrip(" ")
         if ornament := self._ornament(shown):
             block = Block(Kind.PHOTO, "", self.line, self.end)
         else:
             self.flush()
             block = self._add(Kind.PHOTO, shown.alt or "")
-        block.shown = replace(shown, ornament=ornament) if ornament else shown
+        if ornament or self.components or self.imagesdir:
+            shown = replace(shown, ornament=ornament, in_component=self.components > 0, imagesdir=self.imagesdir)
+        block.shown = shown
         self.comments.apply_to(block)
         block.line += shown.lines_down
         block.item = block.item if in_item else None
         block.alternative = " / ".join(filter(None, (self._alternative[1], inside.tab)))
-        self.document.pictures.append(block)
+        for variant in self._variants:
+            variant.shown, variant.silenced = replace(variant.shown, in_component=shown.in_component), block.silenced
+        self.document.pictures += [*self._variants, block]
+        self._variants = []
         if self._in_open_sentence or not before.endswith(wording.SENTENCE_ENDS):
             self._in_open_sentence.append(block)
         if caption and not ornament:
@@ -185,7 +198,7 @@ class Builder:
         """Ends the running text."""
         if not self._words:
             return
-        lines = _ATTRIBUTE_LIST.sub("", normalize("NFC", "".join(self._words))).split("\n")
+        lines = normalize("NFC", "".join(self._words)).split("\n")
         text = "\n".join(filter(None, (" ".join(line.split()) for line in lines)))
         if re.search(r"\w", text) and not wording.BARE_LINK.fullmatch(text):
             kind, level = self._kind_of(text)

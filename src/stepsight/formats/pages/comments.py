@@ -2,8 +2,10 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from stepsight.formats.pages.blocks import Block, Document, Kind, Stand
+from stepsight.formats.pages.elements import VARIANT
 from stepsight.guide import FINDING_KINDS
 
 _DIRECTIVE = re.compile(r"\s*stepsight[:\s-]+(ignore-page|ignore|photos|unconfirmed)\b[:=\s-]*(.*)", re.I | re.S)
@@ -34,7 +36,10 @@ class Comments:
         elif verb == "ignore-page":
             self.document.silenced |= set(words or FINDING_KINDS)
         else:
-            self._photo_at(line).silenced |= frozenset(words or FINDING_KINDS)
+            variants = takewhile(lambda block: block.shown.ornament == VARIANT, self.document.pictures[-2:-50:-1])
+            photo = self._photo_at(line)
+            for block in (photo, *(() if photo is self._pending else variants)):
+                block.silenced |= frozenset(words or FINDING_KINDS)
 
     def apply_to(self, photo: Block) -> None:
         """What the comments above it have said."""

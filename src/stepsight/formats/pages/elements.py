@@ -37,7 +37,11 @@ IMPLIED_ENDS = {
 }
 """By opening tag: the elements that it ends, unless one of the second kind lies between."""
 
-_NO_PHOTOS = frozenset({"a", "link", "meta", "source", "video", "iframe", "input", "script", "comment"})
+VARIANT = "variant"
+"""The ornament that an entry of a `srcset` is: the same picture in another size, format or theme."""
+
+_CANDIDATE = re.compile(r"[\s,]*+((?:\{[{%][^{}]{0,500}+\}\}?|\S)++)(?:(?<=,)|[^,]*+)")
+_NO_PHOTOS = frozenset({"a", "link", "meta", "video", "iframe", "input", "script", "comment"})
 _NO_SOURCES = re.compile(r"data-|style|alt|title|caption|href|link|srcset|icon|poster|on[a-z]|content$")
 _MARKDOWN_IMAGE = re.compile(r"!\[([^\]\n]{0,500})\]\(([^)\n]{1,1000})\)")
 _OTHER_PAGE = re.compile(r"(?!//)[^:?#]+\.(?:mdx?|html?|rst)(?:#|$)", re.I)
@@ -89,12 +93,14 @@ def _role_of(names: str) -> Role | None:
 
 def photos_shown(tag: str, attributes: Mapping[str, str]) -> list[Shown]:
     """Any component that is handed a picture's file, or Markdown with images, shows those."""
+    if tag == "source":
+        return _variants(attributes, "")
     if tag in _NO_PHOTOS or not attributes:
         return []
     if tag == "img":
         sources = (attributes.get(name) for name in ("data-src", "data-lazy-src", "data-original", "src", ":src"))
-        first_of_set = next(iter(attributes.get("srcset", "").split()), "").rstrip(",")
-        return [described(next(filter(None, sources), first_of_set), attributes, Link.HTML)]
+        source = next(filter(None, sources), None) or next(iter(_candidates(attributes)), "")
+        return [*_variants(attributes, source), described(source, attributes, Link.HTML)]
     if gallery := _gallery(tag, attributes):
         return [gallery]
     shown = []
@@ -109,6 +115,19 @@ def photos_shown(tag: str, attributes: Mapping[str, str]) -> list[Shown]:
         elif not shown or re.search(r"\d$", name):  # a second file is mostly the same photo in another size or theme
             shown.append(described(value, attributes, Link.NAME))
     return shown
+
+
+def _variants(attributes: Mapping[str, str], main: str) -> list[Shown]:
+    others = (source for source in dict.fromkeys(_candidates(attributes)) if source != main)
+    return [Shown(source, link=Link.HTML, ornament=VARIANT) for source in others]
+
+
+def _candidates(attributes: Mapping[str, str]) -> list[str]:
+    """Of a `srcset`. A comma ends an address only before a space, and a template in it may hold both."""
+    listed = attributes.get("data-srcset") or attributes.get("srcset", "")
+    if listed.startswith("{") and not listed.startswith("{{"):  # JavaScript
+        return [listed]
+    return [found[1].rstrip(",") for found in _CANDIDATE.finditer(listed)]
 
 
 def _gallery(tag: str, attributes: Mapping[str, str]) -> Shown | None:

@@ -2,12 +2,19 @@
 
 import re
 import tomllib
+from collections.abc import Iterator
 from typing import Any
 
 from stepsight import limits
-from stepsight.formats.pages.blocks import Document
+from stepsight.formats.pages.blocks import Block, Document, Kind, Link, Shown
+from stepsight.formats.pages.wording import PICTURE_FILE
 
 _START = re.compile(r"\s*?^(---|\+\+\+)[ \t]*\n(?=\s*(?:#.*\n\s*)*(?:[\"']?[\w-]+[\"']?\s*[:=]|\[\w|---))", re.M)
+_TAB_IN_A_LINE = re.compile(r"(?<=\S) *+\t")  # YAML allows it, and PyYAML does not
+_PICTURE_KEY = re.compile(r"image|img|cover|thumb|banner|hero|photo|picture|screenshot|poster|teaser|feature", re.I)
+_MOST_VALUES = 10_000  # YAML's aliases would multiply
+FRONT_MATTER = "front matter"
+"""The ornament that a cover or a thumbnail is."""
 
 
 def take_front_matter(text: str, document: Document) -> str:
@@ -31,6 +38,26 @@ def take_front_matter(text: str, document: Document) -> str:
     return "\n" * text.count("\n", 0, end.end()) + text[end.end() :]
 
 
+def pictures_in(settings: dict[str, Any], text: str) -> list[Block]:
+    """Those that the front matter at the top of `text` gives, for a theme to show."""
+    named = (value for _, value in zip(range(_MOST_VALUES), _values(settings, False), strict=False))
+    blocks = []
+    for source in dict.fromkeys(filter(None, named)):
+        line = text.count("\n", 0, max(0, text.find(source))) + 1
+        blocks.append(Block(Kind.PHOTO, "", line, line, shown=Shown(source, link=Link.NAME, ornament=FRONT_MATTER)))
+    return blocks
+
+
+def _values(value: Any, is_for_a_picture: bool) -> Iterator[str]:
+    """A picture's name, or an empty string, for each value."""
+    is_path = is_for_a_picture and isinstance(value, str) and not re.search(r"[*<>\n(]", value)
+    yield value.strip(" ![]") if is_path and PICTURE_FILE.search(value.rstrip("]")) else ""
+    for key, inner in value.items() if isinstance(value, dict) else ():
+        yield from _values(inner, str(key) != "alt" and (is_for_a_picture or bool(_PICTURE_KEY.search(str(key)))))
+    for inner in value if isinstance(value, list) else ():
+        yield from _values(inner, is_for_a_picture)
+
+
 class _YamlError(ValueError):
     line = 0
 
@@ -43,7 +70,9 @@ def _parsed(text: str, toml: bool) -> dict[Any, Any]:
     import yaml
 
     try:
-        settings = yaml.load(text, yaml.BaseLoader)  # only strings, lists and dicts, whatever its tags ask for
+        settings = yaml.load(
+            _TAB_IN_A_LINE.sub(" ", text), yaml.BaseLoader
+        )  # only strings, lists and dicts, whatever its tags ask for
     except yaml.YAMLError as error:
         broken = _YamlError(getattr(error, "problem", None) or str(error).partition("\n")[0])
         broken.line = getattr(getattr(error, "problem_mark", None), "line", -1) + 1

@@ -15,6 +15,7 @@ from stepsight.formats.pages.front_matter import take_front_matter
 _MAIN = re.compile(r"<main[\s>]|\srole\s*=\s*[\"']?main\b", re.I)
 _ARTICLE = re.compile(r"<article[\s>]", re.I)
 _TEMPLATE_TAG = re.compile(r"\{%[^%]{0,500}%\}")
+_TEMPLATE_VALUE = re.compile(r"\{\{[^{}]{0,500}\}\}")
 _TEMPLATE_IN_QUOTES = re.compile(r'(?<=src=")\{\{[^{}\n]{0,500}\}\}')
 _FORMATTING = re.compile(r"<(/?)(b|big|code|em|font|i|s|small|strike|strong|tt|u)(?=[\s>])([^<>]*+)>", re.I)
 
@@ -22,6 +23,7 @@ _FORMATTING = re.compile(r"<(/?)(b|big|code|em|font|i|s|small|strike|strong|tt|u
 def parse_html(text: str, file: Path) -> Document:
     builder = Builder(file)
     body = take_front_matter(text, builder.document)
+    builder.components = int(body is not text)  # only a template has front matter
     read_html(body, builder, first_offset=len(text) - len(body))
     return builder.finish()
 
@@ -86,7 +88,8 @@ class _Reader:
         builder.end = builder.line + text.rstrip().count("\n")
         last_line = builder.line + text.count("\n")
         builder.line += text.count("\n", 0, len(text) - len(text.lstrip())) if text.strip() else 0
-        builder.text(_TEMPLATE_TAG.sub("", text).replace("\n", " "))
+        text = _TEMPLATE_TAG.sub("", text)
+        builder.text((_TEMPLATE_VALUE.sub("", text) if builder.components else text).replace("\n", " "))
         builder.line = builder.end = last_line  # where an end tag would stand
 
     def _move(self, node: Any) -> None:

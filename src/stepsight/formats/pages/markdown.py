@@ -11,7 +11,7 @@ from stepsight.formats.pages import wording
 from stepsight.formats.pages.blocks import Document, Link, Shown
 from stepsight.formats.pages.builder import Builder
 from stepsight.formats.pages.elements import BLOCK, IMPLIED_ENDS, INLINE, VOID, described, photos_shown, role_of
-from stepsight.formats.pages.front_matter import take_front_matter
+from stepsight.formats.pages.front_matter import pictures_in, take_front_matter
 from stepsight.formats.pages.markdown_syntax import parser
 from stepsight.formats.pages.tags import Tag, attributes_in
 
@@ -28,12 +28,22 @@ _HOLDS_MARKDOWN = re.compile(
     r"|dropdown|card|div|container|tabs?|tab-(?:set|item)|group-tab|grid.*|list-table|table|figure-md|mdx-code-block"
 )
 _ATTRIBUTE_LIST = re.compile(r"\{:?([^{}]{0,500})\}")
+_NO_TEXT = re.compile(
+    r"\{\{[^{}]*+\}\}+|\{[%#][^{}]*+\}|\{:[^{}]*+\}"  # templates, and kramdown's attributes
+    r"|\{\s*+(?:[.#][\w:-]|[\w-]++=|-\s*+\})[^{}]*+\}"  # those of Pandoc and Python-Markdown
+)
+_ROLE = re.compile(r"\{[\w:-]+\}$")
+_EXPRESSION = re.compile(r"\{[^{}]*+\}+")
+_KNITTED = re.compile(r"""^[^#\n]*?include_graphics\(\s*+(?:path\s*+=\s*+)?["']([^"'\n]+)["']\s*+[,)]""", re.M)
+_NOT_KNITTED = re.compile(r"\b(?:eval|include)\s*[=:]\s*(?:F|false)")
 _NESTED_DIRECTIVES = 20  # each level is parsed again
 
 
 def parse_markdown(text: str, file: Path) -> Document:
     builder = Builder(file)
-    read_markdown(take_front_matter(text, builder.document), builder, mdx=file.suffix.lower() == ".mdx")
+    body = take_front_matter(text, builder.document)
+    builder.document.pictures += pictures_in(builder.document.settings, text)
+    read_markdown(body, builder, mdx=file.suffix.lower() == ".mdx")
     return builder.finish()
 
 
@@ -66,6 +76,8 @@ class _Reader:
                 self._inline(token)
             case "paragraph_open" | "paragraph_close":
                 builder.end_paragraph()
+            case "fence" if re.match(r"\{r[\s,}]", token.info.strip()):
+                self._r_chunk(token)
             case "fence" if directive := _DIRECTIVE.match(token.info.strip()):
                 self._directive(directive[1] or directive[3], directive[2] or "", token.content)
             case "fence" | "code_block":
@@ -143,6 +155,15 @@ class _Reader:
         builder.end = end
         return builder.close(tag) if tag else None
 
+    def _r_chunk(self, token: Token) -> None:
+        """R Markdown and Quarto show a file by `knitr::include_graphics("a.png")`."""
+        self._builder.code()
+        for found in () if _NOT_KNITTED.search(token.info + token.content) else _KNITTED.finditer(token.content):
+            caption = re.search(r"""fig[.-]cap\s*[=:]\s*["']([^"'\n]*)""", token.info + token.content)
+            alt = re.search(r"""fig[.-]alt\s*[=:]\s*["']([^"'\n]*)""", token.info + token.content) or caption
+            down = 1 + token.content.count("\n", 0, found.start(1))
+            self._builder.photo(Shown(found[1], alt and alt[1], title=caption[1] if caption else "", lines_down=down))
+
     def _script(self, code: str) -> None:
         """JavaScript is no step, but the files that it names must be there."""
         self._imports |= dict(_IMPORT.findall(code))
@@ -162,7 +183,7 @@ class _Reader:
             builder.line = line
             match child.type:
                 case "text":
-                    builder.text(child.content)
+                    builder.text(self._words(child.content, token.content, following))
                 case "code_inline":
                     builder.marked("code", child.content)
                 case "softbreak" | "hardbreak":
@@ -180,6 +201,14 @@ class _Reader:
                 case "em_close" | "strong_close" | "link_close":
                     builder.close(child.tag)
 
+    def _words(self, text: str, source: str, following: Token | None) -> str:
+        """Braces are text, as in "Type {name}", unless the page's dialect takes them for its own."""
+        if "{" not in text:
+            return text
+        if self._env["mdx"]:
+            return _EXPRESSION.sub(lambda found: found[0] * (f"\\{found[0][:-1]}" in source), text)
+        return _NO_TEXT.sub("", _ROLE.sub("", text) if following and following.type == "code_inline" else text)
+
     def _tag(self, tag: Tag, in_text: bool = False) -> None:
         builder = self._builder
         if tag.content is not None:
@@ -190,6 +219,8 @@ class _Reader:
             elif tag.name in ("pre", "highlight"):
                 builder.code()
             return
+        if tag.is_template:
+            builder.components = max(0, builder.components + tag.opens - tag.closes)
         attributes = {name: self._imported(value) for name, value in tag.attributes.items()}
         means_something = tag.name in _HTML or role_of(tag.name, attributes) or photos_shown(tag.name, attributes)
         if tag.opens and (means_something or not in_text):  # a link's or a key's component ends no sentence
@@ -207,7 +238,8 @@ def _image(token: Token, following: Token | None) -> Shown:
     listed = _ATTRIBUTE_LIST.match(following.content) if following and following.type == "text" else None
     attributes = attributes_in(listed[1]) if listed else {}
     attributes["class"] = " ".join(v.lstrip(".") for name, v in attributes.items() if name == "class" or v[:1] == ".")
-    attributes |= {"alt": _plain(token), "title": str(token.attrs.get("title", ""))}
+    attributes |= {name: str(value) for name, value in token.attrs.items()}
+    attributes["alt"] = attributes.get("fig-alt") or _plain(token)
     shown = described(str(token.attrs["src"]), attributes, Link.NAME if "wiki" in token.meta else Link.MARKUP)
     written, is_loose = token.meta.get("written", ""), "loose" in token.meta
     return replace(shown, written=written, is_loose=is_loose) if written or is_loose else shown

@@ -1,4 +1,4 @@
-"""A markdown-it parser that also knows what MkDocs, Docusaurus, Hugo, Jekyll and Obsidian add to Markdown."""
+"""A markdown-it parser that also knows what MkDocs, Docusaurus, Hugo, Obsidian, Pandoc and others add to Markdown."""
 
 import re
 from functools import cache
@@ -9,7 +9,7 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 
 from stepsight import limits
-from stepsight.formats.pages.tags import Tag, Tags
+from stepsight.formats.pages.tags import Tag, Tags, attributes_in
 from stepsight.formats.pages.wording import PICTURE_FILE
 
 _INDENTED_BOX = re.compile(r"(?:!!!|\?\?\?\+?|===[+!]?)\s*(?=[\w\"])([\w -]*)(?:\"(.*)\")?\s*$")
@@ -25,7 +25,9 @@ _LONGEST_SCRIPT = 100_000
 _LOOSE_IMAGE = re.compile(r"!\[([^\]\n]{0,1000})\]\(((?:[^()\n]|\([^()\n]{0,200}\)){1,1000})\)")
 _AFTER_PATH = re.compile(r"(?:\s=\d*%?x?\d*%?)?(?:\s+(?P<title>\".*\"|'[^']*'))?$")
 _WRITTEN_PATH = re.compile(r"\(\s*+(<[^>]*+>|\S+?(?=\s|\)$))")
-_WIKI_IMAGE = re.compile(r"!\[\[([^\]|\n]{1,500}\.\w{3,4})(?:\\?\|[^\]\n]{0,500})?\]\]")
+_WIKI_IMAGE = re.compile(r"!\[\[([^\]|#\n]{1,500}\.\w{3,4})(?:#[^\]|\n]{0,200}?)?(?:\\?\|([^\]\n]{0,500}))?\]\]")
+_LEARN_IMAGE = re.compile(r""":::\s?image((?:\s++[\w-]++\s*+=\s*+(?:"(?:\\"|[^"])*+"|'[^']*+'))++)\s*+:::""")
+_PANDOC_DIV = re.compile(r":{3,}\s*+\{((?:[.#]|[\w-]++=)[^{}]*+)\}[\s:]*")
 _INTERRUPTS = ["paragraph", "reference", "blockquote", "list"]
 
 
@@ -44,6 +46,7 @@ def parser() -> MarkdownIt:
     blocks.before("table", "box", _box, {"alt": _INTERRUPTS})
     blocks.before("table", "tag_line", _tag_line, {"alt": _INTERRUPTS})
     markdown.inline.ruler.at("image", _image)
+    markdown.inline.ruler.after("image", "learn_image", _learn_image)
     markdown.inline.ruler.after("autolink", "tag", _inline_tag)
     markdown.inline.ruler.before("link", "lone_bracket", _lone_bracket)
     return markdown
@@ -171,6 +174,9 @@ def _box(state: StateBlock, first: int, end: int, silent: bool) -> bool:
     if not state.src.startswith(("!!!", "???", "===", ":::", "///"), _start(state, first)):
         return False
     text = _line(state, first)
+    if re.match(r":::\s?image\s+[\w-]+\s*=", text):  # Microsoft Learn's, which is inline
+        return False
+    text = _as_named_box(text[:500]) + text[500:]
     found = _INDENTED_BOX.match(text[:500]) or _FENCED_BOX.match(text[:500])
     if silent or not found:
         return bool(found)
@@ -195,6 +201,18 @@ def _box(state: StateBlock, first: int, end: int, silent: bool) -> bool:
             state.blkIndent = outer
         state.push("box_close", "", 0)
     return True
+
+
+def _as_named_box(line: str) -> str:
+    """Pandoc's `::: {.callout-note}`, and Microsoft Learn's `::: zone pivot="linux"` up to `::: zone-end`."""
+    if div := _PANDOC_DIV.fullmatch(line):
+        named = re.search(r"\.(?:callout-)?([\w-]+)", div[1])
+        return f"::: {named[1] if named else 'div'}"
+    if re.fullmatch(r":::\s*[a-z]+-end\s*(?::::)?", line):
+        return ":::"
+    if alternative := re.match(r""":::\s*(?:zone|moniker)\s+\w+\s*=\s*["']?([^"']*)""", line):
+        return f"::: tab {alternative[1]}"
+    return line
 
 
 def _tags(state: StateBlock | StateInline) -> Tags:
@@ -260,11 +278,27 @@ def _image(state: StateInline, silent: bool) -> bool:
     return True
 
 
+def _learn_image(state: StateInline, silent: bool) -> bool:
+    """`:::image type="content" source="a.png" alt-text="A":::`"""
+    found = _LEARN_IMAGE.match(state.src, state.pos, state.posMax) if state.src[state.pos] == ":" else None
+    if not found:
+        return False
+    if not silent:
+        given, token = attributes_in(found[1].replace('\\"', "&quot;")), state.push("image", "img", 0)
+        token.attrs = {"src": given.get("source", ""), "class": given.get("type", "")}
+        token.content, token.meta = given.get("alt-text", ""), {"at": state.pos}
+    state.pos = found.end()
+    return True
+
+
 def _other_image(state: StateInline, silent: bool) -> bool:
     start = state.pos
     meta: dict[str, object]
     if found := _WIKI_IMAGE.match(state.src, start, state.posMax):
-        alt, attributes, meta = "", {"src": found[1]}, {"wiki": True}
+        label = found[2] or ""
+        size = re.search(r"(?:^|\|)(\d{1,5})(?:x\d+)?$", label)
+        alt, meta = label[: size.start()] if size else label, {"wiki": True}
+        attributes = {"src": found[1].strip()} | ({"width": size[1]} if size else {})
     elif found := _LOOSE_IMAGE.match(state.src, start, state.posMax):
         inside = found[2].strip()
         after = _AFTER_PATH.search(inside)

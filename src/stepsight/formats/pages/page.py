@@ -8,7 +8,6 @@ from pathlib import Path
 
 from stepsight import limits
 from stepsight.errors import InputError, OnError, fail
-from stepsight.formats.files import read_bytes
 from stepsight.formats.pages import source
 from stepsight.formats.pages.blocks import Block, Document, Kind, Stand
 from stepsight.formats.pages.is_a_guide import why_no_guide
@@ -16,6 +15,7 @@ from stepsight.formats.pages.linked_data import described_guides
 from stepsight.formats.pages.outline import Section, outline
 from stepsight.formats.pages.picture_position import judge_positions
 from stepsight.formats.pages.pictures import Pictures
+from stepsight.formats.pages.readers import BY_ENDING
 from stepsight.formats.pages.steps import find_steps, is_marked_up, procedures
 from stepsight.formats.sites.site import Site
 from stepsight.guide import Guide, Photo, Step
@@ -25,6 +25,12 @@ SUFFIXES = frozenset(source.FORMATS) - {".json"}
 
 _Procedure = tuple[str, list[tuple[Step, ...]]]
 """Its title, and its steps in each reading, the likeliest first."""
+NOT_READABLE = "it could not be read"
+_OF_METADATA = ("broken front matter", "broken JSON-LD")
+
+
+class MetadataError(InputError):
+    """A page's front matter or JSON-LD is broken, and the page itself was read whole."""
 
 
 @dataclass(frozen=True)
@@ -67,13 +73,10 @@ def read_page(
     name: str, on_error: OnError = fail, site: Site | None = None, stand: Stand | None = None, text: str | None = None
 ) -> Page:
     """With `text`, that is read in place of what the file holds. A comment in the page outranks `stand`."""
-    file = Path(name)
-    if text is not None:
-        content: str | bytes = text.removeprefix("\ufeff")
-    else:
-        data = read_bytes(file, limits.PAGE_WITH_PICTURES_BYTES)
-        content = data if source.format_of(file) == "word" else source.text_of_page(data, file)
-    return page_of(source.parse(content, file), name, on_error, site or Site(), stand)
+    file, site = Path(name), site or Site()
+    reader = site.reader_of(file) or BY_ENDING[file.suffix.lower()]
+    document = source.read(file, reader) if text is None else source.parse(text.removeprefix("\ufeff"), file, reader)
+    return page_of(document, name, on_error, site, stand)
 
 
 def page_of(document: Document, name: str, on_error: OnError, site: Site, stand: Stand | None = None) -> Page:
@@ -84,7 +87,8 @@ def page_of(document: Document, name: str, on_error: OnError, site: Site, stand:
     except RecursionError as error:
         raise InputError(f"{name}: nested too deeply, over the limit of {limits.PAGE_NESTING} levels") from error
     for line, problem in document.problems:
-        on_error(InputError(f"{name}:{document.place_of(line)[0]}: {problem}"))
+        error_type = MetadataError if problem.startswith(_OF_METADATA) and document.blocks else InputError
+        on_error(error_type(f"{name}:{document.place_of(line)[0]}: {problem}"))
     limits.enforce(name, sum(b.kind is Kind.PHOTO for b in document.blocks), limits.PHOTOS_PER_GUIDE, "photos")
 
     written, marked_up = _written(document, document.stand or stand, photo_of)

@@ -1,5 +1,6 @@
 """A document's pictures as photos: each with its file or its bytes, and with what the page says of it."""
 
+import os
 from dataclasses import replace
 from fnmatch import fnmatch
 from itertools import pairwise
@@ -41,6 +42,9 @@ class Pictures:
 
     def _found(self, shown: Shown) -> Photo:
         name = shown.source
+        if shown.found:
+            is_moved = shown.found.path and not self._file.is_absolute()
+            return replace(shown.found, path=Path(os.path.relpath(shown.found.path or ""))) if is_moved else shown.found
         if shown.data is not None:
             return Photo(name, data=shown.data)
         if name.lstrip()[:5].lower() == "data:" and "{" not in name[:200]:
@@ -49,6 +53,8 @@ class Pictures:
             return Photo(name.strip(), data=self._embedded[name])
         if name.startswith("attachment:") and self._document.places:
             return Photo(name, flaw="is not attached to its cell")
+        if shown.flaw:
+            return Photo(name, flaw=shown.flaw)
         photo = self._site.photo(shown, self._file, self._document.settings)
         return replace(photo, flaw=photo.flaw or "is no folder of this site") if shown.gallery and photo.path else photo
 

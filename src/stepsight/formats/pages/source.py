@@ -1,6 +1,5 @@
 """From a page's bytes to its document, whatever its format."""
 
-import importlib
 import re
 from bisect import bisect
 from dataclasses import replace
@@ -8,19 +7,12 @@ from pathlib import Path
 
 from stepsight import limits
 from stepsight.errors import InputError
-from stepsight.formats.files import decode, encoding_of
+from stepsight.formats.files import decode, encoding_of, read_bytes
 from stepsight.formats.pages.blocks import Document
+from stepsight.formats.pages.readers import BY_ENDING, READERS, PageReader
 
-MARKDOWN_SUFFIXES = frozenset({".md", ".markdown", ".mdx", ".mdown", ".mkd"})
-FORMATS = {
-    **dict.fromkeys(MARKDOWN_SUFFIXES, "markdown"),
-    **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
-    **dict.fromkeys((".rst", ".rest"), "rst"),
-    **dict.fromkeys((".adoc", ".asciidoc"), "asciidoc"),
-    **dict.fromkeys((".jsonld", ".json"), "linked_data"),
-    ".ipynb": "notebook",
-    ".docx": "word",
-}
+MARKDOWN_SUFFIXES = frozenset(READERS["markdown"].endings)
+FORMATS = {ending: reader.name for ending, reader in BY_ENDING.items()}
 _EMBEDDED = re.compile(r"(data:[\w/.+-]{1,50};base64,[A-Za-z0-9+/]{40})([A-Za-z0-9+/=]{200,}+)")
 _STAND_IN = re.compile(r"-stepsight(\d{1,9})-")
 
@@ -31,7 +23,7 @@ def format_of(file: Path) -> str:
 
 def encoding_of_page(data: bytes, file: Path) -> str:
     """A byte order mark outranks what HTML declares."""
-    if format_of(file) != "html":
+    if FORMATS.get(file.suffix.lower()) != "html":
         return encoding_of(data)
     from w3lib.encoding import html_body_declared_encoding, read_bom
 
@@ -44,19 +36,23 @@ def text_of_page(data: bytes, file: Path) -> str:
     return decode(data, file) if encoding.startswith("utf") else data.decode(encoding, "replace")
 
 
-def parse(content: str | bytes, file: Path) -> Document:
-    """Only a Word file is handed over as bytes."""
-    syntax = format_of(file)
-    parse_content = getattr(importlib.import_module(f"{__package__}.{syntax}"), f"parse_{syntax}")  # some load slowly
+def parse(content: str | bytes, file: Path, reader: PageReader | None = None) -> Document:
+    """Only a Word file is handed over as bytes. Without a reader, the file's ending chooses one."""
+    reader = reader or BY_ENDING[file.suffix.lower()]
     try:
-        if isinstance(content, bytes) or syntax == "notebook":
-            return parse_content(content, file)
+        if isinstance(content, bytes) or reader.name == "notebook":
+            return reader.parse(content, file)
         embedded = _Embedded(content.replace("\r\n", "\n").replace("\r", "\n"))
         limits.enforce(file, len(embedded.text), limits.PAGE_BYTES, "characters")
         limits.enforce(file, embedded.text.count("\n"), limits.PAGE_LINES, "lines")
-        return embedded.restored(parse_content(embedded.text, file))
+        return embedded.restored(reader.parse(embedded.text, file))
     except RecursionError as error:
         raise InputError(f"{file}: nested too deeply, over the limit of {limits.PAGE_NESTING} levels") from error
+
+
+def read(file: Path, reader: PageReader) -> Document:
+    data = read_bytes(file, limits.PAGE_WITH_PICTURES_BYTES)
+    return parse(data if reader.takes_bytes else text_of_page(data, file), file, reader)
 
 
 class _Embedded:

@@ -34,6 +34,7 @@ class Tag:
     attributes: dict[str, str] = field(default_factory=dict)
     opens: bool = False
     closes: bool = False
+    is_template: bool = False
     content: str | None = None
     """Of a comment, script or listing, whose inside is no Markdown."""
 
@@ -64,12 +65,12 @@ class Tags:
         if found := _TEMPLATE.match(self._text, position):
             name = found[2].lower()
             if found[1] or name.startswith("end"):
-                return Tag(name.removeprefix("end"), found.end(), closes=True)
+                return Tag(name.removeprefix("end"), found.end(), closes=True, is_template=True)
             attributes = attributes_in(found[3].rstrip("-/ "))
             if name in ("assign", "set"):
                 attributes = {}
             name = "image" if name == "img" else name  # unlike HTML's, it may name its file in any argument
-            return Tag(name, found.end(), attributes, opens=True, closes=name not in self._closed_templates())
+            return Tag(name, found.end(), attributes, True, name not in self._closed_templates(), is_template=True)
         return None
 
     def _closed_templates(self) -> set[str]:

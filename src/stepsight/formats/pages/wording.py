@@ -13,7 +13,9 @@ FIGURE_LABEL = re.compile(
     r"\W{0,2}(?:fig(?:ure|ura)?|photo|image|picture|abb(?:ildung)?|図|图)\.?\s*\d[\d.]*\s*(?:[:.–-]|$)", re.I
 )
 BARE_LINK = re.compile(r"https?://\S+|\[+_?toc_?\]+", re.I)
-PICTURE_FILE = re.compile(r"\.(?:jpe?g|jfif|png|webp|gif|avif|bmp|tiff?|hei[cf]|svg)(?=$|[?#\"'`)|\s])", re.I)
+PICTURE_ENDINGS = "jpe?g|jfif|png|webp|gif|avif|bmp|tiff?|hei[cf]|svg"
+PICTURE_FILE = re.compile(rf"\.(?:{PICTURE_ENDINGS})(?=$|[?#\"'`)|\s])", re.I)
+ANY_PICTURE = re.compile(rf"\.(?:{PICTURE_ENDINGS})\b|\\includegraphics", re.I)
 SUPPLIES = re.compile(
     r"\W*(?:[\d.-]+\s*)?(?:(?:required|optional|needed|necessary|recommended|printed|kit|list of|bill of)\s+)*"
     r"(?:(?:parts?|tools?|materials?|supplies|ingredients|equipment|components|requirements|prerequisites|contents?"

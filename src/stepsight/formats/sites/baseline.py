@@ -2,19 +2,22 @@
 
 import json
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from stepsight import limits
 from stepsight.errors import InputError
-from stepsight.formats.files import parse_json, read_text, write_atomically
+from stepsight.formats.files import parse_json, read_text
 from stepsight.formats.records import Record
+from stepsight.formats.writing import Kind
 from stepsight.guide import FINDING_KINDS
 
 VERSION_KEY = "stepsight_baseline"
 VERSION = 1
+BASELINE = Kind("a baseline", rb'.*"stepsight_baseline"')
 
 
 class Entry(NamedTuple):
@@ -33,6 +36,32 @@ def entry_for(baseline: Path, file: str, guide: str, photo: str, kind: str) -> E
     return Entry(relative.as_posix(), "" if Path(guide).as_posix().startswith(file) else guide, photo, kind)
 
 
+class Baseline:
+    """Each entry excuses one finding. Those of a page that is gone follow it to its new name."""
+
+    def __init__(self, file: Path) -> None:
+        self._file, self._entries = file, read_baseline(file)
+        self._pages = {entry.file for entry in self._entries}
+        gone = {page for page in self._pages if not os.path.lexists(file.parent / page)}
+        self._orphans: dict[tuple[str, str], list[Entry]] = defaultdict(list)
+        for entry in self._entries:
+            self._orphans[_name(entry.photo), entry.kind] += [entry] * (entry.file in gone)
+
+    def take(self, file: str, guide: str, photo: str, kind: str) -> bool:
+        """Whether the finding is a known one."""
+        own = entry_for(self._file, file, guide, photo, kind)
+        orphans = [] if own.file in self._pages else self._orphans.get((_name(photo), kind), [])
+        # A page that moves to another folder keeps its name, and one that stays keeps its links.
+        earlier = (e for e in orphans if e.guide == own.guide and (e.photo == photo or _name(e.file) == _name(file)))
+        if entry := next((entry for entry in chain([own], earlier) if self._entries[entry] > 0), None):
+            self._entries[entry] -= 1
+        return entry is not None
+
+
+def _name(path: str) -> str:
+    return path.replace("\\", "/").rpartition("/")[2]
+
+
 def read_baseline(file: Path) -> Counter[Entry]:
     record = Record(parse_json(read_text(file, limits.QUESTIONS_BYTES), file), str(file))
     if record.get(VERSION_KEY) is None:
@@ -49,7 +78,7 @@ def _entry(row: Record) -> Entry:
     return entry
 
 
-def write_baseline(file: Path, entries: Iterable[Entry]) -> None:
+def baseline_text(entries: Iterable[Entry]) -> str:
     """Sorted, a finding a line, so that its changes are easy to review."""
     rows = ",\n".join(f"  {json.dumps({k: v for k, v in entry._asdict().items() if v})}" for entry in sorted(entries))
-    write_atomically(file, f'{{"{VERSION_KEY}": {VERSION}, "findings": [\n{rows}\n]}}\n')
+    return f'{{"{VERSION_KEY}": {VERSION}, "findings": [\n{rows}\n]}}\n'

@@ -3,6 +3,7 @@
 # ruff: noqa: PTH114, PTH118, PTH208
 
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -11,6 +12,8 @@ from typing import Any, TypeVar, cast
 from unicodedata import normalize
 
 from stepsight.formats.pages.wording import PICTURE_FILE
+
+NEVER_THE_SITES = frozenset({".git", ".hg", ".svn", ".cache", "node_modules", "site-packages", "__pycache__"})
 
 _Index = TypeVar("_Index")
 
@@ -22,7 +25,7 @@ class Disk:
     _listings: dict[Path, dict[str, list[str]]] = field(default_factory=dict)
     _folders: dict[tuple[str, Path], Path | None] = field(default_factory=dict)
     _real: dict[Path | str, Path] = field(default_factory=dict)
-    _by_name: dict[Path, dict[str, list[Path]]] = field(default_factory=dict)
+    _files: dict[Path, "Files"] = field(default_factory=dict)
     _indices: dict[tuple[Path, object], Any] = field(default_factory=dict)
 
     def names(self, folder: Path) -> dict[str, list[str]]:
@@ -48,7 +51,7 @@ class Disk:
             spellings = self.names(path.parent).setdefault(folded(path.name), [])
             spellings += [] if path.name in spellings else [path.name]
         self._folders.clear()
-        self._by_name.clear()
+        self._files.clear()
         self._indices.clear()
 
     def find(self, path: Path, start: Path) -> Path | None:
@@ -75,18 +78,40 @@ class Disk:
             self._real[folder] = Path(os.path.realpath(folder))
         return self._real[folder]
 
+    def files(self, top: Path) -> "Files":
+        if top not in self._files:
+            self._files[top] = Files(top)
+        return self._files[top]
+
     def anywhere(self, ending: str, top: Path, near: Path) -> Path | None:
         """The picture or folder below `top` whose path ends so; of several, the nearest."""
-        if top not in self._by_name:
-            index = self._by_name[top] = {}
-            for parent, folders, files in os.walk(top):
-                folders[:] = sorted(f for f in folders if not f.startswith(".") and f != "node_modules")
-                for name in (*filter(PICTURE_FILE.search, sorted(files)), *folders):
-                    index.setdefault(folded(name), []).append(Path(parent, name))
-        ending = "/" + folded(ending.lstrip("./"))
-        named = self._by_name[top].get(ending.rpartition("/")[2], [])
+        ending = "/" + folded(re.sub(r"^(?:\.{0,2}/)+", "", ending))
+        named = self.files(top).by_name.get(ending.rpartition("/")[2], [])
         matches = (path for path in named if folded(path.as_posix()).endswith(ending))
         return max(matches, key=lambda path: len(os.path.commonpath([path, near])), default=None)
+
+
+class Files:
+    """All below a folder, also in hidden folders, but not those of git and of installed packages."""
+
+    def __init__(self, top: Path) -> None:
+        self.all: list[Path] = []
+        self.by_name: dict[str, list[Path]] = {}
+        """Of pictures and folders."""
+        self._by_stem: dict[str, list[Path]] = {}
+        for parent, folders, names in os.walk(top):
+            folders[:] = sorted(name for name in folders if name not in NEVER_THE_SITES)
+            above = Path(parent)
+            for name in sorted(names):
+                self.all.append(file := above / name)
+                self._by_stem.setdefault(folded(name.rpartition(".")[0]), []).append(file)
+                if PICTURE_FILE.search(name):
+                    self.by_name.setdefault(folded(name), []).append(file)
+            for name in folders:
+                self.by_name.setdefault(folded(name), []).append(above / name)
+
+    def with_stem(self, stem: str) -> list[Path]:
+        return self._by_stem.get(folded(stem), [])
 
 
 @lru_cache(maxsize=64)

@@ -1,8 +1,6 @@
 """What git knows of a site's files."""
-# ruff: noqa: PTH100 - a link goes by its own name
 
 import os
-import subprocess
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +8,9 @@ from typing import NamedTuple
 
 from stepsight.errors import StepsightError
 from stepsight.formats.media.photos import SUFFIXES
+from stepsight.formats.sites.git import repository_of, run_git, why_refused
+
+__all__ = ["Change", "History", "repository_of"]
 
 _PICTURES = [f":(icase)*{suffix}" for suffix in sorted(SUFFIXES | {".svg"})]
 
@@ -19,11 +20,6 @@ class Change(NamedTuple):
     time: int
     is_first: bool
     """The commit added the file."""
-
-
-def repository_of(path: Path) -> Path | None:
-    absolute = Path(os.path.abspath(path))
-    return next((above for above in (absolute, *absolute.parents) if os.path.lexists(above / ".git")), None)
 
 
 @dataclass
@@ -50,6 +46,8 @@ class History:
 
     def changed_since(self, ref: str) -> frozenset[Path]:
         """What differs from where the branch left `ref`, committed or not. A moved file is there by both names."""
+        if refusal := why_refused(self.top):
+            raise StepsightError(refusal)
         base = self._git("merge-base", "--end-of-options", ref, "HEAD")
         changed = base and self._git("diff", "--name-only", "--no-renames", "-z", base.decode().strip(), "--")
         if changed is None:
@@ -91,13 +89,7 @@ class History:
         return Path(os.path.relpath(path, self.top)).as_posix()
 
     def _git(self, *arguments: str) -> bytes | None:
-        command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "log.follow=false", *arguments]
-        offline = os.environ | {"GIT_NO_LAZY_FETCH": "1"}  # a partial clone would go to its server
-        try:
-            done = subprocess.run(command, cwd=self.top, env=offline, capture_output=True, stdin=subprocess.DEVNULL)
-        except (OSError, ValueError):
-            return None
-        return None if done.returncode else done.stdout
+        return run_git(self.top, *arguments)
 
 
 def _names(output: bytes | None) -> list[str]:

@@ -7,8 +7,8 @@ from pathlib import Path
 from stepsight.formats.sites.generators.config import text_of
 from stepsight.formats.sites.walking import walk
 
-_SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".asciidoc", ".html")
-_INCLUDE = re.compile(r"(?:include|readfile|--8<--)[^\n]{0,300}", re.I)
+_SUFFIXES = (".md", ".markdown", ".mdx", ".qmd", ".rst", ".adoc", ".asciidoc", ".html")
+_INCLUDE = re.compile(r"(?:include|readfile|child|--8<--)[^\n]{0,300}", re.I)
 _PAGE_NAME = re.compile(rf"(?<![\w.-])[\w.-]+(?:{'|'.join(map(re.escape, _SUFFIXES))})\b")
 
 
@@ -17,7 +17,7 @@ class Includes:
 
     def __init__(self, top: Path) -> None:
         self._by_name: dict[str, list[Path]] = defaultdict(list)
-        for page in map(Path, walk(str(top), _SUFFIXES, lambda error: None)):
+        for page in map(Path, walk(str(top), lambda folder: _SUFFIXES, lambda error: None)):
             for name in {name for line in _INCLUDE.findall(text_of(page)) for name in _PAGE_NAME.findall(line)}:
                 self._by_name[name].append(page)
 

@@ -4,7 +4,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,8 +15,9 @@ from stepsight.formats.sites.generators.base import Generator
 
 _CONFIGS = re.compile(
     r"mkdocs\.ya?ml|_config\.(?:ya?ml|toml)|hugo\.(?:toml|ya?ml|json)|(?:config|book|zensical|stepsight)\.toml|conf\.py"
-    r"|(?:docusaurus|astro|next)\.config\.[cm]?[jt]s|\.obsidian|\.vitepress|antora\.yml"
+    r"|(?:docusaurus|astro|next)\.config\.[cm]?[jt]s|\.obsidian|\.vitepress|antora\.yml|_quarto\.ya?ml|docfx\.json"
 )
+_SETTINGS = re.compile(rf"{_CONFIGS.pattern}|\.?eleventy(?:\.config)?\.[cm]?js|pelicanconf\.py|\.gitbook\.yaml", re.I)
 _PUBLISHED_AS_ROOT = ("", "static", "public", "docs", "src", "assets", "content", "source", ".vuepress/public")
 _BESIDE_THE_PAGES = ("website", "site")
 
@@ -69,6 +70,14 @@ class Layout:
             able = (*self.generators(page.parent), Asciidoctor(page, self.disk))
             self._builders[page] = next((generator for generator in able if generator.builds(page)), None)
         return self._builders[page]
+
+    def has_changed_settings(self, page: Path, changed: Collection[Path]) -> bool:
+        """A file of settings that was deleted, or that no reader of ours knows, is told by its name and place."""
+        own = [file for generator in self.generators(page.parent) for file in generator.settings_files]
+        return any(
+            any(map(file.is_relative_to, own)) or (_SETTINGS.fullmatch(file.name) and page.is_relative_to(file.parent))
+            for file in changed
+        )
 
     def usual_places(self, target: str, page: Path) -> Iterator[Path]:
         """Wherever some generator or repository viewer would look. The likeliest first."""

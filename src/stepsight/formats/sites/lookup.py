@@ -9,7 +9,7 @@ from pathlib import Path
 
 from stepsight.formats.pages.blocks import Link
 from stepsight.formats.sites.disk import folder_of, is_spelled_alike
-from stepsight.formats.sites.generators.base import Reference
+from stepsight.formats.sites.generators.base import Generator, Reference
 from stepsight.formats.sites.includes import Includes
 from stepsight.formats.sites.layout import Layout
 
@@ -31,6 +31,8 @@ class Found:
     outcome: Outcome
     file: Path
     """If there is none, where it was likeliest to be."""
+    is_known: bool = field(default=False, compare=False)
+    """Whether the site's rule for such a link is known. Otherwise any outcome but `SHOWN` is a guess."""
 
 
 @dataclass
@@ -39,11 +41,21 @@ class Lookup:
     _includes: dict[Path, Includes] = field(default_factory=dict)
 
     def find(self, reference: Reference) -> Found:
+        builder = self.layout.builder_of(reference.page)
+        generator = None if reference.link is Link.NAME else builder
+        found = self._find(reference, generator)
+        if found.outcome is Outcome.OTHER_CASE and builder and builder.IGNORES_CASE:
+            return Found(Outcome.SHOWN, found.file)
+        if found.outcome is Outcome.SHOWN:
+            return found
+        is_sure = generator.is_sure(reference) if generator else found.outcome is Outcome.OTHER_CASE and not builder
+        return replace(found, is_known=is_sure)
+
+    def _find(self, reference: Reference, generator: Generator | None) -> Found:
         """A file in the wrong place is a fault only where the generator's rules are known in full."""
         page, link = reference.page, reference.link
-        generator = None if link is Link.NAME else self.layout.builder_of(page)
         published = self._first(generator.files(reference), reference) if generator else None
-        if published and published.outcome is Outcome.SHOWN:
+        if published and (published.outcome is Outcome.SHOWN or (generator and generator.IGNORES_CASE)):
             return published
         is_sure = bool(generator and generator.is_sure(reference))
         usual = self._first(self.layout.usual_places(reference.target, page), reference)
@@ -85,7 +97,7 @@ class Lookup:
         nearby = [relative, f"../{relative}"] * (like.link is not Link.BELOW_SITE)
         others = (*rooted, *nearby, *endings) if like.is_rooted else (*nearby, *rooted, *endings)
         for path in (*generator.usual_paths(file, like), *others):
-            found = self._first(generator.files(replace(like, target=path)), like)
+            found = self._first(generator.files(like.trying(path)), like)
             if found == Found(Outcome.SHOWN, file) and generator.can_spell(path, like):
                 return path
         return None if generator.is_sure(like) or like.link is Link.BELOW_SITE else relative

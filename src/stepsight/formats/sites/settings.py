@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 VERSION = 1
+_MARKUPS = ("markdown", "rst", "asciidoc", "html")
 _KEYS = (
     "version",
     "threshold",
@@ -33,6 +34,7 @@ _KEYS = (
     "photos-stand",
     "select",
     "max-kilobytes",
+    "page-endings",
 )
 
 
@@ -51,6 +53,8 @@ class SiteSettings:
     select: frozenset[str] = frozenset()
     """The kinds of finding that are looked for besides the default ones."""
     max_kilobytes: int = 1000
+    page_endings: tuple[tuple[str, str], ...] = ()
+    """Further ones, each with the name of its reader."""
 
     def excludes(self, path: str) -> bool:
         return bool(self.exclude) and _patterns(self.exclude).match_file(self._relative(path))
@@ -131,12 +135,21 @@ def _settings(table: Any, file: Path) -> SiteSettings:
         photos_stand=Stand(stand) if stand else None,
         select=kinds_named(record.texts("select"), file),
         max_kilobytes=kilobytes or SiteSettings.max_kilobytes,
+        page_endings=_page_endings(Record(record.get("page-endings") or {}, f'{file}: "page-endings"')),
     )
     try:
         settings.silenced([file])
     except (ValueError, re.error) as error:
         raise InputError(f"{file}: a bad pattern: {error}") from error
     return settings
+
+
+def _page_endings(table: Record) -> tuple[tuple[str, str], ...]:
+    named = {f".{ending.lower().lstrip('*.')}": table.text(ending).lower() for ending in table.others()}
+    for ending, name in named.items():
+        if name not in _MARKUPS:
+            raise InputError(f"{table.where}: {ending} is given as {name!r}: use {', '.join(_MARKUPS)}")
+    return tuple(named.items())
 
 
 def kinds_named(names: Iterable[str], where: object) -> frozenset[str]:

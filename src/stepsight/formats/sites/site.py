@@ -4,14 +4,18 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from stepsight.formats.pages.blocks import Link, Shown
+from stepsight.errors import InputError
+from stepsight.formats.pages.blocks import Document, Link, Shown
+from stepsight.formats.pages.readers import BY_ENDING, READERS, PageReader
 from stepsight.formats.pages.wording import PICTURE_FILE
 from stepsight.formats.sites import spelling
+from stepsight.formats.sites.certainty import Certainty, Resolution
 from stepsight.formats.sites.disk import folded, folder_of
 from stepsight.formats.sites.generators.base import Reference
 from stepsight.formats.sites.generators.config import Config
@@ -28,14 +32,56 @@ _DEEPEST_PATH = 100
 class Site:
     """The folders around the pages of one run. It remembers their listings, so it lives no longer than the run."""
 
-    def __init__(self, root: Path | None = None, walked: Path | None = None) -> None:
+    def __init__(
+        self, root: Path | None = None, walked: Path | None = None, endings: Mapping[str, str] | None = None
+    ) -> None:
+        """`endings` are further ones of pages, each with the name of its reader."""
+        self.documents: dict[Path, Document] = {}
+        """Pages as a build shows them, by the file that a finding names. Empty without a build."""
+        self._endings = endings or {}
         self._layout = Layout(root, walked)
         self._lookup = Lookup(self._layout)
-        self._references: dict[tuple[Path, str], Reference] = {}
+        self._certainty = Certainty(self._layout)
+        self._changed_settings: dict[Path, bool] = {}
         self._absolute, self._relative = _Remembered(_absolute), _Remembered(_relative)
 
     def top(self, folder: Path) -> Path | None:
         return self._layout.top(folder)
+
+    def is_built_output(self, file: Path) -> bool:
+        folders = (own.no_pages.items() for own in self._layout.generators(file.parent))
+        return any(why == "built output" and file.is_relative_to(folder) for own in folders for folder, why in own)
+
+    def endings_in(self, folder: Path) -> dict[str, str]:
+        """Those of pages that the settings name, ours or a generator's."""
+        generators = (own for own in self._layout.generators(folder) if folder.is_relative_to(own.source))
+        return {ending: name for own in generators for ending, name in own.endings.items()} | dict(self._endings)
+
+    def reader_of(self, page: Path) -> PageReader | None:
+        ending = page.suffix.lower()
+        if ending in BY_ENDING and ending not in self._endings:
+            return BY_ENDING[ending]
+        return READERS.get(self.endings_in(_absolute(page).parent).get(ending, ""))
+
+    def is_generated(self, page: Path) -> bool | None:
+        """Whether a generator makes a page of this file. None where none shows."""
+        file = self._absolute[page]
+        if not (generators := self._layout.generators(file.parent)):
+            return None
+        return any(generator.builds(file) for generator in generators)
+
+    def is_affected(self, page: Path, changed: Collection[Path]) -> bool:
+        """Whether any of the run's changed files, such as a generator's settings, decides what the page shows."""
+        file = self._absolute[page]
+        if file.parent not in self._changed_settings:
+            self._changed_settings[file.parent] = self._layout.has_changed_settings(file, changed)
+        return self._changed_settings[file.parent]
+
+    def why_unsure(self, page: Path, photo: Photo) -> str:
+        """Of a photo that is missing for us: why the site may show it all the same. Empty if it is sure not to."""
+        file = self._absolute[page]
+        link = self._certainty.links.get(file, {}).get(photo.name)
+        return self._certainty.why_unsure(link, self._resolve_links) if link and link.is_broken else ""
 
     def passes_over(self, path: Path) -> str:
         """Why a generator publishes no page from this file or folder, as it is written."""
@@ -78,11 +124,14 @@ class Site:
             return Photo(name, next(filter(None, (self._if_inside(copy, page) for copy in copies)), None))
         if spelling.REMOTE.match(url) and not (file.suffix == ".adoc" and "//" not in url):  # or one of Antora's IDs
             return Photo(name)
-        reference = Reference(spelling.path_in(url), link, file, front_matter)
+        reference = Reference(spelling.path_in(url), link, file, front_matter, shown)
         if "\\" in url and (in_browser := self._in_browser(url, reference, shown)):
             url, reference = url.replace("\\", "/"), in_browser
-        self._references[file, name] = reference
-        return self._local(name, url, reference, shown, page)
+        photo, found = self._local(name, url, reference, shown, page)
+        is_broken, links = bool(photo.flaw) or found.outcome is Outcome.MISSING, self._certainty.links[file]
+        if found.outcome is not Outcome.ELSEWHERE and (is_broken or name not in links):
+            links[name] = Resolution(reference, found, is_broken)
+        return photo
 
     def gallery(self, shown: Shown, page: Path, settings: Mapping[str, Any]) -> list[str] | None:
         """The names of the pictures in a folder that a page shows whole. None if there is no such folder."""
@@ -96,12 +145,25 @@ class Site:
 
     def link_to(self, page: Path, file: Path, photo: Photo) -> str | None:
         """What to write in place of `photo.name`, for the built site to show `file`. None if nothing would."""
-        reference = self._references.get((_absolute(page), photo.name))
-        return self._respelled(photo.name, _absolute(file), reference) if reference else None
+        link = self._certainty.links.get(_absolute(page), {}).get(photo.name)
+        if link is None or self._why_not_shown(link.reference):
+            return None
+        respelled = self._respelled(photo.name, _absolute(file), link.reference)
+        return None if respelled == photo.name else respelled
 
     def path_to(self, file: Path, page: Path, link: Link, settings: Mapping[str, Any]) -> str | None:
         """The path for a new link, not yet escaped. None if the built site could not show the file."""
         return self._lookup.path_to(_absolute(file), Reference("", link, _absolute(page), Config(settings)))
+
+    def _resolve_links(self, page: Path) -> None:
+        from stepsight.formats.pages.page import read_page  # which asks a site for its pictures
+
+        with suppress(InputError):  # it is reported when that page is checked
+            read_page(str(page), lambda error: None, self)
+
+    def _why_not_shown(self, reference: Reference) -> str:
+        generator = self._layout.builder_of(reference.page)
+        return generator.why_not_shown(reference) if generator else ""
 
     def _in_browser(self, url: str, reference: Reference, shown: Shown) -> Reference | None:
         """A browser takes a backslash for a slash. None where a build would escape it first, or look for the file."""
@@ -117,7 +179,7 @@ class Site:
             return as_raw if self._lookup.find(as_raw).outcome is Outcome.SHOWN else None
         return None
 
-    def _local(self, name: str, url: str, reference: Reference, shown: Shown, page: Path) -> Photo:
+    def _local(self, name: str, url: str, reference: Reference, shown: Shown, page: Path) -> tuple[Photo, Found]:
         found, flaw = self._lookup.find(reference), ""
         if found.outcome not in _THERE and reference.target != url:  # the file's own name may have a % or a #
             literal = self._lookup.find(replace(reference, target=url.replace("\0", "")))
@@ -128,13 +190,17 @@ class Site:
             found = self._lookup.find(replace(reference, target=spelling.path_in(typed[0])))
             flaw = "has a backslash, which parts no folders in such a link"
         if found.outcome is Outcome.ELSEWHERE:
-            return Photo(name)
+            return Photo(name), found
         if (path := self._if_inside(found.file, page)) is None:
             top = self.top(reference.page.parent) or reference.page.parent
-            return Photo(name, flaw=f"lies outside the site's folder, {_shown(top, page)}")
+            return Photo(name, flaw=f"lies outside the site's folder, {_shown(top, page)}"), found
+        if omitted := self._why_not_shown(reference):
+            return Photo(name, path, flaw=omitted), replace(found, is_known=True)
         if found.outcome is Outcome.MISSING or not (flaw := flaw or self._flaw(found, reference, shown, page)):
-            return Photo(name, path)
-        return Photo(name, path, flaw=flaw, repair=self._respelled(name, found.file, reference) or "")
+            return Photo(name, path), found
+        if found.outcome is Outcome.SHOWN:  # the file is at its place, and the fault is in the markup
+            found = replace(found, is_known=True)
+        return Photo(name, path, flaw=flaw, repair=self._respelled(name, found.file, reference) or ""), found
 
     def _flaw(self, found: Found, reference: Reference, shown: Shown, page: Path) -> str:
         generator = self._layout.builder_of(reference.page)
@@ -166,13 +232,15 @@ class Site:
         on_disk = {folded(part): part for part in file.parts}
         *folders, _ = map(spelling.path_in, re.split(r"[/\\]", old))
         path: str | None = "/".join([*(on_disk.get(folded(part), part) for part in folders), file.name])
-        if self._lookup.find(replace(reference, target=path or "")) != Found(Outcome.SHOWN, file):
+        if self._lookup.find(reference.trying(path or "")) != Found(Outcome.SHOWN, file):
             path = self._lookup.path_to(file, reference)
         if path is None:
             return None
         is_url = reference.link is Link.HTML or reference.page.suffix.lower() not in (".rst", ".adoc")
         if is_url and reference.link not in (Link.IMPORT, Link.NAME):
             path = "/".join(part if part.startswith("@") else spelling.escaped(part) for part in path.split("/"))
+        elif reference.page.suffix.lower() == ".rst":
+            path = path.replace(" ", "\\ ")
         return f"{before}{path}{after}"
 
     def _if_inside(self, file: Path | None, page: Path) -> Path | None:

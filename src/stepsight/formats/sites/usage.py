@@ -3,7 +3,6 @@
 import os
 import re
 from collections import defaultdict
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,16 +10,11 @@ from unicodedata import normalize
 from urllib.parse import unquote
 
 from stepsight import limits
-from stepsight.errors import InputError
-from stepsight.formats.files import read_bytes
 from stepsight.formats.media import photos
-from stepsight.formats.pages import page
+from stepsight.formats.sites.texts import text_files
 from stepsight.formats.sites.walking import walk
 
 _PICTURES = photos.SUFFIXES | {".svg"}
-_OTHER_TEXT = """.astro .cjs .css .js .json .jsx .less .liquid .mjs .mts .njk .py .sass .scss .svelte .tex .toml .ts
-.tsx .txt .vue .webmanifest .xml .yaml .yml"""
-_TEXT = page.SUFFIXES | set(_OTHER_TEXT.split())
 _ENDING = re.compile(rf"\.(?:{'|'.join(suffix[1:] for suffix in sorted(_PICTURES))}|\*)(?![a-z0-9])".encode())
 _LONGEST_PATH = 300
 _PART_OF_A_NAME = re.compile(r"[\w-]")
@@ -28,7 +22,7 @@ _PART_OF_A_NAME = re.compile(r"[\w-]")
 
 @dataclass
 class Usage:
-    """It searches text and parses none, so a name in a comment, a style sheet or a script counts as a use.
+    """It searches text and parses none, so a name in a comment, a script or any other text file counts as a use.
 
     It looks at the whole site, whichever of its pages are checked.
     """
@@ -37,7 +31,8 @@ class Usage:
 
     @cached_property
     def pictures(self) -> list[Path]:
-        return [file for file in self._files if file.suffix.lower() in _PICTURES]
+        # Whatever is wrong with a folder is reported by the walk that looks for pages.
+        return [Path(file) for file in walk(os.fspath(self.top), lambda folder: _PICTURES, lambda error: None)]
 
     def in_folder(self, folder: Path) -> list[Path]:
         return self._by_folder.get(folder, [])
@@ -58,11 +53,6 @@ class Usage:
         return False
 
     @cached_property
-    def _files(self) -> list[Path]:
-        # Whatever is wrong with a folder is reported by the walk that looks for pages.
-        return [Path(file) for file in walk(os.fspath(self.top), _PICTURES | _TEXT, lambda error: None)]
-
-    @cached_property
     def _by_folder(self) -> dict[Path, list[Path]]:
         found = defaultdict(list)
         for picture in self.pictures:
@@ -80,15 +70,13 @@ class Usage:
     def _mentions(self) -> dict[str, set[tuple[str, str]]]:
         """The text before each picture's ending, with that ending. A name may hold spaces, so its start is open."""
         found = defaultdict(set)
-        for file in self._files:
-            if file.suffix.lower() in _TEXT:
-                with suppress(InputError):
-                    text = read_bytes(file, limits.PAGE_BYTES).lower()
-                    for ending in _ENDING.finditer(text):
-                        line = text[max(0, ending.start() - _LONGEST_PATH) : ending.start()].rpartition(b"\n")[2]
-                        start = _folded(unquote(line.decode(errors="replace")))
-                        start = re.sub(r"\\(?=[^a-z0-9])", "", start).replace("\\", "/")
-                        found[_key(start)].add((start, ending[0].decode()))
+        for _, data in text_files(self.top, limits.PAGE_WITH_PICTURES_BYTES):
+            text = data.lower()
+            for ending in _ENDING.finditer(text):
+                line = text[max(0, ending.start() - _LONGEST_PATH) : ending.start()].rpartition(b"\n")[2]
+                start = _folded(unquote(line.decode(errors="replace")))
+                start = re.sub(r"\\(?=[^a-z0-9])", "", start).replace("\\", "/")
+                found[_key(start)].add((start, ending[0].decode()))
         return found
 
 

@@ -1,10 +1,11 @@
 """The files below a folder, as git sees them."""
 # Unlike pathlib, os.path neither follows links in `abspath` nor raises on a name that is too long.
-# ruff: noqa: PTH100, PTH112, PTH113, PTH118
+# ruff: noqa: PTH100, PTH112, PTH113, PTH118, PTH122
 
 import os
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
+from functools import cache, lru_cache
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
@@ -12,53 +13,83 @@ from pathspec import GitIgnoreSpec
 from stepsight import limits
 from stepsight.errors import InputError, OnError
 from stepsight.formats.files import read_bytes
+from stepsight.formats.sites.disk import NEVER_THE_SITES
+from stepsight.formats.sites.generators.config import patterns
+from stepsight.formats.sites.git import paths_from
 
 _Rules = tuple[tuple[str, GitIgnoreSpec], ...]
-_NEVER_PAGES = frozenset({"node_modules", "site-packages", "__pycache__"})
+_patterns = lru_cache(maxsize=64)(patterns)
 
 
 def walk(
     top: str,
-    suffixes: Collection[str],
+    suffixes: Callable[[Path], Collection[str]],
     on_error: OnError,
     boundary: Path | None = None,
     is_excluded: Callable[[str], bool] = lambda path: False,
     on_passed_over: Callable[[str, str], None] = lambda path, reason: None,
 ) -> Iterator[str]:
-    """In the order of their names. Hidden folders and what a .gitignore names are left out.
+    """In the order of their names. Hidden folders are left out, and what a .gitignore names unless git tracks it.
 
-    Links are followed as far as `boundary`, a folder around `top`. `is_excluded` gets absolute paths, a folder's
-    with a slash at its end. `on_passed_over` hears of what is ignored or excluded.
+    `suffixes` gives those that are wanted in a folder. Links are followed as far as `boundary`, a folder around
+    `top`. `is_excluded` gets absolute paths, a folder's with a slash at its end. `on_passed_over` hears of what is
+    ignored or excluded.
     """
     links = _Links(Path(os.path.realpath(top)), Path(os.path.realpath(boundary or top)), on_error)
-    waiting = [(top, _inherited_rules(Path(os.path.abspath(top)), on_error))]
+    waiting = [(top, _inherited_rules(Path(os.path.abspath(top)), on_error), False)]
+    tracked = cache(lambda: _tracked_though_ignored(Path(os.path.abspath(top))))
     while waiting:
-        folder, rules = waiting.pop()
+        folder, rules, in_ignored = waiting.pop()
         try:
             entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
         except OSError as error:
             on_error(InputError(f"{folder}: {error.strerror}"))
             continue
         rules += _rules_of(Path(os.path.abspath(folder)), on_error)
-        below = []
+        below, wanted = [], suffixes(Path(os.path.abspath(folder)))
         for entry in entries:
             path = entry.name if folder == "." else entry.path
             is_folder = os.path.isdir(path) if entry.is_symlink() else entry.is_dir()
-            if not is_folder and Path(entry.name).suffix.lower() not in suffixes:
+            if not is_folder and os.path.splitext(entry.name)[1].lower() not in wanted:
                 continue
             absolute = os.path.abspath(path) + "/" * is_folder
-            if entry.name.startswith(".") or entry.name in _NEVER_PAGES:
+            if entry.name.startswith(".") or entry.name in NEVER_THE_SITES:
                 continue
-            if (is_ignored := _is_ignored(absolute, rules)) or is_excluded(absolute):
-                on_passed_over(path, "ignored by git" if is_ignored else "excluded")
+            is_named = in_ignored or _is_ignored(absolute, rules)
+            if (ignored := is_named and Path(absolute) not in tracked()) or is_excluded(absolute):
+                on_passed_over(path, "ignored by git" if ignored else "excluded")
                 continue
             if entry.is_symlink() and not links.follow(path):
                 continue
             if is_folder:
-                below.append((path, rules))
+                below.append((path, rules, is_named))
             elif entry.is_file():
                 yield path
         waiting += reversed(below)
+
+
+def is_ignored(file: Path, top: Path) -> bool:
+    """By the .gitignore files from `top` down. The file need not be there."""
+    rules: _Rules = ()
+    for folder in reversed([above for above in file.parents if above.is_relative_to(top)]):
+        if _is_ignored(f"{folder}/", rules):
+            return True
+        rules += _rules_of(folder, lambda error: None)
+    return _is_ignored(str(file), rules)
+
+
+def _tracked_though_ignored(folder: Path) -> set[Path]:
+    """With the folders that hold them."""
+    files = paths_from(folder, "ls-files", "--cached", "--ignored", "--exclude-standard", "-z")
+    return {path for file in files for path in (file, *file.parents)}
+
+
+class LinkError(InputError):
+    """A link that a walk does not follow."""
+
+    def __init__(self, path: str, problem: str) -> None:
+        super().__init__(f"{path}: {problem}")
+        self.path, self.problem = path, problem
 
 
 @dataclass
@@ -83,7 +114,7 @@ class _Links:
                 is_new = not target.is_relative_to(self.top) and target not in self._followed
                 self._followed.add(target)
                 return is_new
-        self.on_error(InputError(f"{path}: {problem}"))
+        self.on_error(LinkError(path, problem))
         return False
 
 
@@ -103,9 +134,9 @@ def _rules_of(folder: Path, on_error: OnError) -> _Rules:
         return ()
     try:
         lines = read_bytes(file, limits.PAGE_BYTES).decode("utf-8-sig", "surrogateescape").splitlines()
-        return ((os.path.join(folder, ""), GitIgnoreSpec.from_lines(lines)),)
-    except (InputError, ValueError) as error:
-        on_error(error if isinstance(error, InputError) else InputError(f"{file}: {error}"))
+        return ((os.path.join(folder, ""), _patterns(tuple(lines))),)
+    except InputError as error:
+        on_error(error)
         return ()
 
 

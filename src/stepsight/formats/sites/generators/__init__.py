@@ -6,17 +6,25 @@ from pathlib import Path
 from stepsight.formats.sites.disk import Disk
 from stepsight.formats.sites.generators.antora import Antora
 from stepsight.formats.sites.generators.base import Generator
+from stepsight.formats.sites.generators.docfx import DocFx
+from stepsight.formats.sites.generators.docsify import Docsify
 from stepsight.formats.sites.generators.docusaurus import Docusaurus
 from stepsight.formats.sites.generators.hugo import Hugo
 from stepsight.formats.sites.generators.jekyll import Jekyll
 from stepsight.formats.sites.generators.mdbook import MdBook
 from stepsight.formats.sites.generators.mkdocs import MkDocs
+from stepsight.formats.sites.generators.obsidian import Obsidian
+from stepsight.formats.sites.generators.quarto import Quarto
 from stepsight.formats.sites.generators.sphinx import Sphinx
 from stepsight.formats.sites.generators.starlight import Starlight
 from stepsight.formats.sites.generators.vitepress import VitePress
 
-# Jekyll comes last, since GitHub Pages leaves a _config.yml in repositories that something else builds.
-GENERATORS = (MkDocs, Docusaurus, Sphinx, MdBook, Antora, VitePress, Starlight, Hugo, Jekyll)
+# Jekyll comes late, since GitHub Pages leaves a _config.yml in repositories that something else builds.
+# A vault is often just how the pages of such a site are edited.
+GENERATORS = (
+    *(MkDocs, Docusaurus, Sphinx, MdBook, Antora, VitePress, Starlight, Hugo, Quarto, DocFx, Docsify),
+    *(Jekyll, Obsidian),
+)
 
 
 def generators_in(folder: Path, disk: Disk) -> list[Generator]:

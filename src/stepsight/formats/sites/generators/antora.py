@@ -31,7 +31,7 @@ class Antora(Generator):
         found = re.fullmatch(r"([^/]+)/(?:assets/)?images/(.+)", self.inside(file))
         return [found[2], f"{found[1]}:{found[2]}"] if found else []
 
-    def is_sure(self, reference: Reference) -> bool:
+    def knows(self, reference: Reference) -> bool:
         in_pages = self.inside(reference.page).split("/")[1:2] == ["pages"]  # a partial goes by the page that shows it
         return in_pages and reference.link is Link.MARKUP and not self._is_collected
 

@@ -19,24 +19,31 @@ class Asciidoctor(Generator):
         self.is_understood = True
 
     def usual_paths(self, file: Path, like: Reference) -> list[str]:
-        folders = (below(like.page.parent, folder) for folder in like.front_matter["imagesdir"].texts())
+        folders = (below(like.page.parent, folder) for folder in _folders(like))
         return [Path(os.path.relpath(file, folder)).as_posix() for folder in folders]
 
-    def is_sure(self, reference: Reference) -> bool:
+    def knows(self, reference: Reference) -> bool:
         """A page that sets no folder may be given one by its build."""
-        folders = reference.front_matter["imagesdir"].each()
-        is_plain = len(folders) == 1 and not folders[0].text().startswith("/") and not reference.is_rooted
+        folders = _folders(reference)
+        is_plain = len(folders) == 1 and not folders[0].startswith("/") and not reference.is_rooted
         return is_plain and reference.link is Link.MARKUP and not self.finds_by_name(reference)
 
     def finds_by_name(self, reference: Reference) -> bool:
-        folders = reference.front_matter["imagesdir"].texts()
+        folders = _folders(reference)
         return any("{" in folder for folder in folders) or (not folders and reference.front_matter["includes"].flag())
 
     def is_elsewhere(self, reference: Reference) -> bool:
-        return any("://" in folder for folder in reference.front_matter["imagesdir"].texts())
+        return any("://" in folder for folder in _folders(reference))
 
     def files(self, reference: Reference) -> Iterator[Path]:
-        folders = reference.front_matter["imagesdir"].each() if reference.link is Link.MARKUP else []
-        for folder in [folder.text() for folder in folders] or (".", "images", "../images"):
+        folders = _folders(reference) if reference.link is Link.MARKUP else []
+        for folder in folders or (".", "images", "../images"):
             if not reference.is_rooted and "{" not in folder:
                 yield below(below(reference.page.parent, folder), reference.target)
+
+
+def _folders(reference: Reference) -> list[str]:
+    """What `imagesdir` may be where the picture stands. For a new link, any value that the page gives it."""
+    if reference.shown.source:
+        return list(reference.shown.imagesdir)
+    return [folder.text() for folder in reference.front_matter["imagesdir"].each()]

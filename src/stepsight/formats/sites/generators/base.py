@@ -3,13 +3,13 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 from urllib.parse import unquote
 
-from stepsight.formats.pages.blocks import Link
+from stepsight.formats.pages.blocks import Link, Shown
 from stepsight.formats.sites.disk import Disk, below, folder_of
 from stepsight.formats.sites.generators.config import Config, patterns, text_of
 
@@ -25,10 +25,16 @@ class Reference:
     link: Link
     page: Path
     front_matter: Config = field(default_factory=Config)
+    shown: Shown = field(default=Shown(""), compare=False)
+    """The markup that gave the path. Empty for a new link."""
 
     @property
     def is_rooted(self) -> bool:
         return self.target.startswith("/")
+
+    def trying(self, target: str) -> "Reference":
+        """Another path in the same place of the page."""
+        return replace(self, target=target, shown=replace(self.shown, source=self.shown.source and "."))
 
     @cached_property
     def beside_page(self) -> Path:
@@ -46,6 +52,9 @@ class Generator:
     """Whether those in the path of a Markdown image reach the browser unescaped."""
     BUNDLES_HTML: ClassVar[bool] = False
     """Whether the build opens the file of a raw `<img>`, so that no browser sees its path."""
+    REWRITES_ROOTED: ClassVar[bool] = False
+    """Whether the build finds the file of a `/path` in the page's own markup, so that the base has no say."""
+    IGNORES_CASE: bool = False
     DRAFT: ClassVar[str] = ""
     """The line of front matter that keeps a page from being published."""
 
@@ -61,13 +70,18 @@ class Generator:
         """Folders of templates or of built output, with which of those they are."""
         self.excluded = patterns([])
         """The files that it does not publish, by their paths below the sources."""
+        self.endings: dict[str, str] = {}
+        """Further endings of pages that its settings name, each with the name of its reader."""
+        self.settings_files = [config_file]
+        """With the folders of such files."""
+        self._is_computed = self._base_is_computed = False
         self.configure(config_file)
 
     def configure(self, file: Path) -> None:
         raise NotImplementedError
 
     def builds(self, page: Path) -> bool:
-        return page.suffix.lower() in self.PAGES and page.is_relative_to(self.source)
+        return page.suffix.lower() in (*self.PAGES, *self.endings) and page.is_relative_to(self.source)
 
     def why_unpublished(self, page: Path) -> str:
         if self.excluded.match_file(self.inside(page)):
@@ -89,8 +103,24 @@ class Generator:
         return True
 
     def is_sure(self, reference: Reference) -> bool:
-        """Whether `files` is complete. It is not where a theme or a plug-in may rewrite links."""
+        """Whether `files` is complete. It is not where a setting that it rests on is unknown."""
+        is_rewritten = reference.link is Link.BELOW_SITE or (self.REWRITES_ROOTED and reference.link is not Link.HTML)
+        if self._is_computed or (self._base_is_computed and reference.is_rooted and not is_rewritten):
+            return False
+        return self.knows(reference)
+
+    def knows(self, reference: Reference) -> bool:
+        """Not where a theme or a plug-in may rewrite such a link."""
         return True
+
+    def why_not_shown(self, reference: Reference) -> str:
+        """Why the built page has no picture for this markup, wherever its file lies."""
+        return ""
+
+    def needed(self, setting: Config) -> Config:
+        """A setting that decides where links lead."""
+        self._is_computed |= not setting.is_known
+        return setting
 
     def finds_by_name(self, reference: Reference) -> bool:
         return False
@@ -133,12 +163,11 @@ class Generator:
         """Its path below the sources."""
         return "/".join(path.parts[len(self.source.parts) :])
 
-    def base_of(self, url: str | None) -> str | None:
+    def take_base(self, url: Config) -> None:
         """A CNAME file says that the site has a host of its own, whatever its URL was before."""
-        found = _URL_PATH.match(url or "")
-        if not url or not found or "cname" in self.disk.names(self.source):
-            return None
-        return posixpath.join("/", unquote(found[1]).strip("/"), "")
+        found, self._base_is_computed = _URL_PATH.match(url.text()), not url.is_known
+        if url.text() and found and "cname" not in self.disk.names(self.source):
+            self.base = posixpath.join("/", unquote(found[1]).strip("/"), "")
 
     @cached_property
     def _own_names(self) -> str:

@@ -12,6 +12,7 @@ from stepsight.formats.sites.generators.base import Generator, Reference
 from stepsight.formats.sites.generators.config import Config, read_config
 
 _FILE = r"(?:hugo|config)\.(?:toml|ya?ml|json)"
+_OMITTED = "is raw HTML, which Hugo leaves out unless markup.goldmark.renderer.unsafe is set"
 _HOOKS = ("layouts/_markup", "layouts/_default/_markup", "layouts/*/_markup")
 
 
@@ -29,7 +30,7 @@ class Hugo(Generator):
             return
         self.is_understood = True
         self.source = below(self.root, config["contentDir"].text("content"))
-        self.base = self.base_of(config["baseURL"].text())
+        self.take_base(config["baseURL"])
         self.default_language = config["defaultContentLanguage"].text("en").lower()
         self._contents = {self.default_language: self.source} | {
             code.lower(): below(self.root, own["contentDir"].text()) if own["contentDir"] else self.source
@@ -39,24 +40,31 @@ class Hugo(Generator):
         self._mounts = [(m["source"].text(), m["target"].text()) for m in config["module"]["mounts"].each()]
         names = config["theme"].texts() + [module["path"].text() for module in config["module"]["imports"].each()]
         themes = [below(below(self.root, config["themesDir"].text("themes")), name) for name in names]
-        statics = [
-            folder
-            for own in (config, *dict(config["languages"].items()).values())
-            for folder in own["staticDir"].texts()
-        ]
-        self._statics = [below(self.root, folder) for folder in dict.fromkeys([*statics, "static"])]
+        owners = (config, *dict(config["languages"].items()).values())
+        keys = ["staticDir", *(f"staticDir{number}" for number in range(11))]
+        statics = [folder for own in owners for key in keys for folder in own[key].texts()]
+        is_replaced = config["staticDir"] or any(_is_below(target, "static") for _, target in self._mounts)
+        self._statics = [below(self.root, folder) for folder in dict.fromkeys(statics + ["static"] * (not is_replaced))]
+        self._mounted = [below(self.root, source) for source, target in self._mounts if _is_below(target, "content")]
         self._statics += [theme / "static" for theme in themes]
         self._has_unseen_theme = not all("layouts" in self.disk.names(theme) for theme in themes)
         present = filter(os.path.isdir, (self.root, *themes))  # unlike `glob`, it takes a name that is too long
         self._has_hook = any(any(f.glob(f"{hooks}/render-image*")) for f in present for hooks in _HOOKS)
         hook = config["markup"]["goldmark"]["renderHooks"]["image"]
         self._has_hook |= bool(hook) or len(self._contents) > 1  # Hugo's own, which a multilingual site has unasked
+        markup = config["markup"]
+        is_open = config["_merge"] or markup["_merge"] or markup["defaultMarkdownHandler"] or config["blackfriday"]
+        self._omits_html = not is_open and not markup["goldmark"]["renderer"]["unsafe"].flag()
+        self._copies_bundles = markup["goldmark"]["duplicateResourceFiles"].flag()
+        self.settings_files += [self.root / "config", self.root / "layouts", self.root / "go.mod"]
         self.no_pages = {self.root / name: "templates" for name in ("layouts", "archetypes", "themes", "_vendor")}
         self.no_pages[below(self.root, config["publishDir"].text("public"))] = "built output"
 
     def _merged(self, file: Path) -> Config:
-        config, folder = Config(), self.root / "config/_default"
-        files = [file] * (file.name != "config") + [folder / names[0] for names in self.disk.names(folder).values()]
+        config, folders = Config(), [self.root / "config/_default", self.root / "config/production"]
+        files = [file] * (file.name != "config") + [
+            f / names[0] for f in folders for names in self.disk.names(f).values()
+        ]
         for part in files:
             if re.fullmatch(_FILE, part.name):
                 config = (read_config(part) or Config()).over(config)
@@ -65,7 +73,12 @@ class Hugo(Generator):
         return config
 
     def builds(self, page: Path) -> bool:
-        return page.suffix.lower() in self.PAGES and any(map(page.is_relative_to, self._contents.values()))
+        folders = (*self._contents.values(), *self._mounted)
+        return page.suffix.lower() in self.PAGES and any(map(page.is_relative_to, folders))
+
+    def why_not_shown(self, reference: Reference) -> str:
+        is_raw = reference.link is Link.HTML and reference.page.suffix != ".html" and not reference.shown.in_component
+        return _OMITTED if is_raw and self._omits_html else ""
 
     def usual_paths(self, file: Path, like: Reference) -> list[str]:
         """page.md is served as page/, and a path from there needs no render hook."""
@@ -73,19 +86,22 @@ class Hugo(Generator):
             return []
         return [Path(os.path.relpath(file, like.page.with_suffix(""))).as_posix()]
 
-    def is_sure(self, reference: Reference) -> bool:
+    def knows(self, reference: Reference) -> bool:
         if reference.link is Link.MARKUP and (self._has_hook or self._has_unseen_theme):
             return False
-        moved = self._config["permalinks"] or any(target.startswith("content") for _, target in self._mounts)
+        moved = self._config["permalinks"] or self._mounted
         return not moved and not self._config["uglyURLs"].items()
 
     def files(self, reference: Reference) -> Iterator[Path]:
         yield from super().files(reference)
         if reference.is_rooted and (self._config["canonifyURLs"].flag() or self._config["relativeURLs"].flag()):
             yield from self.served(reference.target.lstrip("/"), reference)
-        if reference.link is Link.MARKUP and not self.is_sure(reference):  # where hooks look for resources
+        if reference.link is Link.MARKUP and not self.knows(reference):  # where hooks look for resources
             yield from (below(folder, reference.target) for folder in self._bundles(reference.page))
             yield below(self.root / "assets", reference.target)
+            for bundle in self._bundles(reference.page):  # a.fi.png is known as a.png
+                stem, dot, ending = reference.target.rpartition(".")
+                yield from (below(bundle, f"{stem}.{code}{dot}{ending}") for code in self._contents)
 
     def addresses(self, reference: Reference) -> Iterator[str]:
         folder = self._own_folder(reference)
@@ -112,14 +128,30 @@ class Hugo(Generator):
         if self._parts(reference.page)[2] in ("index", "_index"):
             address = posixpath.normpath(f"/{self._own_folder(reference).strip('/')}").lstrip("/")
             if path.startswith(f"{address}/"):  # a bundle's files move with its page
-                yield from (below(bundle, path.removeprefix(address)) for bundle in self._bundles(reference.page))
+                yield from self._resources(path.removeprefix(address), reference.page)
         yield from (below(folder, path) for folder in self._statics)
         for source, target in self._mounts:
-            if f"static/{path}".startswith(f"{target.strip('/')}/"):
-                yield below(below(self.root, source), f"static/{path}".removeprefix(target.strip("/")))
+            for mounted in (f"static/{path}", f"content/{path}"):
+                if _is_below(mounted, target):
+                    yield below(below(self.root, source), mounted.removeprefix(target.strip("/")))
         first, _, rest = path.partition("/")
-        for language in dict.fromkeys([first if first in self._contents else self.default_language, *self._contents]):
-            yield self._in_content(self._contents[language], rest if first in self._contents else path)
+        language = first if first in self._contents else self.default_language
+        file = self._in_content(self._contents[language], rest if first in self._contents else path)
+        if self._is_published_for(language, file):
+            yield file
+
+    def _resources(self, path: str, page: Path) -> Iterator[Path]:
+        language = self._parts(page)[0]
+        files = (below(bundle, path) for bundle in (self._bundles(page) if self._copies_bundles else [page.parent]))
+        return (file for file in files if self._is_published_for(language, file))
+
+    def _is_published_for(self, language: str, file: Path) -> bool:
+        """Since version 0.123 a file that the languages share is published once, with the default language's page."""
+        if language == self.default_language or self._copies_bundles or self._contents[language] != self.source:
+            return True
+        pages = [name for name in self.disk.names(file.parent) if name.startswith(("index.", "_index."))]
+        has_default = not pages or any(self._parts(file.with_name(name))[0] == self.default_language for name in pages)
+        return self._parts(file)[0] == language or not has_default
 
     def _parts(self, page: Path) -> tuple[str, str, str]:
         """Its language, its folder below the content, and its name."""
@@ -144,3 +176,7 @@ class Hugo(Generator):
             own = (name for names in self.disk.names(folder).values() for name in names)
             folder /= next((name for name in own if self._in_url(name) == part), part)
         return below(folder, name)
+
+
+def _is_below(path: str, folder: str) -> bool:
+    return f"{path.strip('/')}/".startswith(f"{folder.strip('/')}/")

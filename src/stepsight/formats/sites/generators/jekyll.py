@@ -29,11 +29,14 @@ class Jekyll(Generator):
             return
         self.is_understood, self._config = True, config
         self.source = below(self.root, config["source"].text())
-        self.base = self.base_of(config["baseurl"].text())
+        self.take_base(config["baseurl"])
         gems = text_of(self.root / "Gemfile") or text_of(self.root.parent / "Gemfile") or "github-pages"
         plugins = " ".join([re.sub("#.*", "", gems), *config["plugins"].texts(), *config["gems"].texts()])
+        plugins += f" {config['theme'].text()} {config['remote_theme'].text()}"
         self._rewrites = bool(re.search("github-pages|relative-links", plugins))
         self._has_own_code = "_plugins" in self.disk.names(self.source) or bool(_MOVE_FILES.search(plugins))
+        endings = (ending.strip().lower() for ending in config["markdown_ext"].text().split(","))
+        self.endings = {f".{ending}": "markdown" for ending in endings if ending}
         self._collections = {
             f"_{name}" for name in (*config["collections"].texts(), *dict(config["collections"].items()))
         }
@@ -48,10 +51,17 @@ class Jekyll(Generator):
         has_front_matter = self._rewrites or page.suffix == ".html" or text_of(page).startswith("---")
         return super().builds(page) and not is_excluded and has_front_matter
 
-    def is_sure(self, reference: Reference) -> bool:
+    def knows(self, reference: Reference) -> bool:
         if self._has_own_code or self._config["collections_dir"]:
             return False
         return reference.is_rooted or self._permalink(reference) is not None
+
+    def files(self, reference: Reference) -> Iterator[Path]:
+        yield from super().files(reference)
+        if self._has_own_code and (
+            folder := reference.front_matter["media_subpath"] or reference.front_matter["img_path"]
+        ):
+            yield below(below(self.source, folder.text()), reference.target)  # as the theme Chirpy has it
 
     def rewritten(self, reference: Reference) -> Iterator[Path]:
         if self._rewrites and reference.link is Link.MARKUP:

@@ -19,7 +19,8 @@ class MdBook(Generator):
             return
         self.is_understood = True
         self.source = below(self.root, config["book"]["src"].text("src"))
-        self.base = self.base_of(config["output"]["html"]["site-url"].text())
+        self.take_base(config["output"]["html"]["site-url"])
+        self.settings_files.append(self.source / "SUMMARY.md")
         self.no_pages = {self.root / "theme": "templates"}
         self.no_pages[below(self.root, config["build"]["build-dir"].text("book"))] = "built output"
         self._summary = unquote(text_of(self.source / "SUMMARY.md"))

@@ -29,15 +29,16 @@ class MkDocs(Generator):
         if (config := read_config(file)) is None:
             return
         config = config["project"] or config
-        if parent := config["INHERIT"].text():
+        if parent := self.needed(config["INHERIT"]).text():
+            self.settings_files.append(below(self.root, parent))
             config = config.over(read_config(below(self.root, parent)) or Config())
         self.is_understood = True
-        self.source = below(self.root, config["docs_dir"].text("docs"))
-        self.base = self.base_of(config["site_url"].text())
-        self._plugins = plugins = _named(config["plugins"])
+        self.source = below(self.root, self.needed(config["docs_dir"]).text("docs"))
+        self.take_base(config["site_url"])
+        self._plugins = plugins = _named(self.needed(config["plugins"]))
         flat = "offline" in plugins and plugins["offline"]["enabled"].flag(True)
         styles = config["use_directory_urls"]
-        is_open = isinstance(styles.value, list) or ("offline" in plugins and plugins["offline"]["enabled"])  # !ENV
+        is_open = not styles.is_known or not plugins.get("offline", Config())["enabled"].is_known
         self._directory_urls = [True, False] if is_open else [styles.flag(True) and not flat]
         self._rooted_in_docs = "relative_to_docs" in (
             config["validation"]["links"]["absolute_links"].text(),
@@ -66,7 +67,7 @@ class MkDocs(Generator):
         self._falls_back = i18n["fallback_to_default"].flag(True)
         self._copies_defaults = not listed.keys() - {""}  # into each language's folder, as it did before version 1
 
-    def is_sure(self, reference: Reference) -> bool:
+    def knows(self, reference: Reference) -> bool:
         is_post = "blog" in self._plugins and "posts" in reference.page.parts  # its URL comes from its date and title
         return not self._has_own_code and not (reference.link is Link.HTML and (self._rewrites_html or is_post))
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from stepsight.formats.pages.blocks import Link
 from stepsight.formats.sites.disk import below
 from stepsight.formats.sites.generators.base import Generator, Reference
-from stepsight.formats.sites.generators.config import Script
+from stepsight.formats.sites.generators.config import read_config
 
 _ALIAS = re.compile(r"[~@#$]")
 
@@ -19,15 +19,16 @@ class Starlight(Generator):
     DRAFT = r"draft: *true"
 
     def configure(self, file: Path) -> None:
-        script = Script(file)
-        source, public = script.text("srcDir", "src"), script.text("publicDir", "public")
-        self.is_understood = source is not None and public is not None
-        self.source, self._public = below(self.root, source or "."), below(self.root, public or ".")
-        self.base = self.base_of(script.text("base", ""))
-        self._has_own_code = script.has("rehypePlugins") or script.has("remarkPlugins")
+        if (config := read_config(file)) is None:
+            return
+        self.is_understood = True
+        self.source = below(self.root, self.needed(config["srcDir"]).text("src"))
+        self._public = below(self.root, self.needed(config["publicDir"]).text("public"))
+        self.take_base(config["base"])
+        self._has_own_code = bool(config["markdown"]["rehypePlugins"] or config["markdown"]["remarkPlugins"])
         self.no_pages = {self.root / "dist": "built output"}
 
-    def is_sure(self, reference: Reference) -> bool:
+    def knows(self, reference: Reference) -> bool:
         return not self._has_own_code and not _ALIAS.match(reference.target)
 
     def finds_by_name(self, reference: Reference) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 from stepsight.formats.pages.blocks import Link
 from stepsight.formats.sites.disk import below
 from stepsight.formats.sites.generators.base import Generator, Reference
-from stepsight.formats.sites.generators.config import Script, globs
+from stepsight.formats.sites.generators.config import Config, globs, read_config
 
 
 class VitePress(Generator):
@@ -17,19 +17,18 @@ class VitePress(Generator):
 
     def configure(self, file: Path) -> None:
         configs = sorted([*file.glob("config.*"), *file.glob("config/index.*")])
-        script = Script(configs[0] if configs else file)
-        source = script.text("srcDir", ".")
-        self.is_understood = source is not None
-        self.source = below(self.root, source or ".")
-        self.excluded = globs(script.texts("srcExclude"))
-        self._has_own_code = script.has("alias") or script.has("publicDir") or "config" in self.disk.names(file)
+        config = (read_config(configs[0]) if configs else None) or Config()
+        self.is_understood = True
+        self.source = below(self.root, self.needed(config["srcDir"]).text("."))
+        self.excluded = globs(config["srcExclude"].texts())
+        self._has_own_code = bool(config["vite"]["resolve"]["alias"] or config["vite"]["publicDir"])
 
     def usual_paths(self, file: Path, like: Reference) -> list[str]:
         if file.is_relative_to(self.source / "public"):
             return [f"/{file.relative_to(self.source / 'public').as_posix()}"]
         return [f"./{file.relative_to(like.page.parent).as_posix()}"] if file.is_relative_to(like.page.parent) else []
 
-    def is_sure(self, reference: Reference) -> bool:
+    def knows(self, reference: Reference) -> bool:
         return not self._has_own_code
 
     def files(self, reference: Reference) -> Iterator[Path]:
