@@ -1,4 +1,3 @@
-import dataclasses
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -30,9 +29,11 @@ from stepsight.formats.writers.chapters import CHAPTERS, chapters_file
 from stepsight.formats.writing import Writer
 from stepsight.guide import Guide
 from stepsight.models import DEFAULT_MODEL
-from stepsight.placing.assets import Addition, assets_in
-from stepsight.placing.page_edit import Changes, PageEdit
-from stepsight.placing.roll import SURE, Placement, Roll, guide_needs
+from stepsight.placing.assets import assets_in
+from stepsight.placing.page_edit import Changes, PageEdit, Shown, patch
+from stepsight.placing.proposing import from_film, from_roll
+from stepsight.placing.replacing import other_pages, tell_of_old_pictures
+from stepsight.placing.roll import Placement, Roll, guide_needs
 
 if TYPE_CHECKING:
     from stepsight.placing.video.film import Film
@@ -61,6 +62,11 @@ def place(
     judge: Judge | None = None,
     transcribe: bool | str = False,
     chapters: StrPath | None = None,
+    replace: bool = False,
+    everywhere: bool = False,
+    crop: bool = False,
+    box: bool = False,
+    cover: Sequence[Sequence[int]] = (),
     on_placement: Callable[[Placement], None] | None = None,
     on_diff: Callable[[bytes], None] | None = None,
     on_error: OnError = fail,
@@ -71,6 +77,9 @@ def place(
     guides list their own. `write` puts the photos into the page; with `assets`, copies made in that folder,
     in which `redact` covers private data. `transcribe` hears a video's narration with Whisper, or with the model of
     that name, and `chapters` names a WebVTT file to write.
+    `replace` puts each picture in the place of the one that it retakes; with `everywhere`, in the site's other pages
+    too. In the copies, `crop` and `box` single out the controls that the step names, and `cover` paints over regions:
+    each is left, top, right and bottom in pixels.
     `on_diff` gets that change as a patch, whether or not it is written. `on_placement` gets each result as it
     arrives, in place of the returned list, so that those of millions of guides need not be held.
     """
@@ -78,7 +87,9 @@ def place(
     given, edits = [*each_path(guide), *each_path(photos)], write or on_diff is not None
     if assets is not None and not edits:
         raise StepsightError("--assets goes with --write or --diff")
-    copies = assets_in(optional_path(assets), redact)
+    if everywhere and not (replace and edits):
+        raise StepsightError("--everywhere goes with --replace, and --write or --diff")
+    copies = assets_in(optional_path(assets), redact, crop=crop, box=box, cover=cover)
     videos, pictures = videos_and_photos(given[1:])
     require_video_options(videos, edits and copies is None, transcribe, chapters)
     kept: list[Placement] = []
@@ -87,7 +98,7 @@ def place(
     with writer, judging(judge, on_error) as session:
         placing = Placing(affinity_model(model, options, session), model_name(model), in_order)
         results: Iterable[Placement]
-        if not edits and _are_guides_files(given):
+        if not (edits or replace) and _are_guides_files(given):
             files, output = shard_files(given, on_error), optional_path(shard_output)
             results = run_judged(
                 placing, files, session, engine=engine, address=address, output=output, on_error=on_error
@@ -99,25 +110,29 @@ def place(
             guides = edit.guides if edit else _one_guide(given[0], on_error)
             if not given[1:]:
                 raise StepsightError(f"{guides[0].where}: name the photos to place, or their folder, after the guide")
-            results, additions = [], list[Addition]()
+            results, changes, current = [], Changes(), set[Shown]()
             if pictures:
-                roll = placing.roll(edit or guides, pictures, on_error)
-                solution = roll.settle()
-                results, additions = roll.placements(solution), roll.additions(solution)
-                for reason in roll.left_out(solution) if edit else ():
-                    log.info("%s", reason)
-            if film := placing.film(guides, watch(videos, in_order, transcribe, placing.model, on_error)):
-                stills = film.solve(dict.fromkeys(edit.no_still if edit else ()))
-                film.tell_of_gaps(stills)
-                results = [*results, *film.placements(stills)]
-                for new in film.additions(stills if edit else {}):
-                    additions.append(dataclasses.replace(new, doubtful=stills[new.step].confidence < SURE))
+                roll = placing.roll(edit or guides, pictures, on_error, retaking=replace)
+                results, changes = from_roll(roll, replace, tell=edit is not None)
+                current |= set(roll.shown_as.values())
+            features = Features()
+            if film := placing.film(guides, watch(videos, in_order, transcribe, placing.model, on_error), features):
+                stills, found, more = from_film(film, edit, replace, placing.model, features)
+                results, changes = [*results, *found], changes.joined(more)
+                current |= {(at, n) for at in film.in_guide for n in range(len(film.steps[at].photos))}
                 if chapters_output and may_write(session, chapters_output.path):
                     chapters_output.write(chapters_file(film.chapters(stills)))
+            if replace:
+                tell_of_old_pictures(guides, changes, current)
+            others = list(other_pages(edit, changes, on_error)) if edit and everywhere else []
             if edit and on_diff:
-                on_diff(edit.diff(Changes(additions)))
+                on_diff(edit.diff(changes) + b"".join(patch(*other) for other in others))
             if edit and write and may_write(session, given[0]):
-                edit.save(Changes(additions), writer)
+                for file, before, after in others:
+                    writer.edit(file, before).write(after)
+                edit.save(changes, writer)
+                for file, _, _ in others:
+                    log.info("%s: shows the new pictures too", file)
             writer.commit()
         for result in results:
             (on_placement or kept.append)(result)
@@ -130,19 +145,32 @@ class Placing(ModelJob[Placement]):
 
     in_order: bool = False
 
-    def roll(self, page: PageEdit | Sequence[Guide], given: Sequence[str], on_error: OnError) -> Roll:
+    def roll(
+        self, page: PageEdit | Sequence[Guide], given: Sequence[str], on_error: OnError, retaking: bool = False
+    ) -> Roll:
         edit, guides = (page, page.guides) if isinstance(page, PageEdit) else (None, page)
         photos = gather_photos(given, on_error, leave_out=edit.assets.folder if edit and edit.assets else None)
         photos = edit.admit(photos, on_error) if edit else photos
         photos = [*guides[0].loose_photos, *(in_capture_order(photos) if self.in_order else photos)]
-        return Roll(guides, photos, self.model, Features(), in_order=self.in_order, bursts=True, on_error=on_error)
+        return Roll(
+            guides,
+            photos,
+            self.model,
+            Features(),
+            in_order=self.in_order,
+            bursts=True,
+            retaking=retaking,
+            on_error=on_error,
+        )
 
-    def film(self, guides: Sequence[Guide], footage: "Footage | None") -> "Film | None":
+    def film(
+        self, guides: Sequence[Guide], footage: "Footage | None", features: Features | None = None
+    ) -> "Film | None":
         if footage is None:
             return None
         from stepsight.placing.video.film import Film
 
-        return Film(guides, footage, self.model, Features())
+        return Film(guides, footage, self.model, features or Features())
 
     @property
     def settings(self) -> Mapping[str, Any]:

@@ -2,8 +2,8 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from stepsight.errors import InputError, StepsightError
@@ -19,10 +19,15 @@ from stepsight.formats.media.assets import (
     frames_of,
     web_copy,
 )
+from stepsight.formats.media.photos import load_photo
 from stepsight.formats.media.retouch import Retouch
-from stepsight.guide import Photo, PhotoSource
+from stepsight.guide import Photo, PhotoSource, Step
+from stepsight.placing.framing import control_boxes, crop_box
 
 log = logging.getLogger(__name__)
+
+Region = Sequence[int]
+REGION_FORM = "give LEFT,TOP,RIGHT,BOTTOM in pixels from the top left corner, such as 900,0,1280,60"
 
 
 @dataclass(frozen=True)
@@ -48,13 +53,35 @@ class Addition:
 
 
 class Assets:
-    def __init__(self, folder: Path, redact: bool = False) -> None:
+    def __init__(
+        self, folder: Path, redact: bool = False, *, crop: bool = False, box: bool = False, cover: Sequence[Region] = ()
+    ) -> None:
+        """`crop` and `box` find the controls that a step names in its picture. `cover` is painted over in each."""
         if folder.exists() and not folder.is_dir():
             raise InputError(f"{folder}: not a folder")
-        if redact and not has_engine():
-            raise StepsightError(f"--redact: {NO_ENGINE}")
+        if (redact or crop or box) and not has_engine():
+            raise StepsightError(f"{'--redact' if redact else '--crop' if crop else '--box'}: {NO_ENGINE}")
+        for region in cover:
+            if len(region) != 4 or not (0 <= region[0] < region[2] and 0 <= region[1] < region[3]):
+                raise StepsightError(f"--cover {','.join(map(str, region))}: {REGION_FORM}")
         self.folder, self.redacts, self._features = folder, redact, Features()
+        self._crops, self._boxes, self._covers = crop, box, cover
         self._found: dict[Picture, list[Private]] = {}
+
+    def retouched(self, new: Addition, step: Step) -> Addition:
+        """What was done to it by hand outranks what would be found, but a cover is never lost."""
+        if not (self._crops or self._boxes or self._covers):
+            return new
+        size, retouch = load_photo(new.source).size, new.retouch
+        # In an animation the controls move.
+        if (self._crops or self._boxes) and not retouch and copy_suffix(new.source) not in ANIMATED_SUFFIXES:
+            lines = text_lines(self._features.picture(new.photo), self._features)
+            crop = crop_box(step, lines, size) if self._crops else None
+            retouch = Retouch(crop, control_boxes(step, lines, size) if self._boxes else ())
+        width, height = size
+        covers = [(x / width, y / height, to_x / width, to_y / height) for x, y, to_x, to_y in self._covers]
+        inside = (box for box in covers if box[0] < 1 and box[1] < 1 and box not in retouch.covers)
+        return replace(new, retouch=replace(retouch, covers=(*retouch.covers, *inside)))
 
     def path(self, new: Addition, number: int, words: str) -> Path:
         """A redacted copy has a name of its own, so that a plain one from an earlier run is never taken for it."""
@@ -104,7 +131,11 @@ def _listed(found: Iterable[Private]) -> str:
     return ", ".join(kind + (f" ({count} lines)" if count > 1 else "") for kind, count in kinds.items())
 
 
-def assets_in(folder: Path | None, redact: bool) -> Assets | None:
+def assets_in(
+    folder: Path | None, redact: bool, *, crop: bool = False, box: bool = False, cover: Sequence[Region] = ()
+) -> Assets | None:
     if redact and folder is None:
         raise StepsightError("--redact covers private data in copies, and never in your originals; add --assets DIR")
-    return None if folder is None else Assets(folder, redact)
+    if (crop or box or cover) and folder is None:
+        raise StepsightError("--crop, --box and --cover change copies, and never your originals; add --assets DIR")
+    return None if folder is None else Assets(folder, redact, crop=crop, box=box, cover=cover)

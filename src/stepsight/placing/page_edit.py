@@ -47,6 +47,10 @@ class Changes:
     no_still: Collection[int] | None = None
     """The steps that are to get no still from a video. None leaves them as they are."""
 
+    def joined(self, later: "Changes") -> "Changes":
+        """With the other's new pictures. Of two for one place, this one's counts."""
+        return replace(self, added=[*self.added, *later.added], replaced={**later.replaced, **self.replaced})
+
 
 class PageEdit:
     """Whatever would stop it from being saved is said at once, before any photo is moved by hand."""
@@ -131,6 +135,12 @@ class PageEdit:
 
     def file_for(self, new: Addition) -> Path:
         """The file that the page links to."""
+        return self._file_for(self._retouched(new))
+
+    def _retouched(self, new: Addition) -> Addition:
+        return self.assets.retouched(new, self._steps[new.step][1]) if self.assets and not new.as_is else new
+
+    def _file_for(self, new: Addition) -> Path:
         number, step = self._steps[new.step]
         assets = self._assets_for(new)
         path = assets.path(new, number, summary(step)) if assets else new.photo.path
@@ -152,7 +162,7 @@ class PageEdit:
             return self._first + shown[0], shown[1]
 
         def linked(new: Addition) -> Path:
-            path = self.file_for(new)
+            path = self._file_for(new := self._retouched(new))
             if assets := self._assets_for(new):
                 copies[path] = new, assets
             return path

@@ -3,18 +3,21 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from stepsight import limits
 from stepsight.errors import InputError, OnError, fail
 from stepsight.features.store import Features, Need, Picture
 from stepsight.formats.media.assets import copy_suffix, mark, mark_in
 from stepsight.formats.media.camera_roll import taken_at
+from stepsight.formats.writers.revising import Shown
 from stepsight.guide import Guide, Photo, Step
 from stepsight.models.base import AffinityModel
 from stepsight.models.puzzle import instructions
 from stepsight.placing.assets import Addition
 from stepsight.placing.bursts import LOOKS, find_bursts
 from stepsight.placing.placer import Placer, Proposal
+from stepsight.placing.retakes import matched, old_pictures, retake_chances
 from stepsight.placing.screenshots import is_named_a_screenshot, look_like_screenshots
 
 SURE = 0.7
@@ -79,6 +82,7 @@ class Roll:
         *,
         in_order: bool = False,
         bursts: bool = False,
+        retaking: bool = False,
         on_error: OnError = fail,
     ) -> None:
         self.guides, self.in_order = tuple(guides), in_order
@@ -113,20 +117,29 @@ class Roll:
         if bursts:
             groups, self._screenshots = bursts_and_screenshots(self.photos, self.pictures, model, features)
         self._groups = groups
-        self._placer = groups and Placer(
-            texts,
-            [self.pictures[group[0]] for group in groups],
-            model,
-            features,
-            in_order=in_order,
-            anchors=[(step, picture) for step, picture in anchors if picture not in failures],
-        )
+        self._model, self._features = model, features
+        self._anchors = [(step, picture) for step, picture in anchors if picture not in failures]
+        if not retaking:  # else there may be nothing left to place, and no screenshot need be read
+            _ = self._placer
 
-    def _find_in_guide(self, features: Features) -> tuple[dict[int, tuple[int, int]], list[tuple[int, Picture]]]:
+    @cached_property
+    def _placer(self) -> Placer:
+        loose, texts = [self.pictures[group[0]] for group in self._groups], instructions(self.steps)
+        return Placer(texts, loose, self._model, self._features, in_order=self.in_order, anchors=self._anchors)
+
+    def retakes(self) -> dict[int, tuple[Shown, float]]:
+        """For each loose photo that retakes one of the guide's pictures: which, and with what confidence."""
+        current = set(self.shown_as.values())
+        new = [group[0] for group in self._groups if self.shown_as.keys().isdisjoint(group)]
+        old = [one for one in old_pictures(self.steps, self._features) if current.isdisjoint(one.places)]
+        chances = retake_chances([self.pictures[index] for index in new], old, self.steps, self._model, self._features)
+        return {new[row]: (old[at].places[0], float(chances[row, at])) for row, at in matched(chances).items()}
+
+    def _find_in_guide(self, features: Features) -> tuple[dict[int, Shown], list[tuple[int, Picture]]]:
         """Where the guide shows each loose photo, itself or as an asset; and its other photos that are no guess."""
         marks = {mark(picture.digest): picture for picture in self.pictures}
         loose = set(self.pictures)
-        places: dict[Picture, tuple[int, int]] = {}
+        places: dict[Picture, Shown] = {}
         anchors = []
         for index, step in enumerate(self.steps):
             for number, shown in enumerate(step.photos):
@@ -143,13 +156,13 @@ class Roll:
 
     def _solve(self, given: Pins, guessed: Mapping[int, int]) -> Solution:
         """The `guessed` photos are solved for like any other, and then told how likely their own step is."""
-        if not self._placer:
-            return Solution([], {})
         pins = {**{index: step for index, step in self.in_guide.items() if index not in guessed}, **given}
         held = {**guessed, **pins}
         # A burst is solved as one photo: the shot that was put at a step, else the sharpest that was not set aside.
         chosen = [min(group, key=lambda n: (held.get(n) is None, n in held)) for group in self._groups]
-        solved = self._placer.solve({at: pins[index] for at, index in enumerate(chosen) if index in pins})
+        fixed = {at: pins[index] for at, index in enumerate(chosen) if index in pins}
+        is_open = len(fixed) < len(chosen)
+        solved = self._placer.solve(fixed) if is_open else [Proposal(step, 1.0, None, 0.0) for step in fixed.values()]
         proposals, repeats = {}, {}
         for group, best, proposal in zip(self._groups, chosen, solved, strict=True):
             for index in group:
@@ -212,7 +225,7 @@ class Roll:
                 runner_up_confidence=round(said.runner_up_confidence, 4),
                 in_guide=index in self.in_guide,
                 repeats=self.photos[solution.repeats[index]].name if index in solution.repeats else None,
-                judged=self._placer.judged if self._placer else None,
+                judged=self._placer.judged if "_placer" in vars(self) else None,
             )
             for index, (photo, said) in enumerate(zip(self.photos, solution.proposals, strict=True))
         ]

@@ -30,7 +30,8 @@ def _moment(video: str, time: float, start: float | None, end: float | None) -> 
 
 def _row(said: Placement) -> list[Text]:
     doubtful = said.confidence < SURE and not said.repeats
-    note = "in the guide already" if said.in_guide else "doubtful" if doubtful else ""
+    state = "in the guide already" if said.in_guide else said.replaces and f"replaces {Photo(said.replaces).label}"
+    note = ", ".join(filter(None, [state, doubtful and "doubtful"]))
     rival = "no step" if said.runner_up is None else f"step {said.runner_up}"
     cells = [
         Photo(said.photo).label if said.time is None else _moment(said.photo, said.time, said.start, said.end),
@@ -40,5 +41,5 @@ def _row(said: Placement) -> list[Text]:
         f"{rival} ({said.runner_up_confidence:.0%})" if said.runner_up_confidence >= 0.005 else "-",
         f"repeats {said.repeats}" if said.repeats else note,
     ]
-    style = "dim" if said.repeats or said.in_guide else "yellow" if doubtful else ""
+    style = "yellow" if doubtful else "dim" if said.repeats or said.in_guide else ""
     return [Text(one_line(cell), style) for cell in cells]

@@ -12,6 +12,24 @@ from stepsight.errors import StepsightError
 RedactOption = Annotated[
     bool, typer.Option("--redact", help="Cover e-mail addresses, keys and IP addresses in the pictures' copies.")
 ]
+ReplaceOption = Annotated[
+    bool, typer.Option("--replace", help="Put each picture in the place of the page's old one that it retakes.")
+]
+CropOption = Annotated[bool, typer.Option("--crop", help="Crop the copies to the controls that their step names.")]
+BoxOption = Annotated[bool, typer.Option("--box", help="In the copies, box the controls that their step names.")]
+CoverOption = Annotated[
+    list[str] | None,
+    typer.Option("--cover", metavar="L,T,R,B", help="Paint over this region of every copy, in pixels. Repeatable."),
+]
+
+
+def regions(typed: list[str] | None) -> list[list[int]]:
+    from stepsight.placing.assets import REGION_FORM
+
+    for text in typed or ():
+        if not all(part.strip().isdecimal() for part in text.split(",")):
+            raise StepsightError(f"--cover {text}: {REGION_FORM}")
+    return [[int(part) for part in text.split(",")] for text in typed or ()]
 
 
 @options.with_judge
@@ -24,8 +42,15 @@ def place(
     model: options.ModelOption = "ordered",
     write: Annotated[bool, typer.Option("--write", help="Put the photos into the page.")] = False,
     diff: Annotated[bool, typer.Option("--diff", help="Print what --write changes; alone, write nothing.")] = False,
+    replace: ReplaceOption = False,
+    everywhere: Annotated[
+        bool, typer.Option("--everywhere", help="With --replace: also in the site's other pages and translations.")
+    ] = False,
     assets: options.AssetsOption = None,
     redact: RedactOption = False,
+    crop: CropOption = False,
+    box: BoxOption = False,
+    cover: CoverOption = None,
     transcribe: options.TranscribeOption = False,
     speech_model: options.SpeechModelOption = None,
     chapters: Annotated[
@@ -74,6 +99,11 @@ def place(
             write=write,
             assets=assets,
             redact=redact,
+            replace=replace,
+            everywhere=everywhere,
+            crop=crop,
+            box=box,
+            cover=regions(cover),
             transcribe=speech_model or transcribe,
             chapters=chapters,
             engine=engine,
