@@ -19,7 +19,7 @@ from huggingface_hub import snapshot_download
 from safetensors.torch import load_file
 
 from stepsight.features.cache import MODELS_FOLDER, cache_folder
-from stepsight.formats.files import replacing
+from stepsight.formats.writing import ANYTHING, Writer
 
 MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 NAME = "smolvlm-256m"
@@ -101,10 +101,11 @@ def converted():
         source = Path(snapshot_download(MODEL, allow_patterns=["*.json", "model.safetensors"], ignore_patterns="*/*"))
         weights = {name: tensor.float().numpy() for name, tensor in load_file(source / "model.safetensors").items()}
         seeing = {name: weights.pop(name) for name in list(weights) if "vision_model" in name or "connector" in name}
-        with replacing(language) as draft:
-            write_language_model(source, weights, draft)
-        with replacing(vision) as draft:
-            write_vision_model(source, seeing, draft)
+        with Writer(inputs=()) as writer:
+            with writer.file(language, ANYTHING).draft() as draft:
+                write_language_model(source, weights, draft)
+            with writer.file(vision, ANYTHING).draft() as draft:
+                write_vision_model(source, seeing, draft)
     return language, vision
 
 

@@ -75,10 +75,10 @@ def test_a_polite_kill_leaves_no_part_file(tmp_path):
     script = """
 import os, pathlib, signal, time
 from stepsight.cli import app, main
-from stepsight.formats.files import replacing
+from stepsight.formats.writing import NOTHING, Writer
 @app.command()
 def write():
-    with replacing(pathlib.Path("a")) as part:
+    with Writer(inputs=()) as writer, writer.file(pathlib.Path("a"), NOTHING).draft() as part:
         part.touch()
         os.kill(os.getpid(), signal.SIGTERM)
         time.sleep(60)

@@ -10,8 +10,10 @@ from stepsight import limits
 from stepsight.errors import InputError
 from stepsight.formats.files import decode, parse_json
 from stepsight.formats.records import Record
+from stepsight.formats.writing import Kind
 
 MOST_BYTES, MOST_REQUESTS = 200 * limits.MEGABYTE, 50_000  # that OpenAI takes in one file
+REQUESTS = Kind("a file of requests", rb'\{"custom_id": "[^"]*", "method": "POST"')
 
 
 def request_line(custom_id: str, body: dict[str, Any]) -> str:
