@@ -78,7 +78,8 @@ def other_pages(edit: PageEdit, changes: Changes, on_error: OnError) -> Iterator
     photos = {at: steps[at[0]].photos[at[1]] for at, new in changes.replaced.items() if not new.doubtful}
     files = {photo.path.resolve(): edit.file_for(changes.replaced[at]) for at, photo in photos.items() if photo.path}
     folder = edit.file.absolute().parent
-    for file in map(Path, walk(os.fspath(Site().top(folder) or folder), SUFFIXES, on_error) if files else ()):
+    top = os.fspath(Site().top(folder) or folder)
+    for file in map(Path, walk(top, lambda folder: SUFFIXES, on_error) if files else ()):
         text = ""
         with suppress(InputError):  # a page that cannot be read is for `check` to report
             text = unquote(text_of_page(data := read_bytes(file, limits.PAGE_BYTES), file))
