@@ -14,15 +14,20 @@ from toy import tiny_bert, tiny_resnet
 from stepsight.features.detector import Detector, PhraseEncoder
 from stepsight.features.encoder import unit
 from stepsight.features.hub import locate
+from stepsight.features.ocr.reader import TextLine
 from stepsight.features.siglip import PhotoEncoder, TextEncoder
 from stepsight.features.store import Picture
 from stepsight.models import MODELS, hasty_student, model_class
 from stepsight.models.puzzle import Instruction, Puzzle
 from stepsight.models.settings import changed
+from stepsight.models.tmeg.config import ADDITIONS, TmegConfig
+from stepsight.models.tmeg.fusion import nodes
 from stepsight.models.trainable import Example, vector_width
 from stepsight.question import Task
 
 WIDTH = 16
+FUSED = ("tmeg", "tmeg-original", "visualbert")
+NO_ADDITIONS = {key: getattr(TmegConfig, key) for own in ADDITIONS.values() for key in own}
 _FOLDER = tempfile.TemporaryDirectory()
 
 
@@ -47,8 +52,8 @@ def tiny_detector():
 
 def tiny_settings(name):
     """For `--set`."""
-    if name in ("tmeg", "visualbert"):
-        return {"text_encoder": tiny_bert(), "detector": tiny_detector(), "photo_size": 96}
+    if name in FUSED:
+        return {"text_encoder": tiny_bert(), "detector": tiny_detector(), "photo_size": 96, "lines_per_screenshot": 0}
     return {"text_encoder": tiny_bert(), "photo_encoder": tiny_resnet()}
 
 
@@ -62,13 +67,16 @@ def tiny_siglip():
     return str(folder)
 
 
-def tiny_model(name, preset="cpu-1", **settings):
-    """The preset `cpu-1` reads tokens, as `paper` does."""
+def tiny_model(name, form="pretrained", **settings):
+    """The `cpu` preset, with tiny encoders. `pretrained` reads tokens and objects in the way of the `paper` preset."""
     kind = model_class(name)
-    if preset == "cpu-1" and name in ("prn", "mlmm-trans"):
-        preset, settings = "cpu", {"shared_width": 0, "whitened_width": 24} | settings
-    shared = {"shared_encoder": tiny_siglip()} if preset == "cpu" else {}
-    config = changed(kind.presets[preset], tiny_settings(name) | shared | settings)
+    shared, plain = {"shared_encoder": tiny_siglip()}, {"shared_width": 0, "whitened_width": 24}
+    if form == "cpu":
+        own = {"detector": "", "lines_per_screenshot": 4} if name in FUSED else {}
+    else:
+        own = {"width": 0, "most_tokens": 48, "projection_width": 64, "pretrained_rate": 0} if name in FUSED else plain
+        own |= NO_ADDITIONS if name == "tmeg" else {"nodes": "tokens"} if name == "visualbert" else {}
+    config = changed(kind.presets["cpu"], tiny_settings(name) | shared | own | settings)
     torch.manual_seed(0)
     return kind(config).eval()
 
@@ -114,6 +122,9 @@ def photo(*objects, label="", take=1):
 class Planted:
     """Stands for `Features`."""
 
+    def prepare(self, needs):
+        return {}
+
     def get(self, encoder, content):
         if isinstance(encoder, PhraseEncoder):
             return {"vector": direction(content, encoder.pretrained.settings("config.json")["projection_dim"])}
@@ -121,11 +132,26 @@ class Planted:
             return {"vectors": direction(content)[None]}
         if isinstance(encoder, PhotoEncoder):  # it matches the step whose text is its label, and is like its take
             take, label = content.digest.split("|")[:2]
-            return {"vector": direction(label), "layers": np.tile(direction(take), (4, 1)), "aspect": np.float32(1)}
+            layers = np.stack([direction(take), direction(take), direction(take + label), direction(take)])
+            return {"vector": direction(label), "layers": layers, "aspect": np.float32(1)}
         if isinstance(encoder, Detector):
             _, label, *objects = content.digest.split("|")
             return detections(*objects, width=encoder.widths[0]) | {"vector": direction(label, encoder.widths[1])}
         return {"vector": direction(content.digest, vector_width(encoder))}
+
+
+def screenshot(*lines):
+    """A picture with these lines of text, once `read_planted_screenshots` is in force."""
+    return photo(*lines, take="screen")
+
+
+def read_planted_screenshots(monkeypatch):
+    def lines(picture, features):
+        texts = picture.digest.split("|")[2:]
+        return [TextLine(text, (0, n / len(texts), 1, (n + 1) / len(texts)), 1.0) for n, text in enumerate(texts)]
+
+    monkeypatch.setattr(nodes, "is_screenshot", lambda picture, *_: picture.digest.startswith("screen|"))
+    monkeypatch.setattr(nodes, "text_lines", lines)
 
 
 def steps(*texts):

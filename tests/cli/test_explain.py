@@ -2,18 +2,24 @@ import re
 import shutil
 from itertools import product
 
+import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 from fakes import ColourModel, colour_photo
 from playwright.sync_api import sync_playwright
-from tiny_graph import detections, direction, tiny_detector, tiny_model
+from tiny_graph import WIDTH, detections, direction, tiny_detector, tiny_model, tiny_siglip
 from toy import stepsight, tiny_bert, write_guides, write_records
 from videos import stays, write_video
 
 from stepsight.api import explain as api
+from stepsight.checking.duplicates import SKETCH
 from stepsight.features.detector import Detector, PhraseEncoder
+from stepsight.features.ocr.reader import TextLine
+from stepsight.features.siglip import PhotoEncoder
 from stepsight.models.latent_alignment.model import LatentAlignment
 from stepsight.models.settings import changed
+from stepsight.models.tmeg.fusion import nodes
+from stepsight.research import tracing
 
 MODEL = ("--model", "fakes:ColourModel")
 STEPS = ["Take the red bowl.", "Put the green lid on the bowl.", "Wash the blue lid <script>alert(1)</script>."]
@@ -27,6 +33,10 @@ def folder(tmp_path, monkeypatch):
         return [detections(*SEEN[channel]) | {"vector": direction(str(channel))} for channel in channels]
 
     monkeypatch.setattr(api, "OWL_VIT", tiny_detector())
+    monkeypatch.setattr(api, "SIGLIP_2", tiny_siglip())
+    monkeypatch.setattr(PhotoEncoder, "preprocess", lambda _, given: given)
+    monkeypatch.setattr(PhotoEncoder, "decode_at_least", None)
+    monkeypatch.setattr(PhotoEncoder, "encode", lambda _, batch: [{"layers": np.eye(4, WIDTH)} for _ in batch])
     monkeypatch.setattr(Detector, "encode", detect)
     monkeypatch.setattr(
         PhraseEncoder,
@@ -111,7 +121,7 @@ def test_latent_alignment_shows_its_cosines_and_the_steps_that_pooling_gave(fold
 
 
 def test_tmeg_shows_the_graph_that_it_saw(folder):
-    model = tiny_model("tmeg", objects_per_photo=1, most_tokens=12)
+    model = tiny_model("tmeg", objects_per_photo=1, most_tokens=9)
     model.reasoning.score[1].weight.data *= 1e4  # untrained, its scores differ by less than the page shows
     api.explain("questions.json", model=model)
     soup = page(folder)
@@ -160,7 +170,7 @@ def test_a_guide_in_another_language_and_without_photos_gets_a_page_and_a_warnin
         (["questions.json", "--id", "none"], "no question has the id 'none'; the first are easy, hard, bad"),
         (["questions.json", "--id", "bad"], "question bad"),
         (["questions.json", "red.png"], "did you mean --images?"),
-        (["guide.md", "-o", "guide.md"], "this is the file to explain"),
+        (["guide.md", "-o", "guide.md"], "guide.md"),
         (["gone.md"], "gone.md"),
         (["gone.json"], "gone.json"),
     ],
@@ -190,3 +200,32 @@ def test_entities_are_traced_through_a_videos_stills(folder):
     page = BeautifulSoup(api.explain("words.md", "job.mp4", model=ColourModel()).read_text(), "html.parser")
     assert sorted(set(re.findall(r"job\.mp4 at [\d:]+", str(page)))) == ["job.mp4 at 0:02", "job.mp4 at 0:07"]
     assert [box["data-entities"] for box in page.select("article:nth-child(2) .box")] == ["bowl", "lid"]
+    assert not page.select(".stated")
+    assert "author put" not in page.text
+
+
+def test_without_an_id_it_takes_the_first_question_that_the_model_answers(folder):
+    textual = {"task": "textual_cloze", "question": ["cut", "@placeholder"], "choice_list": ["lid", "bowl"]}
+    write_records(folder / "both.json", [question("words", 1) | textual, question("pictures", 1)])
+    api.explain("both.json", model=tiny_model("tmeg"), graph=False)
+    assert page(folder).code.text == "pictures"
+
+
+@pytest.mark.parametrize("own", [True, False])
+def test_on_screenshots_an_entity_leads_to_the_lines_that_hold_its_words(folder, monkeypatch, own):
+    lines = [TextLine(text, (0, n / 4, 1, n / 4 + 0.2), 1.0) for n, text in enumerate(["Help", "Green lid", "Quit"])]
+    for module in (nodes, tracing):
+        monkeypatch.setattr(module, "is_screenshot", lambda *_: True)
+        monkeypatch.setattr(module, "text_lines", lambda *_: lines)
+        monkeypatch.setattr(module, "OCR", SKETCH)
+    api.explain("guide.md", model=tiny_model("tmeg-original", "cpu", lines_per_screenshot=2) if own else ColourModel())
+    soup = page(folder)
+    assert [box.title.text for box in soup.select('.box[data-entities="green lid"]')] == ["Green lid"] * 3
+    assert [mark.text for mark in soup.select('mark[data-entity="green lid"]')] == ["green lid"]
+    assert ("Of the screenshots' 9 lines, 3 were left out" in soup.text) == own
+
+
+def test_a_model_without_a_detector_says_that_the_boxes_are_not_its_own(folder):
+    api.explain("guide.md", model=tiny_model("tmeg-original", "cpu"))
+    assert "reads each photo as a whole" in page(folder).select_one(".note").text
+    assert len(page(folder).select(".box[data-entities=bowl]")) == 2

@@ -14,29 +14,31 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tiny_graph import detections, direction
 
-from stepsight.models.tmeg.graph.edges import Modal, Temporal, entity_graphs
+from stepsight.models.tmeg.graph.edges import Modal, Temporal, entity_graph
 from stepsight.models.tmeg.graph.objects import GraphRules, Objects, ground
-from stepsight.models.tmeg.graph.text import text_nodes
-from stepsight.models.tmeg.graph.trace import trace
+from stepsight.models.tmeg.graph.phrases import noun_phrases
+from stepsight.models.tmeg.graph.text import token_nodes
+from stepsight.models.tmeg.graph.trace import entities_of, trace
 
 STEPS = ["cut the dough with a knife", "wash the knife and dough", "dry the kitchen knives"]
 PHOTOS = [("dough", "knife", "cat"), ("knife", "dough"), ("dog",)]
 RULES = GraphRules(distance_quantile=0.15)  # 2 of the 11 pairs of objects
 
 
-def by_words(text):
-    spans = [(0, 0), *(word.span() for word in re.finditer(r"\S+", text)), (0, 0)]
-    return list(range(len(spans))), spans
+def text_nodes(steps, most_tokens, most_per_step, spread=False):
+    starts = ([0, *(word.start() for word in re.finditer(r"\S+", text)), 0] for text in steps)
+    tokens = [(range(len(own)), own) for own in starts]
+    return token_nodes(tokens, list(map(noun_phrases, steps)), most_tokens, most_per_step, spread)
 
 
 def parts(steps=STEPS, photos=PHOTOS):
-    text = text_nodes(steps, by_words, 512, 512)
+    text, objects = text_nodes(steps, 512, 512), [Objects.detected(detections(*names), RULES) for names in photos]
     vectors = np.array([direction(phrase.words) for phrase in text.phrases])
-    return text, vectors, [Objects.of(detections(*names), RULES) for names in photos]
+    return text, objects, [ground(vectors, own, RULES) for own in objects]
 
 
-def graph(sequence=(0, 1, 2)):
-    return entity_graphs(*parts(), [sequence], RULES)[0]
+def graph():
+    return entity_graph(*parts(), RULES)
 
 
 def pairs(matrix, kind):
@@ -72,21 +74,21 @@ def test_phrases_grounded_in_one_photo_are_linked_crosswise():
 
 
 def test_a_sequence_holds_its_own_photos_in_its_own_order():
-    shorter = graph((2, 1))  # [CLS] dog [CLS] knife dough
-    assert pairs(shorter.modal, Modal.INTER_NODE) == {(3, 25), (13, 25), (6, 24), (11, 24)}
-    assert not pairs(shorter.temporal, Temporal.OBJECT_NODE)
+    shorter = np.ix_(*[graph().nodes_of((2, 1))] * 2)  # [CLS] dog [CLS] knife dough
+    assert pairs(graph().modal[shorter], Modal.INTER_NODE) == {(3, 25), (13, 25), (6, 24), (11, 24)}
+    assert not pairs(graph().temporal[shorter], Temporal.OBJECT_NODE)
 
 
 def test_a_phrase_reaches_the_objects_that_overlap_its_box_by_more_than_the_threshold():
     found = detections("dough", "cat", "dog") | {"boxes": np.array([[0, 0, 1, 1], [0, 0, 1, 0.6], [0, 0, 1, 0.4]])}
-    objects, phrases = Objects.of(found, RULES), np.array([direction("dough"), direction("lid")])
+    objects, phrases = Objects.detected(found, RULES), np.array([direction("dough"), direction("lid")])
     assert (ground(phrases, objects, RULES) > 0).tolist() == [[True, True, False], [False] * 3]
     assert (ground(phrases, objects, replace(RULES, iou_threshold=0.7)) > 0).tolist()[0] == [True, False, False]
 
 
 def test_a_trace_names_boxes_and_leads_with_the_entity_that_recurs_most():
-    text, vectors, photos = parts()
-    traced = trace(text.mentions, vectors, photos, RULES)
+    text, photos, named = parts()
+    traced = trace(text.mentions, photos, [entities_of(text.mentions, own) for own in named], RULES)
     assert list(traced.entities.items()) == [("knife", (3, 2)), ("dough", (2, 2))]
     assert [list(box.entities) for box in traced.boxes] == [["dough"], ["knife"], [], ["knife"], ["dough"], []]
     assert [box.same for box in traced.boxes] == [(4,), (3,), (), (1,), (0,), ()]
@@ -97,8 +99,8 @@ THINGS = st.lists(st.lists(st.sampled_from(["bowl", "knife", "dough", "lid"]), m
 
 @given(THINGS, THINGS)
 def test_any_guide_gives_a_symmetric_graph_with_no_temporal_edge_inside_a_step(nouns, photos):
-    text, vectors, objects = parts([" ".join(f"take the {n} ," for n in own) for own in nouns], photos)
-    [built] = entity_graphs(text, vectors, objects, [range(len(photos))], RULES)
+    text, objects, named = parts([" ".join(f"take the {n} ," for n in own) for own in nouns], photos)
+    built = entity_graph(text, objects, named, RULES)
     assert len(built.modal) == len(text.tokens) + sum(len(names) + 1 for names in photos)
     assert (built.modal == built.modal.T).all()
     assert (built.temporal == built.temporal.T).all()
@@ -107,7 +109,7 @@ def test_any_guide_gives_a_symmetric_graph_with_no_temporal_edge_inside_a_step(n
 
 @given(st.lists(st.integers(0, 40), min_size=1, max_size=12), st.integers(3, 100))
 def test_shortening_keeps_every_step_and_counts_what_it_drops(lengths, most):
-    text = text_nodes(["the " * length for length in lengths], by_words, most, 30)
+    text = text_nodes(["the " * length for length in lengths], most, 30)
     kept = np.bincount(text.steps) - 2
     assert len(kept) == len(lengths)
     assert (kept >= np.minimum(lengths, 1)).all()
@@ -118,6 +120,14 @@ def test_shortening_keeps_every_step_and_counts_what_it_drops(lengths, most):
 
 
 def test_a_shortened_step_keeps_its_phrases_before_other_words():
-    text = text_nodes(["now you should slowly and gently cut the dough with a knife"], by_words, 5, 512)
+    text = text_nodes(["now you should slowly and gently cut the dough with a knife"], 5, 512)
     assert text.tokens.tolist() == [0, 1, 9, 12, 13]
     assert [phrase.words for phrase in text.phrases] == ["dough", "knife"]
+
+
+def test_spread_keeps_a_token_of_each_phrase_before_a_second_of_any():
+    steps = ["cut the soft cookie dough with a knife"]
+    assert [[p.entity for p in text_nodes(steps, 4, 512, on).phrases] for on in (False, True)] == [
+        ["dough"],
+        ["dough", "knife"],
+    ]

@@ -9,11 +9,12 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from tiny_graph import Planted, accuracy, fit, mixed_examples, photo, steps, tiny_model, tiny_settings
+from tiny_graph import Planted, accuracy, fit, mixed_examples, photo, steps, tiny_model, tiny_settings, tiny_siglip
 from toy import records, rows, stepsight, tiny_bert, toy_guides, write_guides, write_records
 
 from stepsight.errors import StepsightError
 from stepsight.models.puzzle import Puzzle
+from stepsight.models.tmeg.config import OriginalConfig
 from stepsight.models.tmeg.fusion import model as fusion
 from stepsight.models.tmeg.fusion import token_nodes
 from stepsight.models.tmeg.losses import coherence_loss
@@ -22,7 +23,7 @@ from stepsight.question import Task
 
 
 def started(**settings):
-    model = tiny_model("tmeg", **settings)
+    model = tiny_model("tmeg-original", **settings)
     model.initialize(mixed_examples(), Planted())
     return model
 
@@ -92,7 +93,7 @@ def test_a_task_is_learned_with_its_edges_and_not_without(task, needed, other, t
 
     def learned(**ablation):
         draw = random.Random(0)
-        model = tiny_model("tmeg", pretrained_rate=5e-3, learning_rate=5e-3, **settings, **ablation)
+        model = tiny_model("tmeg-original", pretrained_rate=5e-3, learning_rate=5e-3, **settings, **ablation)
         fit(model, (model.training_batch([task(draw) for _ in range(8)], Planted()) for _ in range(60)))
         return accuracy(model, [task(draw) for _ in range(100)])
 
@@ -127,7 +128,7 @@ def test_the_coherence_loss_is_equation_4():
     batch |= {"true_steps": torch.tensor([[1, -1, -1]]), "subjects": torch.tensor([[0, 1, 0]])}
     text, photos = torch.tensor([[[0.0, 1], [2, 0]]]), torch.tensor([[[3.0, 4], [4, 3], [1, 0]]])
     expected = -math.log(math.exp(0.6 / 0.07) / (math.exp(0.6 / 0.07) + math.exp(0.8 / 0.07)))
-    assert coherence_loss(text, photos, batch, tiny_model("tmeg").config).item() == pytest.approx(expected, rel=1e-5)
+    assert coherence_loss(text, photos, batch, OriginalConfig()).item() == pytest.approx(expected, rel=1e-5)
 
 
 @pytest.mark.parametrize("name", ["tmeg", "visualbert", "prn", "mlmm-trans"])
@@ -177,8 +178,11 @@ def test_a_checkpoint_scores_photos_alike_whatever_step_they_came_from(tmp_path)
         *(f"--{k.replace('_', '-')}={v}" for k, v in encoders.items()),
     )
     assert rows(made)
-    settings = [f"--set={key}={value}" for key, value in (tiny_settings("tmeg") | {"epochs": 1}).items()]
-    assert rows(stepsight("train", "tmeg", data, "-o", tmp_path / "model", *settings, "--format", "jsonl"))
+    settings = [
+        f"--set={key}={value}"
+        for key, value in (tiny_settings("tmeg") | {"epochs": 1, "shared_encoder": tiny_siglip()}).items()
+    ]
+    assert rows(stepsight("train", "tmeg-original", data, "-o", tmp_path / "model", *settings, "--format", "jsonl"))
 
     def scores(name, step_of):
         asked = [record for record in records(data / "val.json") if record["task"] != "textual_cloze"]
@@ -198,4 +202,4 @@ def test_a_checkpoint_scores_photos_alike_whatever_step_they_came_from(tmp_path)
 )
 def test_a_setting_that_cannot_work_is_refused(setting):
     with pytest.raises(StepsightError, match=next(iter(setting))):
-        tiny_model("tmeg", **setting)
+        tiny_model("tmeg-original", **setting)

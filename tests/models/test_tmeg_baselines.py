@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from tiny_graph import GUIDE, Planted, accuracy, fit, mixed_examples, photo, tiny_model
+from tiny_graph import FUSED, GUIDE, Planted, accuracy, fit, mixed_examples, photo, tiny_model
 from toy import tiny_bert
 
 from stepsight.models import model_class
@@ -19,8 +19,8 @@ from stepsight.question import Task
 
 pytestmark = pytest.mark.slow
 
-each_model = pytest.mark.parametrize("name", ["tmeg", "visualbert", "prn", "mlmm-trans"])
-each_form = pytest.mark.parametrize("preset", ["cpu", "cpu-1"])
+each_model = pytest.mark.parametrize("name", ["tmeg", "tmeg-original", "visualbert", "prn", "mlmm-trans"])
+each_form = pytest.mark.parametrize("form", ["cpu", "pretrained"])
 
 
 def started(name, **settings):
@@ -34,17 +34,17 @@ def started(name, **settings):
 
 @each_model
 @each_form
-def test_it_overfits_a_tiny_set(name, preset):
-    own = {"pretrained_rate": 3e-3, "feature_dropout": 0} if name in ("tmeg", "visualbert") else {}
-    model, examples = started(name, preset=preset, learning_rate=3e-3, dropout=0, **own), mixed_examples()
+def test_it_overfits_a_tiny_set(name, form):
+    own = {"pretrained_rate": 3e-3, "feature_dropout": 0} if name in FUSED else {}
+    model, examples = started(name, form=form, learning_rate=3e-3, dropout=0, **own), mixed_examples()
     assert accuracy(model, examples) < 1
     assert accuracy(fit(model, [model.training_batch(examples, Planted())] * 60), examples) == 1
 
 
 @each_model
 @each_form
-def test_padding_changes_no_score(name, preset):
-    model, puzzles = started(name, preset=preset), [example.puzzle for example in mixed_examples()]
+def test_padding_changes_no_score(name, form):
+    model, puzzles = started(name, form=form), [example.puzzle for example in mixed_examples()]
     puzzles[0] = replace(puzzles[0], choices=puzzles[0].choices[:2])
     for puzzle, scores in zip(puzzles, model.choice_scores(puzzles, Planted()), strict=True):
         assert np.ptp(scores) > 1e-4
@@ -53,8 +53,8 @@ def test_padding_changes_no_score(name, preset):
 
 @each_model
 @each_form
-def test_the_order_of_choices_changes_no_score(name, preset):
-    model = started(name, preset=preset)
+def test_the_order_of_choices_changes_no_score(name, form):
+    model = started(name, form=form)
     for puzzle in (example.puzzle for example in mixed_examples(3)):
         scores, backwards = model.choice_scores([puzzle, replace(puzzle, choices=puzzle.choices[::-1])], Planted())
         assert backwards[::-1] == pytest.approx(scores, abs=1e-5)
@@ -62,9 +62,9 @@ def test_the_order_of_choices_changes_no_score(name, preset):
 
 @each_model
 @each_form
-def test_it_reads_the_guide(name, preset):
+def test_it_reads_the_guide(name, form):
     puzzle = mixed_examples()[0].puzzle
-    scores, others = started(name, preset=preset).choice_scores([puzzle, replace(puzzle, steps=GUIDE[::-1])], Planted())
+    scores, others = started(name, form=form).choice_scores([puzzle, replace(puzzle, steps=GUIDE[::-1])], Planted())
     assert not np.allclose(scores, others, atol=1e-5)
 
 
@@ -84,13 +84,14 @@ def shaped(folder, **shape):
     return folder
 
 
-@each_model
+@pytest.mark.parametrize("name", ["tmeg", "visualbert", "prn", "mlmm-trans"])
 def test_the_paper_preset_takes_a_training_step(name, tmp_path):
     bert = {"model_type": "bert", "vocab_size": 30522, "hidden_size": 768, "intermediate_size": 3072}
     bert |= {"num_hidden_layers": 12, "num_attention_heads": 12, "max_position_embeddings": 512}
     settings = {"text_encoder": shaped(tmp_path / "text", **bert)}
-    if name in ("tmeg", "visualbert"):
+    if name in FUSED:
         settings["detector"] = shaped(tmp_path / "photo", model_type="owlvit", projection_dim=512)
+        settings["lines_per_screenshot"] = 0
     else:
         settings["photo_encoder"] = shaped(tmp_path / "photo", hidden_sizes=[2048])
     kind = model_class(name)

@@ -2,7 +2,7 @@
 
 import copy
 import random
-from dataclasses import replace
+from dataclasses import asdict, replace
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -10,14 +10,25 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from tiny_graph import GUIDE, Planted, accuracy, fit, mixed_examples, photo, steps, tiny_model
+from tiny_graph import (
+    GUIDE,
+    NO_ADDITIONS,
+    Planted,
+    accuracy,
+    fit,
+    mixed_examples,
+    photo,
+    steps,
+    tiny_detector,
+    tiny_model,
+)
 from toy import NOUNS
 
 from stepsight.models.puzzle import Puzzle
-from stepsight.models.tmeg.graph.edges import Modal
+from stepsight.models.tmeg.graph.selection import ranked_phrases
 from stepsight.models.tmeg.graph.text import NO_PHRASE, phrase_nodes
 from stepsight.models.tmeg.inspection import inspect
-from stepsight.models.tmeg.reasoning import in_order
+from stepsight.models.tmeg.readout import in_order
 from stepsight.models.trainable import Example
 from stepsight.question import Task
 
@@ -82,25 +93,26 @@ def test_a_copy_for_another_process_scores_alike():
     )
 
 
-def test_a_phrase_is_grounded_only_in_a_photo_that_matches_its_step():
-    model, guide = started(), steps("Now cut the board.", "Now paint the board.", "Stir.")
-    sight = model.look(guide, [photo("board", label=guide[1].text)], [[0]], Planted())
-    [graph] = model.graphs(sight)
-    linked = np.flatnonzero((graph.modal[: len(sight.text.steps)] == Modal.INTER_NODE).any(1))
-    assert sight.text.steps[linked].tolist() == [1]
+def test_grounding_steps_grounds_a_phrase_only_in_a_photo_that_matches_its_step():
+    model, guide = (
+        started(detector=tiny_detector(), grounding_steps=1),
+        steps("Now cut the board.", "Now paint the board.", "Stir."),
+    )
+    nodes = model.read(guide, [photo("board", label=guide[1].text)], [[0]], Planted())
+    assert [nodes.text.mentions[n][0] for n in np.flatnonzero(nodes.named[0])] == [1]
 
 
-@pytest.mark.parametrize("ablated", ["temporal_edges", "modal_edges"])
-def test_an_ablation_takes_out_the_weighted_edges_of_its_kind_only(ablated):
-    weights = started(**{ablated: False}).collate([mixed_examples()[1].puzzle], Planted())["weights"][0]
-    count = len(mixed_examples()[1].puzzle.steps)
-    across, among = weights[count:, :count].any(), weights[count:, count:].any()
-    assert (across, among) == (ablated != "modal_edges", ablated != "temporal_edges")
+def test_without_its_additions_it_is_the_original():
+    ours, original = tiny_model("tmeg", "cpu", **NO_ADDITIONS), tiny_model("tmeg-original", "cpu")
+    original.load_state_dict(ours.state_dict())
+    batches = [model.training_batch(mixed_examples(), Planted()) for model in (ours, original)]
+    assert (torch.manual_seed(0) and ours.loss(batches[0])) == (torch.manual_seed(0) and original.loss(batches[1]))
+    assert asdict(ours.presets["paper"]).items() >= (asdict(original.presets["paper"]) | NO_ADDITIONS).items()
 
 
-@pytest.mark.parametrize("preset", ["cpu", "cpu-1"])
-def test_the_bias_is_contiguous_as_fused_attention_needs(preset):
-    model = tiny_model("tmeg", preset)
+@pytest.mark.parametrize("form", ["cpu", "pretrained"])
+def test_the_bias_is_contiguous_as_fused_attention_needs(form):
+    model = tiny_model("tmeg", form)
     batch = model.collate([mixed_examples()[0].puzzle], Planted())
     assert all(model.edge_bias(0, batch, slice(None), rows).stride(-1) == 1 for rows in (None, batch["photo_nodes"]))
 
@@ -126,7 +138,7 @@ def test_an_inspection_shares_out_all_attention_and_finds_the_matching_step():
 @given(st.lists(st.lists(st.sampled_from(NOUNS), max_size=5), min_size=1, max_size=8), st.integers(0, 12))
 def test_every_step_has_a_node_and_the_steps_share_the_phrases_fairly(nouns, most):
     texts = [" ".join(f"Now take the {noun}." for noun in own) for own in nouns]
-    nodes, everything = phrase_nodes(texts, most), phrase_nodes(texts, 100)
+    nodes, everything = (phrase_nodes(ranked_phrases(tuple(texts), (), True), room) for room in (most, 100))
     assert nodes.steps[nodes.positions == 0].tolist() == [*range(len(texts))]
     assert ((nodes.phrase_of == NO_PHRASE) == (nodes.positions == 0)).all()
     assert len(nodes.mentions) == min(most, len(everything.mentions))

@@ -20,19 +20,22 @@ from stepsight.api.jobs import affinity_model
 from stepsight.api.read import read
 from stepsight.errors import InputError, OnError, StepsightError, fail
 from stepsight.features.detector import FULL_SIZE, OWL_VIT, SMALL_SIZE, Detector
+from stepsight.features.siglip import SIGLIP_2, PhotoEncoder
 from stepsight.features.store import Features
 from stepsight.formats.datasets.recipeqa import BadQuestionError, read_entries
-from stepsight.formats.files import read_bytes, write_atomically
+from stepsight.formats.files import read_bytes
 from stepsight.formats.media.camera_roll import gather_photos, in_capture_order
 from stepsight.formats.media.video_names import videos_and_photos
+from stepsight.formats.writing import Writer
 from stepsight.guide import Guide
 from stepsight.models import DEFAULT_MODEL
 from stepsight.models.base import AffinityModel, Model
 from stepsight.question import Question, Task
-from stepsight.report.explanation import explanation_page
+from stepsight.report.explanation import EXPLANATION, explanation_page
 from stepsight.research.answering import Answer, answer_questions
 from stepsight.research.evaluation import Outcome, score_tasks
 from stepsight.research.explaining import Explainer, Explanation
+from stepsight.research.tracing import Tracer
 
 log = logging.getLogger(__name__)
 
@@ -57,40 +60,56 @@ def explain(
 ) -> Path:
     """Writes one HTML page on a question or a guide of `source`, and returns its path.
 
-    `id` is the question's qid or the guide's id; without it the first is taken. `photos` are a guide's loose photos.
-    A video among them gives each step its still.
+    `id` is the question's qid or the guide's id; without it the first that the model can answer is taken.
+    `photos` are a guide's loose photos. A video among them gives each step its still.
     """
     file, page, loose = Path(source), Path(output), each_path(photos)
-    if page.exists() and file.exists() and page.samefile(file):
-        raise StepsightError(f"{page}: this is the file to explain; name another with --output")
-    scorer, features = as_model(model, model_options(exact, device)), Features()
-    explainer = Explainer(
-        scorer,
-        Detector(OWL_VIT, scorer.options.runtime, FULL_SIZE) if graph else None,
-        features,
-        most_removals=_REMOVALS,
-    )
-    if entries := _questions(file, optional_path(images)):
-        if loose:
-            raise StepsightError(f"{file}: holds questions, which take no further photos; did you mean --images?")
-        question = _pick(((entry.qid, entry) for entry in entries), id, file, "question")
-        if isinstance(question, BadQuestionError):
-            raise question
-        [answer] = answer_questions([question], scorer, features)
-        assert answer is not None
-        explanation = explainer.question(question, answer)
-    else:
-        guide = _guide(source, id, scorer, on_error)
-        videos, loose = videos_and_photos(loose)
-        if videos:
-            guide = with_stills(guide, videos, in_order, affinity_model(scorer, scorer.options), on_error)
-        rolled = gather_photos(loose, on_error)
-        rolled = [*guide.loose_photos, *(in_capture_order(rolled) if in_order else rolled)]
-        explanation = explainer.guide(guide, rolled, in_order, on_error)
-    for note in explanation.notes:
-        log.warning(note)
-    write_atomically(page, explanation_page([explanation], model_name(model)))
+    with Writer(inputs=[file, *loose]) as writer:
+        written = writer.file(page, EXPLANATION)
+        scorer, features = as_model(model, model_options(exact, device)), Features()
+        tracer = _tracer(scorer, features, FULL_SIZE) if graph else None
+        explainer = Explainer(scorer, tracer, features, most_removals=_REMOVALS)
+        if entries := _questions(file, optional_path(images)):
+            if loose:
+                raise StepsightError(f"{file}: holds questions, which take no further photos; did you mean --images?")
+            explanation = _of_question(explainer, entries, id, file)
+        else:
+            explanation = _of_guide(explainer, _guide(source, id, scorer, on_error), loose, in_order, on_error)
+        for note in explanation.notes:
+            log.warning(note)
+        written.write(explanation_page([explanation], model_name(model)))
     return page
+
+
+def _tracer(model: Model, features: Features, photo_size: int) -> Tracer:
+    runtime = model.options.runtime
+    return Tracer(Detector(OWL_VIT, runtime, photo_size), PhotoEncoder(SIGLIP_2, runtime), features)
+
+
+def _of_question(
+    explainer: Explainer, entries: Sequence[Question | BadQuestionError], qid: str | None, file: Path
+) -> Explanation:
+    answerable = [entry for entry in entries if entry.task in explainer.model.tasks]
+    among = answerable if qid is None and answerable else entries
+    question = _pick(((entry.qid, entry) for entry in among), qid, file, "question")
+    if isinstance(question, BadQuestionError):
+        raise question
+    [answer] = answer_questions([question], explainer.model, explainer.features)
+    assert answer is not None
+    return explainer.question(question, answer)
+
+
+def _of_guide(
+    explainer: Explainer, guide: Guide, paths: Sequence[str], in_order: bool, on_error: OnError
+) -> Explanation:
+    (videos, loose), model = videos_and_photos(paths), explainer.model
+    own = {photo for _, photo in guide.placed_photos}
+    if videos:
+        guide = with_stills(guide, videos, in_order, affinity_model(model, model.options), on_error)
+    stills = {photo for _, photo in guide.placed_photos} - own
+    rolled = gather_photos(loose, on_error)
+    rolled = [*guide.loose_photos, *(in_capture_order(rolled) if in_order else rolled)]
+    return explainer.guide(guide, rolled, in_order, on_error, stills)
 
 
 def _questions(file: Path, images: Path | None) -> list[Question | BadQuestionError]:
@@ -133,7 +152,7 @@ def run_page(
     text_only: bool,
 ) -> str:
     """`eval`'s report. It explains the first questions, and lists the rest."""
-    explainer = Explainer(model, Detector(OWL_VIT, model.options.runtime, SMALL_SIZE), features, text_only)
+    explainer = Explainer(model, _tracer(model, features, SMALL_SIZE), features, text_only)
     asked = dict(zip(map(id, outcomes), (entry for entry in entries if entry.task), strict=True))  # qids may repeat
     ordered = [*_in_turns(o for o in outcomes if not o.correct), *_in_turns(o for o in outcomes if o.correct)]
     explanations: list[Explanation] = []

@@ -15,6 +15,7 @@ MODELS = {
     "latent-alignment": "stepsight.models.latent_alignment.model:LatentAlignment",
     "latent-alignment-original": "stepsight.models.latent_alignment.original:LatentAlignmentOriginal",
     "tmeg": "stepsight.models.tmeg.model:Tmeg",
+    "tmeg-original": "stepsight.models.tmeg.original:TmegOriginal",
     "hasty-student": "stepsight.models.hasty_student:HastyStudent",
     "impatient-reader": "stepsight.models.impatient_reader:ImpatientReader",
     "prn": "stepsight.models.prn:Prn",

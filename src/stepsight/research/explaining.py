@@ -1,6 +1,6 @@
 """What a model saw in a question or a guide: its similarity matrix, an alignment, and the entity graph."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -11,27 +11,23 @@ from stepsight.align.arrays import log_normalised
 from stepsight.align.chain import log_marginals
 from stepsight.checking.duplicates import SKETCH
 from stepsight.errors import InputError, OnError
-from stepsight.features.detector import PROMPT, Detector
 from stepsight.features.encoder import Array
 from stepsight.features.store import Content, Features, Picture
 from stepsight.formats.media.photos import is_drawing
 from stepsight.guide import Guide, Photo
 from stepsight.models.base import AffinityModel, Model
 from stepsight.models.puzzle import Instruction, blind, instructions
-from stepsight.models.tmeg.graph.objects import GraphRules, Objects
-from stepsight.models.tmeg.graph.phrases import is_english, noun_phrases
-from stepsight.models.tmeg.graph.trace import Trace, trace
+from stepsight.models.tmeg.graph.trace import Trace
 from stepsight.placing.placer import Placer
 from stepsight.question import Item, Question
 from stepsight.research.answering import Answer
 from stepsight.research.removals import Removal, Steps, removals
+from stepsight.research.tracing import Tracer
 
 if TYPE_CHECKING:
     from stepsight.models.tmeg.inspection import Inspection
 
 MOST_PHOTOS = 200
-_FOR_PEOPLE = GraphRules(least_object_score=0.02, least_grounding_score=0.08, iou_threshold=0.7, distance_quantile=0.02)
-_LEAST_SHARE = 0.45  # in a clear photo, even wrong names score well
 _SHARP = 100  # scales log-weights until the sum over alignments is its best one
 _SHARING = -1e5  # items share a step only if there are too few steps
 
@@ -70,10 +66,10 @@ class Explanation:
 
 @dataclass(frozen=True)
 class Explainer:
-    """Without a detector it draws no graph."""
+    """Without a tracer it draws no graph."""
 
     model: Model
-    detector: Detector | None
+    tracer: Tracer | None
     features: Features
     text_only: bool = False
     most_removals: int = 0
@@ -96,7 +92,8 @@ class Explainer:
             for content in contents
             for item in [items.get(content, "")]
         ]
-        traced, notes = self._graph(puzzle.steps, [content for content in contents if isinstance(content, Picture)])
+        pictures = [content for content in contents if isinstance(content, Picture)]
+        traced, notes = self._graph(puzzle.steps, pictures, [pictures])
         explanation = Explanation(question.guide_id, puzzle.steps, rows, similarity, traced, notes, question, answer)
 
         def score(steps: Steps) -> Array:
@@ -105,8 +102,13 @@ class Explainer:
 
         return self._with_reasons(explanation, contents, [puzzle.sequences[answer.answer]], score, [answer.answer])
 
-    def guide(self, guide: Guide, loose: Sequence[Photo], in_order: bool, on_error: OnError) -> Explanation:
-        """The guide's own photos are aligned in their published order, and the loose ones around them."""
+    def guide(
+        self, guide: Guide, loose: Sequence[Photo], in_order: bool, on_error: OnError, stills: Container[Photo] = ()
+    ) -> Explanation:
+        """The guide's own photos are aligned in their published order, and the loose ones around them.
+
+        `stills` are those of its photos that the model picked from a video.
+        """
         steps, given = instructions(guide.steps), [*guide.placed_photos, *((None, photo) for photo in loose)]
         limits.enforce(guide.where, len(given), MOST_PHOTOS, "photos to explain")
         local = [(step, photo) for step, photo in given if photo.source and not is_drawing(photo)]
@@ -121,23 +123,28 @@ class Explainer:
                 Placer(steps, pictures[len(own) :], self.model, self.features, in_order=in_order, anchors=own),
             )
             aligned = [proposal.step for placer in placers for proposal in placer.solve()]
-        rows = [Row(photo, at, step) for (step, photo, _), at in zip(shown, aligned, strict=True)]
+        rows = [
+            Row(photo, step) if photo in stills else Row(photo, at, step)
+            for (step, photo, _), at in zip(shown, aligned, strict=True)
+        ]
         order = sorted(range(len(rows)), key=lambda n: len(steps) if rows[n].step is None else rows[n].step or 0)
         pictures = [pictures[n] for n in order]
-        traced, notes = self._graph(steps, pictures)
+        groups = self.model.photo_groups(pictures) if self._has_own_graph else []  # type: ignore[attr-defined]
+        traced, notes = self._graph(steps, pictures, groups)
+        if stills:
+            notes.append("The video's stills were picked by the model, and not by the author.")
         if len(local) < len(given):
             notes.append(f"Pictures left out as remote, computed or SVG: {len(given) - len(local)}.")
         chances = None if fit is None else _chances(fit[order])
         explanation = Explanation(guide.title or guide.id, steps, [rows[n] for n in order], chances, traced, notes)
         if fit is None or not self._has_own_graph:
             return explanation
-        groups = self.model.photo_groups(pictures)  # type: ignore[attr-defined]
         best = fit[order].argmax(1).tolist()
         return self._with_reasons(explanation, pictures, groups, lambda own: self._affinity(own, pictures), best)
 
     @property
     def _has_own_graph(self) -> bool:
-        return self.detector is not None and getattr(self.model, "has_graph", False)
+        return self.tracer is not None and getattr(self.model, "has_graph", False)
 
     def _with_reasons(
         self,
@@ -154,11 +161,11 @@ class Explainer:
 
         model: Any = self.model
         sequences = [list(map(photos.index, group)) for group in groups]
-        entities = list(explanation.trace.entities)[: self.most_removals]
+        entities, mentions = list(explanation.trace.entities)[: self.most_removals], explanation.trace.mentions
         return replace(
             explanation,
             inspection=inspect(model, explanation.steps, photos, sequences, self.features),
-            removals=removals(explanation.steps, entities, score, chosen) if entities else (),
+            removals=removals(explanation.steps, entities, mentions, score, chosen) if entities else (),
         )
 
     def _content(self, item: Item) -> Content:
@@ -180,36 +187,14 @@ class Explainer:
         self.features.prepare(self.model.affinity_needs(steps, contents))
         return np.asarray(self.model.affinity(steps, contents, self.features), dtype=float)
 
-    def _graph(self, steps: tuple[Instruction, ...], pictures: Sequence[Picture]) -> tuple[Trace | None, list[str]]:
-        """TMEG's own graph if that is the model, and else one with thresholds that suit a reader."""
-        if self.detector is None:
+    def _graph(
+        self, steps: Steps, pictures: Sequence[Picture], groups: Sequence[Sequence[Picture]]
+    ) -> tuple[Trace | None, list[str]]:
+        if self.tracer is None:
             return None, []
-        model: Any = self.model
-        own, notes = bool(pictures) and self._has_own_graph, []
-        detector, rules = (model.detector, model.config) if own else (self.detector, _FOR_PEOPLE)
-        self.features.prepare((detector, picture) for picture in pictures)
-        english = is_english([step.words for step in steps])
-        if own:
-            sight = model.look(steps, pictures, [], self.features)
-            photos, mentions, may_ground = sight.photos, sight.text.mentions, sight.may_ground
-            if sight.text.dropped:
-                notes.append(f"The model left out {sight.text.dropped:,} tokens. Only phrases that it read are marked.")
-        else:
-            may_ground = None
-            photos = [Objects.of(self.features.get(detector, picture), rules) for picture in pictures]
-            mentions = [(n, phrase) for n, step in enumerate(steps) if english for phrase in noun_phrases(step.words)]
-        if not mentions:
-            notes.append(
-                f"The text has no entities: {'it has no noun' if english else 'the tagger knows only English'}."
-            )
-        if empty := sum(not photo for photo in photos):
-            notes.append(f"The detector finds no object in {empty} of {len(photos)} photos.")
-        needs = [
-            (detector.phrases, phrase.words if own else PROMPT.format(phrase.words)) for _, phrase in mentions if photos
-        ]
-        self.features.prepare(needs)
-        phrases = np.array([self.features.get(*need)["vector"] for need in needs])
-        return trace(mentions, phrases, photos, rules, 0 if own else _LEAST_SHARE, may_ground), notes
+        if pictures and self._has_own_graph:
+            return self.tracer.of_model(self.model, steps, pictures, groups)  # type: ignore[arg-type]
+        return self.tracer.illustration(steps, pictures)
 
 
 def _chances(fit: Array) -> Array:

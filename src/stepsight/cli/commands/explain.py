@@ -14,7 +14,8 @@ def explain(
     ] = None,
     output: Annotated[Path, typer.Option("--output", "-o", help="The page to write.")] = Path("explanation.html"),
     subject: Annotated[
-        str | None, typer.Option("--id", help="The question's qid or the guide's id; by default the first.")
+        str | None,
+        typer.Option("--id", help="The question's qid or the guide's id; else the first that fits."),
     ] = None,
     images: options.ImagesOption = None,
     model: options.ModelOption = "ordered",

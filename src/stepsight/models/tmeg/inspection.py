@@ -12,7 +12,8 @@ import torch
 from stepsight.features.encoder import Array
 from stepsight.features.store import Content, Features
 from stepsight.models.puzzle import Instruction
-from stepsight.models.tmeg.model import Tmeg
+from stepsight.models.tmeg.fusion.batches import whole_nodes
+from stepsight.models.tmeg.original import TmegOriginal
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Inspection:
 
 @torch.no_grad()
 def inspect(
-    model: Tmeg,
+    model: TmegOriginal,
     steps: tuple[Instruction, ...],
     photos: Sequence[Content],
     sequences: list[list[int]],
@@ -39,8 +40,10 @@ def inspect(
     """`sequences` index `photos`, and share none."""
     edges, attention = np.full((2, len(photos), len(steps) + len(photos)), np.nan)
     for sequence in sequences:
-        batch = model.on_device(model.sight_batch([model.look(steps, photos, [sequence], features)]))
-        rows, wholes = batch["photo_nodes"], torch.cat([batch["step_nodes"][0], batch["photo_nodes"][0]]).cpu().numpy()
+        read = sequence if sequences[1:] else range(len(photos))  # a question's graph is built with its other choices
+        nodes = model.read(steps, [photos[n] for n in read], [list(map(read.index, sequence))], features)
+        batch = model.on_device(model.node_batch([nodes]))
+        rows, wholes = batch["photo_nodes"], whole_nodes(batch)[0].cpu().numpy()
         biases = torch.cat([model.edge_bias(depth, batch, slice(None), rows) for depth in range(len(model.layers))])
         added = biases.mean((0, 1)).float().cpu().numpy()[:, wholes]
         shares = torch.cat(list(model.attention(batch))).mean((0, 1))[rows[0]].float().cpu().numpy()

@@ -1,163 +1,150 @@
-"""TMEG, the Temporal-Modal Entity Graph model (Zhang et al. 2022). docs/models/tmeg.md lists the departures.
+"""`tmeg`: the paper's model with our additions, which `config.ADDITIONS` names. Each overrides one part of it.
 
-Shapes: B questions, C choices, S candidate sequences in all, N nodes, T steps, A photos in a sequence, D the width.
+Shapes: S candidate sequences in all, N nodes, T steps, P photos of a question, A of them in a sequence.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, ClassVar
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from stepsight.errors import StepsightError
 from stepsight.features.encoder import Array
-from stepsight.features.store import Content, Features, Need
+from stepsight.features.store import Content, Features
 from stepsight.models.base import ModelOptions
-from stepsight.models.choices import by_question
+from stepsight.models.guide_reader import texts_of
 from stepsight.models.puzzle import Instruction
-from stepsight.models.tmeg.config import PHRASES_ON_A_CPU, TOKENS_ON_A_CPU, TmegConfig
-from stepsight.models.tmeg.fusion.batches import Sight
+from stepsight.models.tmeg.config import ADDITIONS, ORIGINAL_ON_A_CPU, TmegConfig
+from stepsight.models.tmeg.fusion.batches import QuestionNodes, whole_nodes
 from stepsight.models.tmeg.fusion.layers import rows_of
-from stepsight.models.tmeg.fusion.model import FusionModel
-from stepsight.models.tmeg.fusion.phrase_nodes import VIEWS
-from stepsight.models.tmeg.graph.edges import EntityGraph, Modal, Temporal, entity_graphs
-from stepsight.models.tmeg.graph.weights import MODAL_WEIGHTS, Weight, edge_weights
-from stepsight.models.tmeg.losses import coherence_loss, coherence_targets, step_logits
-from stepsight.models.tmeg.reasoning import Reasoning
-from stepsight.models.trainable import Batch, Example, TrainableAffinityModel, padded
+from stepsight.models.tmeg.fusion.nodes import Nodes
+from stepsight.models.tmeg.fusion.phrase_nodes import PhraseNodes
+from stepsight.models.tmeg.graph.entity_weights import Grounded, Recurring, grounded_weights, recurring_weights
+from stepsight.models.tmeg.graph.weights import (
+    Likeness,
+    Match,
+    likeness_weights,
+    match_weights,
+    photo_likeness,
+    step_matches,
+)
+from stepsight.models.tmeg.losses import step_contrast_loss
+from stepsight.models.tmeg.original import TmegOriginal
+from stepsight.models.tmeg.readout import EdgeReadout, in_order
+from stepsight.models.trainable import Batch, padded
 
-_PHOTOS_AT_ONCE = 8  # in a graph for `affinity`: it has learned from sequences of four
+
+@dataclass(frozen=True, eq=False)
+class WeightedNodes(QuestionNodes):
+    across: list[Array]
+    """For each sequence [A, T, weights]: `Match`, and then `Grounded`."""
+    among: list[Array]
+    """For each sequence [A, A, weights]: `Likeness`, and then `Recurring`."""
 
 
-class Tmeg(FusionModel, TrainableAffinityModel):
+class Tmeg(TmegOriginal):
     presets: ClassVar[Mapping[str, TmegConfig]] = {
         "paper": TmegConfig(),
-        "cpu": TmegConfig(
-            **PHRASES_ON_A_CPU,
-            contrast="steps",
-            ordered_alignment=True,
-            balance=0.5,
-            temperature=0.1,
-            reasoning_width=48,
-            reasoning_heads=4,
-            first_bias=4.0,
-            bias_rate=0.02,
-        ),
-        "cpu-1": TmegConfig(**TOKENS_ON_A_CPU, reasoning_width=64, reasoning_heads=4, first_bias=5.0, bias_rate=0.03),
+        "cpu": TmegConfig(**ORIGINAL_ON_A_CPU, **{key: on for own in ADDITIONS.values() for key, on in own.items()}),
     }
-    has_graph = True
 
     def __init__(self, config: TmegConfig, options: ModelOptions | None = None) -> None:
         super().__init__(config, options)
-        heads = self.nodes.shape["num_attention_heads"]
-        self.temporal_bias = _edge_biases(config, len(Temporal), heads)
-        self.modal_bias = _edge_biases(config, len(Modal), heads)
-        self.weight_bias = self._weight_biases(heads) if config.nodes == "phrases" else None
-        self.reasoning = Reasoning(self.width, config)
+        self._across = len(Match) + len(Grounded) * config.entity_weights
+        self.weight_bias = self._first_weight_bias(self.nodes) if isinstance(self.nodes, PhraseNodes) else None
+        self.order_weight = nn.Parameter(torch.zeros(())) if config.ordered_alignment else None
+        self.readout = None
+        if config.edge_readout and self.weight_bias is not None:
+            self.readout = EdgeReadout(self._across, self.weight_bias.shape[1] - self._across)
 
-    def graphs(self, sight: Sight) -> list[EntityGraph]:
-        """One for each candidate sequence."""
-        return entity_graphs(sight.text, sight.phrases, sight.photos, sight.sequences, self.config, sight.may_ground)
+    def edge_parameters(self) -> list[nn.Parameter]:
+        added = (self.weight_bias, self.order_weight, *(self.readout.parameters() if self.readout else ()))
+        return [*super().edge_parameters(), *(parameter for parameter in added if parameter is not None)]
 
-    def sight_batch(self, sights: Sequence[Sight]) -> Batch:
-        """In `edges`, one number stands for both types of a pair of nodes. An ablation makes its type NONE."""
-        batch = super().sight_batch(sights)
-        temporal, modal = len(Modal) * self.config.temporal_edges, int(self.config.modal_edges)
-        graphs = (graph for sight in sights for graph in self.graphs(sight))
-        batch["edges"], _ = padded((graph.temporal * temporal + graph.modal * modal for graph in graphs), np.uint8)
-        if self.weight_bias is not None:
-            weights, _ = padded(edge_weights(s.matches, s.likeness, own) for s in sights for own in s.sequences)  # type: ignore[arg-type]
-            weights[..., :MODAL_WEIGHTS] *= self.config.modal_edges
-            weights[..., MODAL_WEIGHTS:] *= self.config.temporal_edges
-            wholes = zip(
-                _wholes(batch).numpy(), torch.cat([batch["has_step"], batch["has_photo"]], 1).numpy(), strict=True
-            )
-            batch["weights"], batch["weighted_nodes"] = (
-                weights,
-                padded((own[real] for own, real in wholes), np.int64)[0],
-            )
+    # Phrase nodes
+
+    def node_encoding(self) -> Nodes:
+        if self.config.nodes == "phrases":
+            return PhraseNodes(self.config, self.options.runtime, with_places=False)
+        return super().node_encoding()
+
+    # SigLIP edges and entity weights
+
+    def read(
+        self, steps: tuple[Instruction, ...], photos: Sequence[Content], sequences: list[list[int]], features: Features
+    ) -> QuestionNodes:
+        question, config = super().read(steps, photos, sequences, features), self.config
+        if not isinstance(self.nodes, PhraseNodes):
+            return question
+        seen = [self.nodes.appearance(photo, features) for photo in photos]
+        matches = step_matches(np.stack([own.vector for own in seen]), self.nodes.step_vectors(steps, features))
+        likeness = photo_likeness(np.stack([own.views for own in seen]), np.array([own.aspect for own in seen]))
+        across = [match_weights(matches, own) * config.match_edges for own in sequences]
+        among = [likeness_weights(likeness, own) * config.likeness_edges for own in sequences]
+        if config.entity_weights:
+            texts, screens = texts_of(steps), question.screens
+            grounded = grounded_weights(texts, screens) * (config.entity_edges and config.modal_edges)
+            recurring = recurring_weights(texts, screens) * (config.entity_edges and config.temporal_edges)
+            across = [np.dstack([weights, grounded[own]]) for weights, own in zip(across, sequences, strict=True)]
+            among = [
+                np.dstack([weights, recurring[own][:, own]]) for weights, own in zip(among, sequences, strict=True)
+            ]
+        if config.grounding_steps:
+            unlikely = np.argsort(np.argsort(-matches[1], kind="stable")) >= config.grounding_steps
+            for objects, named, ruled_out in zip(question.photos, question.named, unlikely, strict=True):
+                named[ruled_out[[step for step, _ in question.text.mentions]] & bool(objects.detections)] = 0
+        return WeightedNodes(**vars(question), across=across, among=among)
+
+    def node_batch(self, questions: Sequence[QuestionNodes]) -> Batch:
+        batch = super().node_batch(questions)
+        if weighted := [question for question in questions if isinstance(question, WeightedNodes)]:
+            batch["across"], _ = padded(own for question in weighted for own in question.across)
+            batch["among"], _ = padded(own for question in weighted for own in question.among)
         return batch
 
     def edge_bias(self, depth: int, batch: Batch, part: slice, rows: Tensor | None) -> Tensor:
-        sums, edges = self.temporal_bias[depth, :, None] + self.modal_bias[depth], batch["edges"][part]  # Eq. 2
-        bias = F.embedding((edges if rows is None else rows_of(edges, rows)).int(), sums.flatten(0, 1))
-        if self.weight_bias is not None:
-            ends = F.one_hot(batch["weighted_nodes"][part], edges.shape[1]).to(bias.dtype)[:, None]
-            starts = ends.mT if rows is None else rows_of(ends[:, 0].mT, rows)[:, None]
-            weighted = (batch["weights"][part] @ self.weight_bias[depth]).permute(0, 3, 1, 2)
-            return starts @ weighted @ ends + bias.permute(0, 3, 1, 2)
-        return bias.permute(0, 3, 1, 2).contiguous()  # as fused attention kernels require
-
-    def forward(self, batch: Batch) -> Tensor:
-        return by_question(self.reasoning(*self._steps_and_photos(batch), batch), batch)
-
-    def _steps_and_photos(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        """H^T [S, T, D] and H^V [S, A, D]."""
-        fused, steps = self.fuse(batch, _wholes(batch)), batch["step_nodes"].shape[1]
-        return fused[:, :steps], fused[:, steps:]
-
-    def training_batch(self, examples: Sequence[Example], features: Features) -> Batch:
-        return super().training_batch(examples, features) | coherence_targets(examples)
-
-    def loss(self, batch: Batch) -> Tensor:
-        steps, photos = self._steps_and_photos(batch)
-        scores = by_question(self.reasoning(steps, photos, batch), batch)
-        prediction = F.cross_entropy(scores.masked_fill(~batch["is_choice"], -torch.inf), batch["answer"])  # Eq. 5
-        return prediction + self.config.balance * coherence_loss(steps, photos, batch, self.config)  # Eq. 6
-
-    def affinity_needs(self, steps: Sequence[Instruction], items: Sequence[Content]) -> Iterable[Need]:
-        return list(self.nodes.needs(tuple(steps), items)) if items else ()
+        bias = super().edge_bias(depth, batch, part, rows)
+        if self.weight_bias is None:
+            return bias
+        across = (batch["across"][part] @ self.weight_bias[depth, : self._across]).permute(0, 3, 1, 2)
+        among = (batch["among"][part] @ self.weight_bias[depth, self._across :]).permute(0, 3, 1, 2)
+        wholes = torch.cat([F.pad(across.mT, (across.shape[3], 0)), torch.cat([across, among], 3)], 2)
+        ends = F.one_hot(whole_nodes(batch)[part], bias.shape[3]).to(wholes.dtype)
+        starts = ends.mT if rows is None else rows_of(ends.mT, rows)
+        return starts[:, None] @ wholes @ ends[:, None] + bias
 
     @torch.no_grad()
-    def step_logits(self, steps: Sequence[Instruction], items: Sequence[Content], features: Features) -> Array:
-        """What the coherence loss has trained."""
-        if any(isinstance(item, str) for item in items):
-            raise StepsightError("tmeg matches photos to steps, and no headings")
-        rows: dict[Content, Array] = {}
-        for group in self.photo_groups(items):
-            sight = self.look(tuple(steps), group, [[*range(len(group))]], features)
-            batch = self.on_device(self.sight_batch([sight]))
-            [logits] = step_logits(*self._steps_and_photos(batch), batch, self.config).float().cpu().numpy()
-            rows.update(zip(group, logits, strict=True))
-        return np.stack([rows[item] for item in items])
+    def _first_weight_bias(self, nodes: PhraseNodes) -> nn.Parameter:
+        """[layers, weights, heads]. Where a head starts on a photo's steps or its fellows, its [CLS] does too."""
+        config, role = self.config, torch.arange(self.config.heads) % 4
+        first, to_steps, to_photos = config.first_bias, role % 2 == 0, role == 1
+        across = torch.zeros(self._across, config.heads)
+        among = torch.zeros(Likeness.VIEW + len(nodes.views) + len(Recurring) * config.entity_weights, config.heads)
+        across[Match.ANY, to_steps] = first * 2 / 3
+        across[Match.AMONG_BOTH, to_steps] = across[Match.DISTINCT, to_steps] = first / 9
+        if config.entity_weights:
+            across[len(Match) + Grounded.AMONG_STEPS, to_steps] = first / 3
+        among[Likeness.ANY, to_photos], among[Likeness.SAME_NODE, to_photos] = first * 2 / 3, first * 7 / 6
+        among[Likeness.VIEW :, to_photos] = first / 12
+        return nn.Parameter(torch.cat([across, among]).repeat(config.layers, 1, 1))
 
-    @staticmethod
-    def photo_groups(photos: Sequence[Content]) -> list[list[Content]]:
-        """Those that `affinity` puts in one graph. They go by content, so the order given tells nothing."""
-        distinct = sorted(set(photos), key=repr)
-        count = -(-len(distinct) // _PHOTOS_AT_ONCE)
-        return [distinct[first::count] for first in range(count)]
+    # Contrast with steps
 
-    def parameter_groups(self) -> list[dict[str, Any]]:
-        new, *pretrained = super().parameter_groups()
-        few = (self.temporal_bias, self.modal_bias, self.weight_bias, self.reasoning.order_weight)
-        biases = [bias for bias in few if bias is not None]
-        others = [weight for weight in new["params"] if weight not in set(biases)]
-        undamped = {"weight_decay": 0.0} if self.weight_bias is not None else {}
-        return [{"params": others}, {"params": biases, "lr": self.config.bias_rate, **undamped}, *pretrained]
+    def coherence(self, steps: Tensor, photos: Tensor, batch: Batch) -> Tensor:
+        if self.config.contrast == "steps":
+            return step_contrast_loss(self.fit(steps, photos, batch), batch)
+        return super().coherence(steps, photos, batch)
 
-    @torch.no_grad()
-    def _weight_biases(self, heads: int) -> nn.Parameter:
-        """[layers, weights, heads]. Of four heads, two start on a photo's steps, one on its fellows, one on types."""
-        first, role = self.config.first_bias, torch.arange(heads) % 4
-        bias = torch.zeros(self.config.layers, Weight.LIKENESS + VIEWS, heads)
-        bias[:, Weight.STEP_AND_PHOTO, role < 2] = first
-        bias[:, Weight.AMONG_BOTH, role < 2] = bias[:, Weight.DISTINCT, role < 2] = first / 6
-        bias[:, Weight.TWO_PHOTOS, role == 2], bias[:, Weight.SAME_NODE, role == 2] = first, 1.75 * first
-        bias[:, Weight.LIKENESS :, role == 2] = first / 8
-        for typed in (self.temporal_bias, self.modal_bias):
-            typed.zero_()[:, 1:, role == 3] = first / 2
-        return nn.Parameter(bias)
+    # Ordered alignment and edge readout
 
+    def fit(self, steps: Tensor, photos: Tensor, batch: Batch) -> Tensor:
+        return super().fit(steps, photos, batch) + (self.readout.fit(batch) if self.readout else 0)
 
-def _wholes(batch: Batch) -> Tensor:
-    """[S, T + A]: the [CLS] nodes."""
-    return torch.cat([batch["step_nodes"], batch["photo_nodes"]], 1)
-
-
-def _edge_biases(config: TmegConfig, types: int, heads: int) -> nn.Parameter:
-    """[layers, types, heads]"""
-    favoured = torch.arange(types)[:, None] == torch.arange(heads) % types
-    return nn.Parameter(config.first_bias * favoured.repeat(config.layers, 1, 1).float())
+    def sequence_scores(self, steps: Tensor, photos: Tensor, batch: Batch) -> Tensor:
+        scores = super().sequence_scores(steps, photos, batch)
+        if self.order_weight is not None:
+            scores = scores + self.order_weight * in_order(self.fit(steps, photos, batch), batch["has_photo"])
+        return scores + (self.readout(batch) if self.readout else 0)

@@ -12,13 +12,17 @@ from PIL import Image
 
 from stepsight.features.encoder import Array
 from stepsight.formats.media.assets import web_copy
+from stepsight.formats.writing import Kind
 from stepsight.guide import Photo, PhotoSource
 from stepsight.models.puzzle import Instruction
 from stepsight.report.terminal import shorten
 from stepsight.research.evaluation import Outcome, TaskScore
 from stepsight.research.explaining import Explanation, Row
 
-_PIXELS, _PIXELS_IN_A_RUN = 640, 320
+EXPLANATION = Kind(
+    "a page that explain wrote", rb"\s*<!doctype html>.*? \xc2\xb7 stepsight</title>\s*<style>:root \{ --ink"
+)
+_PIXELS, _PIXELS_IN_A_RUN = 960, 320
 _HUES = (8, 210, 130, 282, 36, 178, 322, 78, 246, 155)  # the entities that lead get the most distinct
 
 

@@ -4,6 +4,7 @@ for (const graph of document.querySelectorAll(".graph")) {
   const canvas = graph.querySelector(".edges");
   const card = (node) => node.closest("article");
   const same = (a, b) => a.dataset.same.split(" ").includes(b.dataset.box);
+  const names = (box) => box.dataset.entities.split("\n");
   let picked = graph.querySelector("[data-entity]");
 
   function link(from, to, kind) {
@@ -22,12 +23,12 @@ for (const graph of document.querySelectorAll(".graph")) {
     canvas.replaceChildren();
     all(".traced").forEach((node) => node.classList.remove("traced"));
     if (!picked || !graph.checkVisibility()) return;
-    const entity = picked.dataset.entity ?? picked.dataset.entities.split(" ")[0];
+    const entity = picked.dataset.entity ?? names(picked)[0];
     const named = all("[data-entity]").filter((node) => node.dataset.entity === entity);
     const boxes = all(".box").filter((box) =>
-      entity ? box.dataset.entities.split(" ").includes(entity) : box === picked || same(picked, box));
+      entity ? names(box).includes(entity) : box === picked || same(picked, box));
     for (const box of all(".box")) {
-      box.querySelector("text").textContent = (boxes.includes(box) && entity) || box.dataset.entities.split(" ")[0];
+      box.querySelector("text").textContent = (boxes.includes(box) && entity) || names(box)[0];
     }
     graph.style.setProperty("--traced", picked.style.getPropertyValue("--hue"));
     [...named, ...boxes].forEach((node) => node.classList.add("traced"));
@@ -37,7 +38,9 @@ for (const graph of document.querySelectorAll(".graph")) {
     boxes.forEach((box, n) => {
       const next = boxes.slice(n + 1).find((later) => same(box, later));
       if (next) link(box, next, "temporal");
-      const mark = card(box).matches(".loose") ? marks[0] : marks.find((own) => card(own) === card(box));
+      const cards = all("article");
+      const away = (mark) => Math.abs(cards.indexOf(card(mark)) - cards.indexOf(card(box)));
+      const [mark] = marks.toSorted((a, b) => away(a) - away(b));
       if (mark) link(box, mark);
     });
   }

@@ -64,6 +64,12 @@ class FusionLayer(nn.Module):
     def _by_head(self, projected: Tensor) -> Tensor:
         return projected.unflatten(-1, (self.heads, -1)).transpose(1, 2)
 
+    @torch.no_grad()
+    def start_by_copying(self) -> None:
+        """A new layer starts by adding to each node those that it attends to: its neighbours, or those like it."""
+        for linear, gain in ((self.query, 0.5), (self.key, 0.5), (self.value, 1), (self.join, 1)):
+            nn.init.eye_(linear.weight).mul_(gain)
+
     def start_from(self, bert: Any) -> None:
         for ours, theirs in _BERT_NAMES.items():
             self.get_submodule(ours).load_state_dict(bert.get_submodule(theirs).state_dict())

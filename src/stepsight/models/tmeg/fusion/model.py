@@ -11,15 +11,14 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor, nn
 
-from stepsight.features.detector import Detector
 from stepsight.features.encoder import Array
 from stepsight.features.store import Content, Features, Need
 from stepsight.models.base import ModelOptions
 from stepsight.models.puzzle import Instruction, Puzzle
 from stepsight.models.tmeg.config import FusionConfig
-from stepsight.models.tmeg.fusion.batches import Sight, node_batch
+from stepsight.models.tmeg.fusion.batches import QuestionNodes, node_batch
 from stepsight.models.tmeg.fusion.layers import FusionLayer, rows_of
-from stepsight.models.tmeg.fusion.phrase_nodes import PhraseNodes
+from stepsight.models.tmeg.fusion.nodes import Nodes
 from stepsight.models.tmeg.fusion.token_nodes import TokenNodes
 from stepsight.models.trainable import Batch, Example, TrainableModel
 from stepsight.question import VISUAL_TASKS
@@ -27,47 +26,43 @@ from stepsight.question import VISUAL_TASKS
 log = logging.getLogger(__name__)
 
 _PAIRS_AT_ONCE = 4_000_000  # of nodes, in one pass through the layers
-_NODE_WEIGHTS = ("scenes.", "text.", "visual.", "text_projection.", "visual_projection.")
+_USUAL_STEPS = 60
 
 
 class FusionModel(TrainableModel):
     tasks = VISUAL_TASKS
     has_graph: ClassVar[bool] = False
-    former_settings = frozenset({"text_encoder", "start_from", "most_tokens", "pretrained_rate"})
 
     def __init__(self, config: FusionConfig, options: ModelOptions | None = None) -> None:
         super().__init__(config, options)
-        self.detector = Detector(config.detector, self.options.runtime, config.photo_size)
-        self.nodes = (
-            TokenNodes(config, self.detector, grounded=self.has_graph)
-            if config.nodes == "tokens"
-            else PhraseNodes(config, self.detector, with_places=not self.has_graph)
-        )
+        self.nodes = self.node_encoding()
         self.width = self.nodes.shape["hidden_size"]
         self.layers = nn.ModuleList(FusionLayer(self.nodes.shape, config.dropout) for _ in range(config.layers))
         for parameter in self.nodes.pretrained(self.layers):
             parameter.requires_grad_(config.pretrained_rate > 0)
-        self.register_load_state_dict_pre_hook(_move_node_weights)
         self._warn_once = cache(log.warning)
+
+    def node_encoding(self) -> Nodes:
+        return TokenNodes(self.config, self.options.runtime, grounded=self.has_graph)
 
     def needs(self, puzzle: Puzzle) -> Iterable[Need]:
         return list(self.nodes.needs(puzzle.steps, puzzle.contents))
 
-    def look(
+    def read(
         self, steps: tuple[Instruction, ...], photos: Sequence[Content], sequences: list[list[int]], features: Features
-    ) -> Sight:
-        sight = self.nodes.look(steps, photos, sequences, features)
-        if self.config.nodes == "tokens" and self.config.objects_per_photo and not all(sight.photos):
+    ) -> QuestionNodes:
+        question = self.nodes.read(steps, photos, sequences, features)
+        if self.config.objects_per_photo and not all(question.photos):
             self._warn_once("the detector finds no object in some photos: each of those is read as a whole only")
-        return sight
+        return question
 
     def collate(self, puzzles: Sequence[Puzzle], features: Features) -> Batch:
-        return self.sight_batch([self.look(p.steps, p.contents, _indices(p), features) for p in puzzles])
+        return self.node_batch([self.read(p.steps, p.contents, _indices(p), features) for p in puzzles])
 
-    def sight_batch(self, sights: Sequence[Sight]) -> Batch:
+    def node_batch(self, questions: Sequence[QuestionNodes]) -> Batch:
         """A model with a graph adds its edges, which `edge_bias` gets back."""
         self.nodes.reader.report()
-        return node_batch(sights)
+        return node_batch(questions)
 
     def edge_bias(self, depth: int, batch: Batch, part: slice, rows: Tensor | None) -> Tensor | float:
         """[S, heads, Q, N], for a layer's attention from the nodes `rows`, or from all."""
@@ -98,8 +93,7 @@ class FusionModel(TrainableModel):
 
     def choice_scores(self, puzzles: Sequence[Puzzle], features: Features) -> list[Array]:
         score = super().choice_scores
-        usual = 2 * self.config.most_tokens if self.config.nodes == "tokens" else 100
-        if any(len(self.nodes.reader.read(puzzle.steps).steps) > usual for puzzle in puzzles):
+        if any(len(puzzle.steps) > _USUAL_STEPS for puzzle in puzzles):
             return [score([puzzle], features)[0] for puzzle in puzzles]  # or all are padded to a guide of many steps
         return score(puzzles, features)
 
@@ -122,9 +116,3 @@ def _padding(batch: Batch, part: slice) -> Tensor:
 def _indices(puzzle: Puzzle) -> list[list[int]]:
     contents = puzzle.contents
     return [[contents.index(photo) for photo in sequence] for sequence in puzzle.sequences]
-
-
-def _move_node_weights(model: nn.Module, weights: dict[str, Tensor], *_: Any) -> None:
-    """The first release's checkpoints hold them at the top."""
-    for name in [name for name in weights if name.startswith(_NODE_WEIGHTS)]:
-        weights[f"nodes.{name}"] = weights.pop(name)

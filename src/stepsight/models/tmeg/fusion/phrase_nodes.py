@@ -1,7 +1,7 @@
-"""Node encoding for little training data: a node for every step, noun phrase, photo and object.
+"""Node encoding for little training data: a node for every step, phrase, picture and object.
 
 Each starts from an encoder that already puts words and pictures in one space, so that the layers need not learn it:
-steps and photos from SigLIP 2, phrases and objects from the detector.
+steps and pictures from SigLIP 2, phrases and lines from their words, or phrases and objects from the detector.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,49 +14,51 @@ import torch
 from torch import Tensor, nn
 
 from stepsight import limits
-from stepsight.features.detector import Detector
-from stepsight.features.encoder import Array, Arrays
+from stepsight.features.encoder import Array, Arrays, Runtime
 from stepsight.features.store import Content, Features, Need
 from stepsight.models.guide_reader import PhraseReader
 from stepsight.models.puzzle import Instruction
 from stepsight.models.shared_space import SharedSpace
-from stepsight.models.tmeg.config import FusionConfig
-from stepsight.models.tmeg.fusion.batches import Sight, visual_inputs
+from stepsight.models.tmeg.config import NodesConfig
 from stepsight.models.tmeg.fusion.layers import Projection
+from stepsight.models.tmeg.fusion.nodes import KEPT, Nodes, new_shape
 from stepsight.models.tmeg.graph.objects import Objects
-from stepsight.models.tmeg.graph.weights import photo_likeness, step_matches
+from stepsight.models.tmeg.graph.text import TextNodes
 from stepsight.models.trainable import Batch, Example
 from stepsight.models.whitening import Whitening, training_photos
+from stepsight.models.word_vectors import WordVectors
 
-VIEWS = 4
-"""Of a photo, for comparing two: SigLIP's vector, two of its inner layers, and the detector's scene."""
 _WAVES = 8
-_KEPT = 4096  # guides or photos
 
 
 @dataclass(frozen=True, eq=False)
-class _Photo:
-    objects: Objects
+class Appearance:
     vector: Array
+    """SigLIP's."""
+    content: Array
+    """The same in the shared space."""
     views: Array
+    """For comparing two pictures: SigLIP's vector, two of its inner layers, and the detector's scene, each whitened."""
     aspect: float
-    inputs: Arrays
 
 
-class PhraseNodes(nn.Module):
+class PhraseNodes(Nodes):
     entity_basis: Tensor
 
-    def __init__(self, config: FusionConfig, detector: Detector, with_places: bool) -> None:
+    def __init__(self, config: NodesConfig, runtime: Runtime, with_places: bool) -> None:
         """`with_places` tells a photo's nodes its place in the sequence, for a model that has no other way to know."""
-        super().__init__()
-        self.config, self.detector, width = config, detector, config.width
-        self.reader = PhraseReader(config.most_phrases)
-        self.shape = {"hidden_size": width, "intermediate_size": 2 * width, "num_attention_heads": config.heads}
-        self.space = SharedSpace(config.shared_encoder, detector.runtime, width)
-        class_width, scene_width = detector.widths
-        given = [self.space.given_width] * (VIEWS - 1) + [scene_width]
+        super().__init__(config, runtime, grounded=True)
+        self.reader, width = PhraseReader(config.most_phrases, config.recurring_first), config.width
+        self.shape = new_shape(config)
+        self.space = SharedSpace(config.shared_encoder, runtime, width)
+        self.photos, given = self.space.photos, [self.space.given_width] * 3
+        if self.detector:
+            class_width, scene_width = self.detector.widths
+            given.append(scene_width)
+            self.register_buffer("entity_basis", torch.randn(class_width, self.space.width))
+        reads_words = config.lines_per_screenshot or not self.detector
+        self.words = WordVectors(config.text_encoder, self.space.width) if reads_words else None
         self.views: Any = nn.ModuleList(Whitening(own, min(config.scene_width, *given)) for own in given)
-        self.register_buffer("entity_basis", torch.randn(class_width, self.space.width))
         self.content = nn.Linear(self.space.width, width, bias=False)
         nn.init.eye_(self.content.weight)
         self.content_dropout = nn.Dropout1d(config.feature_dropout)  # of whole nodes, or they are learned by heart
@@ -67,31 +69,34 @@ class PhraseNodes(nn.Module):
         self.norm = nn.LayerNorm(width)
         self.text_projection = Projection(width, config.projection_width)
         self.visual_projection = Projection(width, config.projection_width)
-        self._guide, self._photo = lru_cache(_KEPT)(self._read_guide), lru_cache(_KEPT)(self._read_photo)
+        self.step_vectors, self.appearance = lru_cache(KEPT)(self.space.step_vectors), lru_cache(KEPT)(self._appearance)
 
     def needs(self, steps: tuple[Instruction, ...], photos: Sequence[Content]) -> Iterator[Need]:
         yield from self.space.needs(steps, photos)
-        yield from ((self.detector, photo) for photo in photos)
-        yield from ((self.detector.phrases, phrase.words) for phrase in self.reader.read(steps).phrases)
+        yield from super().needs(steps, photos)
 
-    def look(
-        self, steps: tuple[Instruction, ...], photos: Sequence[Content], sequences: list[list[int]], features: Features
-    ) -> Sight:
-        vectors, phrases, text_inputs = self._guide(steps, features)
-        seen = [self._photo(photo, features) for photo in photos]
-        matches = step_matches(np.stack([photo.vector for photo in seen]), vectors)
-        ranks = np.argsort(np.argsort(-matches[1], kind="stable"))
-        return Sight(
-            self.reader.read(steps),
-            phrases,
-            [photo.objects for photo in seen],
-            sequences,
-            text_inputs,
-            [photo.inputs for photo in seen],
-            ranks < self.config.grounding_steps,
-            matches,
-            photo_likeness(np.stack([photo.views for photo in seen]), np.array([photo.aspect for photo in seen])),
-        )
+    def scene(self, photo: Content, features: Features) -> Array:
+        return self.appearance(photo, features).views[-1]
+
+    def text_inputs(self, steps: tuple[Instruction, ...], text: TextNodes, features: Features) -> Arrays:
+        is_step = text.positions == 0
+        meanings = np.zeros((len(is_step), self.space.width), np.float32)
+        meanings[is_step] = self.space.of_steps(self.step_vectors(steps, features))
+        if self.detector:
+            meanings[~is_step] = self._of_classes(self.detector_vectors(text, features))
+        elif self.words:
+            meanings[~is_step, : self.words.width] = self.words.of(phrase.words for phrase in text.phrases)
+        progress = ((text.steps + 0.5) / len(steps)).astype(np.float32)  # so that guides of any length compare
+        return {"meanings": meanings, "is_step": is_step, "progress": progress}
+
+    def contents(self, photo: Content, objects: Objects, features: Features) -> Array:
+        rows = np.zeros((1 + len(objects), self.space.width), np.float32)
+        rows[0] = self.appearance(photo, features).content
+        if objects.detections:
+            rows[1:] = self._of_classes(objects.vectors[:, : len(self.entity_basis)])
+        if objects.texts and self.words:
+            rows[1:, : self.words.width] = self.words.of(objects.texts)
+        return rows
 
     def forward(self, batch: Batch) -> Tensor:
         def content(vectors: Tensor) -> Tensor:
@@ -111,33 +116,23 @@ class PhraseNodes(nn.Module):
         views = [self._raw_views(photo, features) for photo in training_photos(examples)]
         for whitening, vectors in zip(self.views, zip(*views, strict=True), strict=True):
             whitening.fit_to(np.stack(vectors))
-        for layer in layers:  # a node starts by attending to those whose content is like its own
-            for projection in (layer.query, layer.key):
-                nn.init.eye_(projection.weight)
-                projection.weight.data *= 0.5
-        self._guide.cache_clear()
-        self._photo.cache_clear()
+        if self.words:
+            self.words.fit()
+        for layer in layers:
+            layer.start_by_copying()
+        self.appearance.cache_clear()
 
-    def pretrained(self, layers: nn.Module) -> list[nn.Parameter]:
-        return []
+    def _of_classes(self, vectors: Array) -> Array:
+        return vectors.reshape(-1, len(self.entity_basis)) @ self.entity_basis.cpu().numpy()
 
-    def _read_guide(self, steps: tuple[Instruction, ...], features: Features) -> tuple[Array, Array, Arrays]:
-        text, vectors = self.reader.read(steps), self.space.step_vectors(steps, features)
-        basis, is_step = self.entity_basis.cpu().numpy(), text.positions == 0
-        phrases = np.array([features.get(self.detector.phrases, p.words)["vector"] for p in text.phrases], np.float32)
-        meanings = np.zeros((len(is_step), self.space.width), np.float32)
-        meanings[is_step], meanings[~is_step] = self.space.of_steps(vectors), phrases.reshape(-1, len(basis)) @ basis
-        progress = ((text.steps + 0.5) / len(steps)).astype(np.float32)  # so that guides of any length compare
-        return vectors, phrases, {"meanings": meanings, "is_step": is_step, "progress": progress}
-
-    def _read_photo(self, photo: Content, features: Features) -> _Photo:
-        raw, basis = self._raw_views(photo, features), self.entity_basis.cpu().numpy()
+    def _appearance(self, photo: Content, features: Features) -> Appearance:
+        raw = self._raw_views(photo, features)
         views = np.stack([whitening.of(view) for whitening, view in zip(self.views, raw, strict=True)])
-        objects = Objects.of(features.get(self.detector, photo), self.config, views[-1])
-        contents = np.vstack([self.space.of_photos(raw[0]), objects.vectors[:, : len(basis)] @ basis])
-        aspect = float(features.get(self.space.photos, photo)["aspect"])
-        return _Photo(objects, raw[0], views, aspect, visual_inputs(objects, contents))
+        return Appearance(
+            raw[0], self.space.of_photos(raw[0]), views, float(features.get(self.photos, photo)["aspect"])
+        )
 
     def _raw_views(self, photo: Content, features: Features) -> list[Array]:
-        whole = features.get(self.space.photos, photo)
-        return [whole["vector"], whole["layers"][0], whole["layers"][2], features.get(self.detector, photo)["vector"]]
+        whole = features.get(self.photos, photo)
+        scene = [features.get(self.detector, photo)["vector"]] if self.detector else []
+        return [whole["vector"], whole["layers"][0], whole["layers"][2], *scene]

@@ -1,7 +1,8 @@
 """Node encoding as in the paper (TMEG, section 3.4.1): a node for every token, embedded as BERT does it."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,67 +11,106 @@ from torch import Tensor, nn
 
 from stepsight import limits
 from stepsight.errors import StepsightError
-from stepsight.features.detector import Detector
+from stepsight.features.encoder import Array, Arrays, Runtime
 from stepsight.features.hub import locate
-from stepsight.features.store import Content, Features, Need
+from stepsight.features.store import Content, Features
 from stepsight.models.guide_reader import GuideReader
 from stepsight.models.puzzle import Instruction
 from stepsight.models.settings import require
 from stepsight.models.tmeg.config import VISUALBERT, FusionConfig
-from stepsight.models.tmeg.fusion.batches import Sight, visual_inputs
 from stepsight.models.tmeg.fusion.layers import Projection, layer_norm
+from stepsight.models.tmeg.fusion.nodes import KEPT, Nodes, new_shape
 from stepsight.models.tmeg.graph.objects import Objects
-from stepsight.models.trainable import Batch, Example
-from stepsight.models.whitening import Whitening
+from stepsight.models.tmeg.graph.text import TextNodes
+from stepsight.models.trainable import Batch, Example, vector_width
+from stepsight.models.whitening import Whitening, training_photos
+from stepsight.models.word_vectors import WordVectors
 
 log = logging.getLogger(__name__)
 
 SEGMENTS = 64
+_WORD_SCALE = 0.5
 
 
-class TokenNodes(nn.Module):
-    def __init__(self, config: FusionConfig, detector: Detector, grounded: bool) -> None:
-        """Only a model with a graph has its phrases `grounded`."""
-        super().__init__()
-        self.config, self.detector, self._grounded = config, detector, grounded
-        self.reader = GuideReader(config.text_encoder, config.most_tokens)
-        self.shape, (class_width, photo_width) = self.reader.shape, detector.widths
+class TokenNodes(Nodes):
+    """An object's features are its class vector, its picture's scene, and its words; a part that it lacks is zero."""
+
+    def __init__(self, config: FusionConfig, runtime: Runtime, grounded: bool) -> None:
+        super().__init__(config, runtime, grounded)
+        self.reader = reader = GuideReader(config.text_encoder, config.most_tokens, config.recurring_first)
+        self.shape = reader.shape | new_shape(config) if config.width else reader.shape
         depth, width = self.shape["num_hidden_layers"], self.shape["hidden_size"]
-        require(config, f"at most {depth}, as in {config.text_encoder}", lambda value: value <= depth, "layers")
+        if not config.width:
+            require(config, f"at most {depth}, as in {config.text_encoder}", lambda value: value <= depth, "layers")
+        self._class_width, photo_width = self.detector.widths if self.detector else (0, vector_width(self.photos))
         self.scenes = Whitening(photo_width, config.scene_width)
-        self.text = TextEncoding(self.shape)
-        self.visual = VisualEncoding(self.shape, class_width + self.scenes.width, config.feature_dropout)
+        self.words = WordVectors(config.text_encoder, width) if config.width or config.lines_per_screenshot else None
+        self.text = TextEncoding(self.shape, self.words.width if self.words and config.width else 0)
+        self._feature_width = self._class_width + self.scenes.width + (self.words.width if self.words else 0)
+        self.visual = VisualEncoding(self.shape, self._feature_width, config.feature_dropout)
         self.text_projection = Projection(width, config.projection_width)
         self.visual_projection = Projection(width, config.projection_width)
+        self._scene = lru_cache(KEPT)(lambda photo, features: self.scenes.of(self._whole(photo, features)))
 
-    def needs(self, steps: tuple[Instruction, ...], photos: Sequence[Content]) -> Iterator[Need]:
-        phrases = self.reader.read(steps).phrases  # so that the whole run's guides are counted before the first batch
-        yield from ((self.detector, photo) for photo in photos)
-        yield from ((self.detector.phrases, phrase.words) for phrase in phrases if self._grounded)
+    def scene(self, photo: Content, features: Features) -> Array:
+        return self._scene(photo, features)
 
-    def look(
-        self, steps: tuple[Instruction, ...], photos: Sequence[Content], sequences: list[list[int]], features: Features
-    ) -> Sight:
-        text, detections = self.reader.read(steps), [features.get(self.detector, photo) for photo in photos]
-        scenes = self.scenes.of(np.stack([found["vector"] for found in detections]))
-        objects = [Objects.of(found, self.config, scene) for found, scene in zip(detections, scenes, strict=True)]
-        phrases = [features.get(self.detector.phrases, p.words)["vector"] for p in text.phrases if self._grounded]
+    def text_inputs(self, steps: tuple[Instruction, ...], text: TextNodes, features: Features) -> Arrays:
         # In a guide with more steps than there are segments, neighbours share one.
         segments = text.steps * SEGMENTS // max(SEGMENTS, text.steps[-1] + 1)
-        text_inputs = {"tokens": text.tokens, "positions": text.positions, "segments": segments}
-        photo_inputs = [  # a photo's [CLS] holds the scene alone
-            visual_inputs(own, np.vstack([np.pad(scene, (own.vectors.shape[1] - len(scene), 0)), own.vectors]))
-            for own, scene in zip(objects, scenes, strict=True)
-        ]
-        return Sight(text, np.array(phrases), objects, sequences, text_inputs, photo_inputs)
+        tokens = _WORD_SCALE * self.words.table[text.tokens] if self.words and self.config.width else text.tokens
+        return {"tokens": tokens, "positions": text.positions, "segments": segments}
+
+    def contents(self, photo: Content, objects: Objects, features: Features) -> Array:
+        rows = np.zeros((1 + len(objects), self._feature_width), np.float32)
+        scene, words = self._class_width, self._class_width + self.scenes.width
+        rows[:, scene:words] = self.scene(photo, features)
+        if objects.detections:
+            rows[1:, :scene] = objects.vectors[:, :scene]
+        if objects.texts and self.words:
+            rows[1:, words:] = _WORD_SCALE * self.words.of(objects.texts)
+        return rows
 
     def forward(self, batch: Batch) -> Tensor:
         return torch.cat([self.text_projection(self.text(batch)), self.visual_projection(self.visual(batch))])
 
     def initialize(self, examples: Sequence[Example], features: Features, layers: Sequence[Any]) -> None:
+        self.scenes.fit_to(np.stack([self._whole(photo, features) for photo in training_photos(examples)]))
+        self._scene.cache_clear()
+        if self.words:
+            self.words.fit()
+        if self.config.width:
+            self._start_anew(layers)
+        else:
+            self._start_from_pretrained(layers)
+
+    def pretrained(self, layers: nn.Module) -> list[nn.Parameter]:
+        parts = () if self.config.width else (self.text.token, self.text.position, self.text.norm, layers)
+        return [parameter for part in parts for parameter in part.parameters()]
+
+    def _whole(self, photo: Content, features: Features) -> Array:
+        if self.detector:
+            return features.get(self.detector, photo)["vector"]
+        return features.get(self.photos, photo)["layers"][2]
+
+    @torch.no_grad()
+    def _start_anew(self, layers: Sequence[Any]) -> None:
+        """Near steps start with like segments, and a word starts alike in the text and in a screenshot."""
+        width = self.config.width
+        rates = torch.logspace(-1.3, 0.5, width)[torch.randperm(width)]
+        self.text.segment.weight.copy_(
+            2**0.5 * torch.cos(torch.arange(SEGMENTS)[:, None] * rates + 7 * torch.rand(width))
+        )
+        nn.init.normal_(self.text.position.weight, std=0.1)
+        nn.init.eye_(self.text.token.weight)
+        self.visual.content[1].weight[:, -self.text.token.weight.shape[1] :] = self.text.token.weight
+        nn.init.normal_(self.visual.kind.weight, std=0.7)
+        for layer in layers:
+            layer.start_by_copying()
+
+    def _start_from_pretrained(self, layers: Sequence[Any]) -> None:
         from stepsight.features.torch_runtime import load
 
-        self.scenes.fit(examples, self.detector, features)
         name = self.config.start_from or self.config.text_encoder
         try:
             pretrained = locate(name)
@@ -89,19 +129,16 @@ class TokenNodes(nn.Module):
                 f"{name}: its layers are not BERT's in the shape of {self.config.text_encoder}"
             ) from error
 
-    def pretrained(self, layers: nn.Module) -> list[nn.Parameter]:
-        parts = (self.text.token, self.text.position, self.text.norm, layers)
-        return [parameter for part in parts for parameter in part.parameters()]
-
 
 class TextEncoding(nn.Module):
-    """Token + position in the step + the step's segment. It starts as BERT's embedding layer."""
+    """Token + position in the step + the step's segment. With a `word_width`, tokens come as vectors, not as ids."""
 
-    def __init__(self, shape: Mapping[str, Any]) -> None:
+    def __init__(self, shape: Mapping[str, Any], word_width: int) -> None:
         super().__init__()
-        self.token = nn.Embedding(shape["vocab_size"], shape["hidden_size"])
-        self.position = nn.Embedding(shape["max_position_embeddings"], shape["hidden_size"])
-        self.segment = nn.Embedding(SEGMENTS, shape["hidden_size"])
+        width = shape["hidden_size"]
+        self.token = nn.Linear(word_width, width, False) if word_width else nn.Embedding(shape["vocab_size"], width)
+        self.position = nn.Embedding(shape["max_position_embeddings"], width)
+        self.segment = nn.Embedding(SEGMENTS, width)
         self.norm = layer_norm(shape)
 
     def forward(self, batch: Batch) -> Tensor:

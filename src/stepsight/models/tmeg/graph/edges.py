@@ -1,4 +1,4 @@
-"""The temporal-modal entity graph of a guide's text and one sequence of photos (TMEG, section 3.3).
+"""The temporal-modal entity graph of a guide's text and a question's photos (TMEG, section 3.3).
 
 The nodes are the text's, and then for each photo its [CLS] and its objects.
 """
@@ -10,7 +10,7 @@ from enum import IntEnum
 import numpy as np
 
 from stepsight.features.encoder import Array
-from stepsight.models.tmeg.graph.objects import GraphRules, Objects, ground, same_objects
+from stepsight.models.tmeg.graph.objects import GraphRules, Objects, same_objects
 from stepsight.models.tmeg.graph.text import NO_PHRASE, TextNodes
 
 
@@ -35,49 +35,39 @@ class EntityGraph:
     """[nodes, nodes] of `Temporal`, symmetric: the paper's phi_t."""
     modal: Array
     """[nodes, nodes] of `Modal`, symmetric: the paper's phi_m."""
+    photo_of: Array
+    """For each node its photo, or -1 in the text."""
+
+    def nodes_of(self, sequence: Sequence[int]) -> Array:
+        """A candidate sequence's graph is the part with its photos alone, in its order."""
+        return np.concatenate([np.flatnonzero(self.photo_of == photo) for photo in (-1, *sequence)])
 
 
-def entity_graphs(
-    text: TextNodes,
-    phrases: Array,
-    photos: Sequence[Objects],
-    sequences: Sequence[Sequence[int]],
-    rules: GraphRules,
-    may_ground: Array | None = None,
-) -> list[EntityGraph]:
-    """One graph for each sequence of indices into `photos`. `phrases` holds a vector for each of `text.phrases`.
+def entity_graph(text: TextNodes, photos: Sequence[Objects], named: Sequence[Array], rules: GraphRules) -> EntityGraph:
+    """`named` has for each photo [mentions, objects], above 0 where the phrase is grounded in the object.
 
-    Every phrase is grounded against every photo: which step a photo shows is not known here. `may_ground`
-    [photos, steps] can rule some steps out by their content.
+    Every phrase is grounded against every photo: which step a photo shows is not known here.
     """
-    words = np.flatnonzero(text.phrase_of != NO_PHRASE)
-    entities = np.array([phrase.entity for phrase in text.phrases], str)[text.phrase_of[words]]
-    steps = text.steps[words]
-    recurring = (entities[:, None] == entities) & (steps[:, None] != steps)
-    text_edges = _typed(recurring, steps, steps, Temporal.TEXT_NODE, Temporal.TEXT_EDGE)
-    named = np.concatenate([ground(phrases, photo, rules) > 0 for photo in photos], 1)[text.phrase_of[words]]
-    alike = same_objects(photos, rules)
     counts = np.array([len(photo) for photo in photos])
-    if may_ground is not None:
-        named &= np.repeat(may_ground, counts, 0).T[steps]
+    photo_of = np.repeat(np.arange(-1, len(photos)), [len(text.steps), *(counts + 1)])
+    words, places = np.flatnonzero(text.phrase_of != NO_PHRASE), np.repeat(np.arange(len(photos)), counts)
+    objects = len(text.steps) + np.arange(len(places)) + places + 1  # each photo's [CLS] stands before its objects
+    steps, mentions = text.steps[words], text.phrase_of[words]
 
-    graphs = []
-    for sequence in sequences:
-        objects = np.concatenate([counts[:photo].sum() + np.arange(counts[photo]) for photo in sequence])
-        places = np.repeat(np.arange(len(sequence)), counts[list(sequence)])
-        nodes = len(text.steps) + np.arange(len(objects)) + places + 1  # each photo's [CLS] stands before its objects
-        groups = np.concatenate([text.steps, -1 - np.repeat(np.arange(len(sequence)), counts[list(sequence)] + 1)])
+    # Section 3.3.1
+    entities = np.unique([phrase.entity for phrase in text.phrases], return_inverse=True)[1][mentions]
+    recurring = (entities[:, None] == entities) & (steps[:, None] != steps)
+    alike = same_objects(photos, rules)
+    temporal = np.zeros((len(photo_of), len(photo_of)), np.uint8)
+    temporal[words[:, None], words] = _typed(recurring, steps, steps, Temporal.TEXT_NODE, Temporal.TEXT_EDGE)
+    temporal[objects[:, None], objects] = _typed(alike, places, places, Temporal.OBJECT_NODE, Temporal.OBJECT_EDGE)
 
-        temporal = np.zeros((len(groups), len(groups)), np.uint8)
-        temporal[np.ix_(words, words)] = text_edges
-        temporal[np.ix_(nodes, nodes)] = _typed(
-            alike[np.ix_(objects, objects)], places, places, Temporal.OBJECT_NODE, Temporal.OBJECT_EDGE
-        )
-        modal = (groups[:, None] == groups) * np.uint8(Modal.INTRA)
-        across = _typed(named[:, objects], steps, places, Modal.INTER_NODE, Modal.INTER_EDGE)
-        modal[np.ix_(words, nodes)], modal[np.ix_(nodes, words)] = across, across.T
-        graphs.append(EntityGraph(temporal, modal))
-    return graphs
+    # Section 3.3.2
+    groups = np.concatenate([text.steps, -1 - photo_of[len(text.steps) :]])
+    modal = (groups[:, None] == groups) * np.uint8(Modal.INTRA)
+    across = _typed(np.concatenate(named, 1)[mentions] > 0, steps, places, Modal.INTER_NODE, Modal.INTER_EDGE)
+    modal[words[:, None], objects], modal[objects[:, None], words] = across, across.T
+    return EntityGraph(temporal, modal, photo_of)
 
 
 def _typed(linked: Array, row_groups: Array, column_groups: Array, node_based: int, edge_based: int) -> Array:
@@ -88,4 +78,4 @@ def _typed(linked: Array, row_groups: Array, column_groups: Array, node_based: i
     weights = linked.astype(np.float32)
     row_reaches = weights @ (column_groups[:, None] == column_groups).astype(np.float32) > 0
     column_reaches = (row_groups[:, None] == row_groups).astype(np.float32) @ weights > 0
-    return np.select([linked, row_reaches & column_reaches], [node_based, edge_based], 0)
+    return np.where(linked, np.uint8(node_based), (row_reaches & column_reaches) * np.uint8(edge_based))

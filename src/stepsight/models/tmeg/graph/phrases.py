@@ -5,7 +5,7 @@ them as instructions do.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
@@ -29,6 +29,19 @@ class Phrase:
     words: str
     entity: str
     """The singular of its last noun, so that "the cookie dough" and "dough" are one entity."""
+
+    def overlaps(self, others: Iterable["Phrase"]) -> bool:
+        return any(self.start < other.end and other.start < self.end for other in others)
+
+
+Mention = tuple[int, Phrase]
+"""A phrase, with the index of its step."""
+
+
+@lru_cache(maxsize=2048)
+def guide_phrases(texts: tuple[str, ...]) -> list[tuple[Phrase, ...]]:
+    """Each step's noun phrases. A guide in another language has none."""
+    return list(map(noun_phrases, texts)) if is_english(texts) else [()] * len(texts)
 
 
 def is_english(texts: Sequence[str]) -> bool:
