@@ -18,7 +18,7 @@ from stepsight.features.judge.request import Request
 from stepsight.features.judge.settings import Judge
 from stepsight.features.store import Features
 from stepsight.formats import openai_batch
-from stepsight.formats.files import replacing
+from stepsight.formats.writing import Writer
 
 if TYPE_CHECKING:
     from stepsight.features.judge.client import Client
@@ -60,8 +60,9 @@ class Session:
         with self._open:
             _ = self._batch  # a bad file is reported before any work is done
             if self.judge.requests and not self.judge.dry_run:
-                draft = self._open.enter_context(replacing(Path(self.judge.requests)))
-                self._requests_file = self._open.enter_context(draft.open("w", encoding="ascii", newline="\n"))
+                writer = self._open.enter_context(Writer(inputs=self.judge.answer_files))
+                output = writer.file(Path(self.judge.requests), openai_batch.REQUESTS)
+                self._requests_file = self._open.enter_context(output.text())
             yield
         self._sum_up()
 
