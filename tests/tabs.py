@@ -1,32 +1,22 @@
 """`stepsight serve` without a socket, and a browser's tab without a browser."""
 
-from functools import cache
-
 from fakes import ColourModel
 from fastapi.testclient import TestClient
 
-from stepsight.api.footage import watch
 from stepsight.api.place import Placing
-from stepsight.errors import fail
 from stepsight.placing.assets import assets_in
-from stepsight.placing.page_edit import PageEdit
 from stepsight.web.access import Access
 from stepsight.web.app import make_app
-from stepsight.web.session import Session, Sources
+from stepsight.web.session import Session
+from stepsight.web.sources import sources_of
 
 
-def start_app(guide, assets=None, video=None, photos=None, in_order=False):
+def start_app(guide, assets=None, video=None, photos=None, in_order=False, replace=False):
     placing = Placing(ColourModel(), "colours", in_order)
     videos = [str(video)] if video else []
     if photos is None:
         photos = [] if video else [str(guide.with_name("roll"))]
-    footage = cache(lambda: watch(videos, False, False, placing.model, fail))
-    sources = Sources(
-        [str(guide), *photos, *videos],
-        lambda: PageEdit(str(guide), assets_in(assets, False)),
-        lambda edit: placing.roll(edit, photos, fail),
-        lambda edit: placing.film(edit.guides, footage()),
-    )
+    sources = sources_of([str(guide), *photos, *videos], placing, assets_in(assets, False), replace=replace)
     access = Access()
     return make_app(Session(sources), access), access.token
 

@@ -227,6 +227,7 @@ def test_a_retouch_goes_into_a_copy_and_can_be_changed_after_the_page_was_edited
     for image in (Image.open(file_at(illustrated, 0)), Image.open(io.BytesIO(tab.get(f"/pictures/{picture}").content))):
         assert image.size == (width // 2, height)
         assert np.asarray(image)[2, 2].max() < 10 and np.asarray(image)[-2, -2, 0] > 150
+    assert "red.png still shows what you covered" in tab.state["notices"][0]
     assert original.read_bytes() == before and "![The top](" in illustrated.read_text()
     edit(illustrated, "wide", "narrow")
     assert tab.look().state["saved"]
@@ -279,3 +280,32 @@ def test_a_retouched_still_is_known_again(guide, film):
     edit(guide, "wide", "narrow")
     for view in (tab.look(), Tab.of(guide, **film)):
         assert view.state["saved"] and not view.state["photos"]
+
+
+def test_what_another_run_has_covered_meanwhile_is_not_taken_back(guide):
+    tab = Tab.of(guide, assets=guide.with_name("img"))
+    options = {"write": True, "assets": guide.with_name("img"), "model": "fakes:ColourModel"}
+    stepsight.place(guide, guide.with_name("roll"), cover=[(0, 0, 16, 16)], **options)
+    assert tab.look().state["saved"]
+    guide.write_text(PAGE)
+    tab.look().do("save")
+    assert np.asarray(Image.open(file_at(guide, 0)))[4, 4].max() < 10
+
+
+def test_a_proposed_retake_stands_in_for_its_old_picture_until_it_is_left_out(illustrated):
+    old = scene("red", 1)
+    old.save(file_at(illustrated, 0))
+    old.resize((400, 300)).save(illustrated.with_name("new.png"))
+    tab = Tab.of(illustrated, photos=[str(illustrated.with_name("new.png"))], replace=True)
+    assert tab.photo("new.png")["replaces"]["name"] == "red.png" and tab.photo("red.png")["replaced"]
+    tab.pin("new.png", "top").do("save")
+    assert illustrated.read_text() == ILLUSTRATED.replace("old/red.png", "new.png")
+    tab.pin("new.png", None).do("save")
+    assert illustrated.read_text() == ILLUSTRATED
+
+
+def test_a_new_recording_replaces_the_old_pictures_but_for_a_step_that_is_left_out(illustrated, film):
+    tab = Tab.of(illustrated, replace=True, **film).pick("top", 3).pick("middle", None).do("save")
+    assert [photo["name"] for photo in tab.state["photos"] if not photo["replaced"]] == ["green.png"]
+    assert [len(names) for names in on_disk(illustrated)] == [1, 1, 1] and on_disk(illustrated)[1] == ["green.png"]
+    assert "-0m00s750-" in file_at(illustrated, 0).name and "![The top](img/" in illustrated.read_text()

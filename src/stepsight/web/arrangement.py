@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from stepsight.formats.media.assets import copy_suffix, mark_in
 from stepsight.formats.media.retouch import Retouch
@@ -15,7 +15,18 @@ from stepsight.placing.roll import SURE
 from stepsight.web.choices import Choices, Pin, Seen
 from stepsight.web.reading import Item, Reading
 
-Retakes = Mapping[int, tuple[Shown, float]]
+if TYPE_CHECKING:
+    from stepsight.placing.video.film import Still
+
+
+@dataclass(frozen=True)
+class Retakes:
+    """What `--replace` proposes."""
+
+    photos: Mapping[int, tuple[Shown, float]] = field(default_factory=dict)
+    """By a loose photo's index: the picture that it retakes, and the confidence."""
+    stills: Mapping[int, tuple[Shown, "Still"]] = field(default_factory=dict)
+    """By a step's index."""
 
 
 @dataclass(frozen=True)
@@ -67,11 +78,12 @@ class Layout:
 
 class Arrangement:
     def __init__(self, reading: Reading, choices: Choices, retakes: Retakes) -> None:
-        self.reading, self._choices = reading, choices
+        self.reading, self._choices, self._retakes = reading, choices, retakes
+        self._in_page = {item.shown: item for item in reading.items.values() if item.shown}
         self.picks = dict(self._picks())
         """By a step's index, with the steps that the page says are to have no still."""
-        self.photos = {placed.item.id: self._retouched(placed) for placed in self._photos(retakes)}
         self.stills = {step: self._retouched(placed) for step, placed in self._stills()}
+        self.photos = {placed.item.id: self._retouched(placed) for placed in self._photos()}
         self.placed = [placed for placed in [*self.photos.values(), *self.stills.values()] if placed.is_in]
         no_still = {step for step, sample in self.picks.items() if sample is None}
         self.layout = Layout(
@@ -116,13 +128,13 @@ class Arrangement:
         removed = [item.shown for item in items if item.shown and item.shown not in kept]
         return Changes(added, moved, replaced, removed, settled, self.layout.no_still)
 
-    def _photos(self, retakes: Retakes) -> Iterator[Placed]:
+    def _photos(self) -> Iterator[Placed]:
         reading, items = self.reading, self.reading.items
         pins = {name: pin for name, pin in self._choices.pins.items() if name in items and self._has(pin.step)}
         fixed = {name: self._pinned(items[name], pin) for name, pin in pins.items()}
-        for old in (placed.replaces for placed in list(fixed.values()) if placed.replaces):
-            fixed[old.id] = Placed(old, None)
-        fixed |= self._proposed_retakes(retakes, fixed)
+        olds = [placed.replaces for placed in [*fixed.values(), *self.stills.values()] if placed.replaces]
+        fixed |= {old.id: Placed(old, None) for old in olds}
+        fixed |= self._proposed_retakes(fixed)
         for name, item in items.items():
             if name not in fixed and (item.shown or item.loose is None):
                 fixed[name] = Placed(item, item.shown[0] if item.shown else None)
@@ -144,11 +156,10 @@ class Arrangement:
     def _pinned(self, item: Item, pin: Pin) -> Placed:
         return Placed(item, self._index(pin.step), True, replaces=self.reading.items.get(pin.replaces or ""))
 
-    def _proposed_retakes(self, retakes: Retakes, decided: Mapping[str, Placed]) -> dict[str, Placed]:
+    def _proposed_retakes(self, decided: Mapping[str, Placed]) -> dict[str, Placed]:
         items, proposed = self.reading.items, {}
-        in_page = {item.shown: item for item in items.values() if item.shown}
-        for index, (shown, confidence) in retakes.items():
-            new, old = items[self.reading.loose_ids[index]], in_page.get(shown)
+        for index, (shown, confidence) in self._retakes.photos.items():
+            new, old = items[self.reading.loose_ids[index]], self._in_page.get(shown)
             if old and not new.shown and new.id not in decided and old.id not in decided:
                 said = Proposal(shown[0], confidence, None, 1 - confidence)
                 proposed |= {new.id: Placed(new, shown[0], proposal=said, replaces=old), old.id: Placed(old, None)}
@@ -165,7 +176,9 @@ class Arrangement:
         reading, seen = self.reading, self._choices.seen
         if not (strip := reading.strip):
             return
-        solved = strip.film.solve(self.picks)
+        retakes = self._retakes.stills
+        solved = strip.film.solve({step: still.sample for step, (_, still) in retakes.items()} | self.picks)
+        solved |= {step: still for step, (_, still) in retakes.items() if step not in self.picks}
         for step, name in enumerate(reading.step_ids):
             still, in_page = solved.get(step), reading.page_stills.get(step)
             sample, confidence = (still.sample, still.confidence) if still else (None, 0.0)
@@ -179,8 +192,14 @@ class Arrangement:
             said = Proposal(step, confidence if agrees else 0.0, None, 0.0) if is_open else None
             stretch = still.stretch if still and agrees else range(sample, sample + 1)
             item = reading.frame(step, sample)
-            old = None if item.shown else in_page
+            old = None if item.shown else in_page or self._retaken_by_still(step)
             yield step, Placed(item, step, step in self.picks, said, replaces=old, stretch=stretch)
+
+    def _retaken_by_still(self, step: int) -> Item | None:
+        """Unless the user has other plans for that picture."""
+        old = self._in_page.get(self._retakes.stills[step][0]) if step in self._retakes.stills else None
+        pins = self._choices.pins
+        return old if old and old.id not in {*pins, *(pin.replaces for pin in pins.values())} else None
 
     def _retouched(self, placed: Placed) -> Placed:
         return replace(placed, retouch=self._choices.retouches.get(placed.item.retouch_key, Retouch()))

@@ -65,10 +65,17 @@ class Known:
     """The steps at which the page has had each picture, the latest first. They tell its repeats apart."""
 
 
+@dataclass(frozen=True)
+class Earlier:
+    """What this run has shown and made."""
+
+    items: dict[str, Item] = field(default_factory=dict)
+    retouches: set[str] = field(default_factory=set)
+    """The tags of those that it saved. Only these can be taken back: what anyone else has covered stays covered."""
+
+
 class Reading:
-    def __init__(
-        self, edit: PageEdit, roll: Roll, film: "Film | None", known: Known, earlier: Mapping[str, Item]
-    ) -> None:
+    def __init__(self, edit: PageEdit, roll: Roll, film: "Film | None", known: Known, earlier: Earlier) -> None:
         self.edit, self.roll, self.strip = edit, roll, film and Filmstrip(film)
         titles = {guide.id: guide.title for guide in roll.guides}
         wordings = [
@@ -142,8 +149,8 @@ class Reading:
         photo = self.roll.steps[shown[0]].photos[shown[1]]
         digest, tag = self._digest(photo), _retouch_tag(photo)
         item = replace(item, shown=shown, is_unconfirmed=photo.unconfirmed)
-        before = self._earlier.get(item.id)
-        if before and self._is_at_hand(before) and (not digest or tag not in ("", _retouch_tag(before.photo))):
+        before = self._earlier.items.get(item.id)
+        if before and (not digest or tag in self._earlier.retouches) and self._is_at_hand(before):
             source = {"photo": before.photo, "digest": before.digest, "is_the_pages": before.is_the_pages}
             return replace(item, **source, retouched=tag if digest else None)
         if not digest and item.has_pixels:
@@ -151,11 +158,13 @@ class Reading:
         return replace(item, photo=photo, digest=digest, is_the_pages=True)
 
     def _taken_out(self) -> Iterator[Item]:
-        """A picture that the page has lost can be put back."""
-        for before in self._earlier.values():
-            is_lost = before.is_the_pages and before.sample is None and before.id not in self.items
-            if is_lost and self._is_at_hand(before):
-                yield Item(before.id, before.name, before.photo, before.digest, is_the_pages=True)
+        """A picture that the page has lost can be put back, and a retouched one never gives way to its original."""
+        for before in self._earlier.items.values():
+            now = self.items.get(before.id)
+            is_lost = not now or (not now.shown and _retouch_tag(before.photo))
+            if is_lost and before.is_the_pages and before.sample is None and self._is_at_hand(before):
+                loose = now.loose if now else None
+                yield Item(before.id, before.name, before.photo, before.digest, loose=loose, is_the_pages=True)
 
     def _is_at_hand(self, item: Item) -> bool:
         return item.photo is None or bool(item.digest and self._digest(item.photo) == item.digest)

@@ -4,7 +4,6 @@ import socket
 import threading
 import webbrowser
 from contextlib import suppress
-from functools import cache
 
 from stepsight.api.arguments import (
     ModelLike,
@@ -16,17 +15,16 @@ from stepsight.api.arguments import (
     model_options,
     optional_path,
 )
-from stepsight.api.footage import watch
 from stepsight.api.jobs import affinity_model
 from stepsight.api.judging import judging
 from stepsight.api.place import Placing, require_video_options
-from stepsight.errors import InputError, OnError, StepsightError, fail
+from stepsight.errors import OnError, StepsightError, fail
 from stepsight.features.judge.settings import Judge
 from stepsight.formats.media.video_names import videos_and_photos
 from stepsight.models import DEFAULT_MODEL
 from stepsight.placing.assets import assets_in
-from stepsight.placing.page_edit import PageEdit
-from stepsight.web.session import Session, Sources
+from stepsight.web.session import Session
+from stepsight.web.sources import sources_of
 
 log = logging.getLogger(__name__)
 
@@ -48,11 +46,12 @@ def serve(
     thorough: bool = False,
     judge: Judge | None = None,
     transcribe: bool | str = False,
+    replace: bool = False,
     on_error: OnError = fail,
 ) -> None:
     """Serves a page on 127.0.0.1 for arranging a guide's pictures and saving them, until it is interrupted.
 
-    Its address holds a secret, and is logged.
+    Its address holds a secret, and is logged. `replace` proposes each picture for the old one that it retakes.
     A judge's dry run, or one that leaves requests to be answered, serves nothing.
     """
     import uvicorn
@@ -63,18 +62,11 @@ def serve(
     model, options = chosen_model(model, thorough), model_options(exact, device, photo_encoder, text_encoder)
     given = [*each_path(guide), *each_path(photos)]
     copies = assets_in(optional_path(assets), redact)
-    videos, pictures = videos_and_photos(given[1:])
+    videos, _ = videos_and_photos(given[1:])
     require_video_options(videos, copies is None, transcribe)
     with _listening(port) as listener, judging(judge, on_error) as asking:
         placing = Placing(affinity_model(model, options, asking), model_name(model), in_order)
-        footage = cache(lambda: watch(videos, in_order, transcribe, placing.model, on_error))
-        report = _once_each(on_error)
-        sources = Sources(
-            given,
-            lambda: PageEdit(given[0], copies),
-            lambda edit: placing.roll(edit, pictures, report),
-            lambda edit: placing.film(edit.guides, footage()),
-        )
+        sources = sources_of(given, placing, copies, replace=replace, transcribe=transcribe, on_error=on_error)
         session, access = Session(sources), Access()
         if not session.reading.items and not session.reading.strip:
             raise StepsightError(f"{guide}: no readable {'video' if videos else 'photo'} to place")
@@ -91,18 +83,6 @@ def serve(
             failure = session.recovery.failure
             fate = f"They could not be kept: {failure}" if failure else "Run the same command to go on with them"
             log.warning("%s: corrections not saved: %d. %s", guide, unsaved, fate)
-
-
-def _once_each(on_error: OnError) -> OnError:
-    """The photos are read again whenever the page is."""
-    told: set[str] = set()
-
-    def report(error: InputError) -> None:
-        if str(error) not in told:
-            on_error(error)
-            told.add(str(error))
-
-    return report
 
 
 def _listening(port: int) -> socket.socket:

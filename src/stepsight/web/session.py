@@ -5,36 +5,21 @@ disk. The first two give the `Arrangement` on the screen. Whenever that changes,
 """
 
 import secrets
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from stepsight.errors import StepsightError
 from stepsight.formats.media.retouch import Retouch
-from stepsight.placing.page_edit import PageEdit
-from stepsight.placing.roll import Roll
-from stepsight.web.arrangement import Arrangement, Layout, Retakes
+from stepsight.web.arrangement import Arrangement, Layout
 from stepsight.web.choices import Choices, Pin, Seen
-from stepsight.web.reading import Item, Known, Reading
+from stepsight.web.reading import Earlier, Item, Known, Reading
 from stepsight.web.recovery import Kept, Recovery
-
-if TYPE_CHECKING:
-    from stepsight.placing.video.film import Film
+from stepsight.web.sources import Sources
 
 
 class NoSuchThingError(StepsightError):
     """A request names a picture, a step or a frame that the view does not have."""
-
-
-@dataclass(frozen=True)
-class Sources:
-    given: Sequence[str]
-    """The page, then its photos, their folders and videos."""
-    open_page: Callable[[], PageEdit]
-    make_roll: Callable[[PageEdit], Roll]
-    make_film: Callable[[PageEdit], "Film | None"]
-    find_retakes: Callable[[Roll], Retakes] = lambda roll: {}
 
 
 @dataclass(frozen=True)
@@ -49,7 +34,7 @@ class Session:
     def __init__(self, sources: Sources) -> None:
         self._sources, self.recovery = sources, Recovery(sources.given)
         kept = self.recovery.read() or Kept(Choices(), Known())
-        self._known, self._items = kept.known, dict[str, Item]()
+        self._known, self._earlier = kept.known, Earlier()
         self._history = [Choices(), kept.choices] if kept.choices else [Choices()]
         self.problem = ""
         """Why the files cannot be read as they are now."""
@@ -160,7 +145,10 @@ class Session:
 
     def save(self) -> None:
         self.reading.edit.save(self.arrangement.changes())
-        self._on_disk, self.notices = self.arrangement.layout, []
+        self._on_disk, placed = self.arrangement.layout, self.arrangement.placed
+        self._earlier.retouches.update(each.retouch.tag for each in placed if each.retouch)
+        covered = [each.item.photo.path for each in placed if each.retouch.covers and each.item.photo]
+        self.notices = [f"The page shows a copy. {file} still shows what you covered." for file in covered if file]
         # The new copies change their folder. A photo that changed meanwhile is still to be noticed.
         self._stamp |= _stamp(path for path in self._stamp if not path.is_file())
         self._arrange()
@@ -204,9 +192,9 @@ class Session:
         """All or nothing: after a failure, the last reading still stands."""
         folders = _stamp(path for path in map(Path, self._sources.given[1:]) if path.is_dir())
         edit = self._sources.open_page()
-        roll = self._sources.make_roll(edit)
-        reading = Reading(edit, roll, self._sources.make_film(edit), self._known, self._items)
-        self._retakes = self._sources.find_retakes(roll)
+        roll, film, retakes = self._sources.read_pictures(edit)
+        reading = Reading(edit, roll, film, self._known, self._earlier)
+        self._retakes = retakes
         steps = list(reading.steps.items())
         is_firm = seen.is_firm and steps == list(self._known.steps.items())[: len(steps)]
         self.reading, self.problem, self._on_disk = reading, "", Layout.as_read(reading)
@@ -228,7 +216,7 @@ class Session:
     def _arrange(self) -> None:
         self.arrangement = Arrangement(self.reading, self.choices, self._retakes)
         self.revision = secrets.token_hex(8)
-        self._items |= self._on_screen()
+        self._earlier.items.update(self._on_screen())
         self._known.names.update({name: item.name for name, item in self.reading.items.items()})
         for name, step in self._pictures_on_disk():
             self._known.homes[name] = list(dict.fromkeys([step, *self._known.homes.get(name, ())]))

@@ -15,7 +15,7 @@ def view(session: Session) -> dict[str, Any]:
     reading, arrangement = session.reading, session.arrangement
     roll, strip, failure = reading.roll, reading.strip, session.recovery.failure
     titles = {guide.id: guide.title or f"Procedure {number}" for number, guide in enumerate(roll.guides, 1)}
-    replaced = {placed.replaces.id for placed in arrangement.photos.values() if placed.replaces}
+    replaced = {placed.replaces.id for placed in arrangement.placed if placed.replaces}
     unkept = [f"Unsaved corrections will not outlast this run: {failure}"] if failure else []
     return {
         "revision": session.revision,

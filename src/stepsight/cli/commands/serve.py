@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from stepsight.cli import options
-from stepsight.cli.commands.place import RedactOption
+from stepsight.cli.commands.place import RedactOption, ReplaceOption
 from stepsight.cli.console import running
 
 
@@ -13,6 +13,7 @@ def serve(
     photos: Annotated[list[str] | None, typer.Argument(help="New photos, folders of them, or videos.")] = None,
     in_order: options.InOrderOption = False,
     model: options.ModelOption = "ordered",
+    replace: ReplaceOption = False,
     assets: options.AssetsOption = None,
     redact: RedactOption = False,
     transcribe: options.TranscribeOption = False,
@@ -35,6 +36,7 @@ def serve(
             photos or [],
             in_order=in_order,
             model=model,
+            replace=replace,
             assets=assets,
             redact=redact,
             transcribe=speech_model or transcribe,

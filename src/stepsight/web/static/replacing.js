@@ -30,7 +30,7 @@ export function openReplacing(photo) {
     });
     return button;
   });
-  byId("replacing-title").textContent = `Replace a picture of ${fullStepLabel(photo.step)}`;
+  byId("replacing-title").textContent = `Replace a picture of step ${fullStepLabel(photo.step)}`;
   show("replacing-old", old, `Old: ${old.name}`);
   show("replacing-new", { name: "", hasPixels: false }, NONE);
   byId("candidates").replaceChildren(...buttons);
