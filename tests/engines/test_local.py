@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from stepsight.api.encode import encode
 from stepsight.cli import app
-from stepsight.engines import run_job
+from stepsight.engines import run_job, shards
 from stepsight.errors import InputError, JudgeError, StepsightError
 
 
@@ -88,3 +88,18 @@ def test_encode_gives_each_photo_its_features_and_fills_the_cache(tmp_path, monk
     ]
     monkeypatch.setattr("fakes.MeanColour.encode", None)
     assert [said.features for said in encode(tmp_path, model=ColourModel())] == [row["features"] for row in rows]
+
+
+def test_results_of_other_code_or_other_weights_are_not_current(tmp_path, job, monkeypatch):
+    files, output, package = write_shards(tmp_path, [1]), tmp_path / "out", tmp_path / "package"
+    monkeypatch.setattr(shards, "__file__", str(package / "engines/shards.py"))
+    monkeypatch.setattr(shards, "_own_code", shards._own_code.__wrapped__)
+    for folder in (package, tmp_path / "checkpoint"):
+        folder.mkdir()
+    job = replace(job, name=str(tmp_path / "checkpoint"))
+    changed = ["package/a.py", "package/weights.safetensors", "checkpoint/model.safetensors", "checkpoint/config.json"]
+    for runs, name in enumerate(changed, 1):
+        (tmp_path / name).write_text("new")
+        for _ in range(2):
+            list(run_job(job, files, output=output))
+        assert len(job.started()) == runs

@@ -25,7 +25,7 @@ def holds(outer, inner):
     "step", [Step(text="Click Add users.", terms=("Add users",)), Step(text="Click Add users now.")]
 )
 def test_the_named_control_is_boxed_and_kept_by_the_crop(step):
-    lines = [line("Users", 0.1, 0.1), button := line("+ Add user", 0.9, 0.9), line("Add users to a group", 0.5, 0.7)]
+    lines = [line("Home", 0.1, 0.1), button := line("+ Add user", 0.9, 0.9), line("Add users to a group", 0.5, 0.7)]
     [box], crop = control_boxes(step, lines, SIZE), crop_box(step, lines, SIZE)
     assert holds(box, button.box) and holds(crop, box) and holds(crop, lines[2].box) and not holds(crop, lines[0].box)
     assert holds((0, 0, 1, 1), crop)

@@ -96,9 +96,9 @@ def place(
     writer = Writer(inputs=[split_procedure(given[0])[0], *given[1:]])
     chapters_output = None if chapters is None else writer.file(Path(chapters), CHAPTERS)
     with writer, judging(judge, on_error) as session:
-        placing = Placing(affinity_model(model, options, session), model_name(model), in_order)
+        placing = Placing(affinity_model(model, options, session), model_name(model), in_order, replace)
         results: Iterable[Placement]
-        if not (edits or replace) and _are_guides_files(given):
+        if not edits and _are_guides_files(given):
             files, output = shard_files(given, on_error), optional_path(shard_output)
             results = run_judged(
                 placing, files, session, engine=engine, address=address, output=output, on_error=on_error
@@ -144,6 +144,7 @@ class Placing(ModelJob[Placement]):
     """How photos are placed. As a job, it places those that the guides of guides files list."""
 
     in_order: bool = False
+    retaking: bool = False
 
     def roll(
         self, page: PageEdit | Sequence[Guide], given: Sequence[str], on_error: OnError, retaking: bool = False
@@ -174,7 +175,7 @@ class Placing(ModelJob[Placement]):
 
     @property
     def settings(self) -> Mapping[str, Any]:
-        return {**super().settings, "in_order": self.in_order}
+        return {**super().settings, "in_order": self.in_order, "replace": self.retaking}
 
     def needs(self, guide: Guide, features: Features) -> Iterable[Need]:
         return guide_needs(guide, self.model, features) if guide.loose_photos else ()
@@ -184,7 +185,7 @@ class Placing(ModelJob[Placement]):
             return ()
         report = naming(guide, on_error)
         roll = Roll([guide], guide.loose_photos, self.model, features, in_order=self.in_order, on_error=report)
-        return roll.placements(roll.solve())
+        return from_roll(roll, True, tell=False)[0] if self.retaking else roll.placements(roll.solve())
 
     def from_json(self, fields: dict[str, Any]) -> Placement:
         return Placement(**fields)

@@ -25,7 +25,8 @@ def run_job(
     on_error: OnError = fail,
 ) -> Iterator[Result]:
     """The results in the order of the input, whichever the engine. `output` keeps them, a file for each input."""
-    shards = [Shard(job, file, output) for file in dict.fromkeys(files)] if output else []
+    settings = job.settings if output else {}
+    shards = [Shard(job, file, output, settings) for file in dict.fromkeys(files)] if output else []
     missing = [shard.file for shard in shards if not shard.done] if output else list(dict.fromkeys(files))
     if len(missing) < len(shards):
         log.info("%s: %d of %d shards are done already", output, len(shards) - len(missing), len(shards))

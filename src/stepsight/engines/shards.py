@@ -2,10 +2,10 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Generic
+from typing import Any, Generic
 
 from stepsight.engines.job import Job, Outcome, Result
 from stepsight.errors import InputError, StepsightError
@@ -13,7 +13,8 @@ from stepsight.formats.writers.shard_output import ShardOutput
 
 
 class Shard(Generic[Result]):
-    def __init__(self, job: Job[Result], file: str, folder: Path) -> None:
+    def __init__(self, job: Job[Result], file: str, folder: Path, settings: Mapping[str, Any]) -> None:
+        """`settings` are the job's, which take a while to compute."""
         source = Path(os.path.abspath(file))  # noqa: PTH100 - a link's own name is the one that its photos go by
         if source.parent.resolve() == folder.resolve():
             raise StepsightError(f"{folder}: holds the input; give --shard-output a folder of its own")
@@ -21,7 +22,7 @@ class Shard(Generic[Result]):
         unique = hashlib.sha256(os.fsencode(source)).hexdigest()[:8]
         self._output = ShardOutput(folder / f"{source.stem[:60]}-{unique}.jsonl")
         content = _digest(source)
-        self._made_from = {"input": file, "sha256": content, "stepsight": _own_code(), **job.settings}
+        self._made_from = {"input": file, "sha256": content, "stepsight": _own_code(), **settings}
         self.done = content is not None and self._output.is_made_from(self._made_from)
 
     def store(self, outcomes: Iterable[Outcome[Result]]) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from statistics import median
 
 from stepsight.features.ocr.reader import TextLine
 from stepsight.formats.media.retouch import Box
@@ -15,6 +16,8 @@ _ACTED_ON = re.compile(
 )
 _BOXED, _HIGHLIGHTED = 0.7, 0.15
 _MOST_BOXES = 3  # more point at nothing
+_TITLE = 1.4  # of the usual height of a line
+_SHORT_WORD = 3
 _ICON = 2  # characters at either end of a label, as which an icon or an arrow is read
 _LEAST_PIXELS = (640, 360)  # less would not show where in the program one is
 _LEAST_SHARE = 0.45
@@ -27,24 +30,41 @@ def control_boxes(step: Step, lines: Sequence[TextLine], size: tuple[int, int]) 
     if any(line.boxed > _BOXED for line in lines):
         return ()
     chosen = []
-    for own in _named_lines(step, lines):
+    for own in _named_lines(step, _without_titles(lines)):
         if len(fitting := own if len(own) == 1 else [line for line in own if line.highlighted > _HIGHLIGHTED]) == 1:
             chosen.append(fitting[0].box)
     return tuple(_grown(box, 0.3, size) for box in list(dict.fromkeys(chosen))[-_MOST_BOXES:])
 
 
 def crop_box(step: Step, lines: Sequence[TextLine], size: tuple[int, int]) -> Box | None:
-    """Around all that the step names and the author boxed. None where that is nothing, or nearly everything."""
+    """Around all that the step speaks of and the author boxed. None where that is nothing, or nearly everything."""
     named = [line for own in _named_lines(step, lines) for line in own]
     if not named:
         return None
-    box = _union([_grown(line.box, _ROOM, size) for line in (*named, *(one for one in lines if one.boxed > _BOXED))])
+    said = set(words(f"{step.title} {step.text}"))
+    named += [line for line in lines if line.boxed > _BOXED or _is_spoken_of(line, said)]
+    box = _union([_grown(line.box, _ROOM, size) for line in named])
     (left, right), (top, bottom) = (
         _at_least(box[axis], box[axis + 2], max(_LEAST_SHARE, _LEAST_PIXELS[axis] / size[axis])) for axis in (0, 1)
     )
     box = left, top, right, bottom
     box = _union([box, *(_grown(line.box, 0.4, size) for line in lines if _overlap(line.box, box))])  # cuts no word
     return box if (box[2] - box[0]) * (box[3] - box[1]) < _WORTH_CROPPING else None
+
+
+def _without_titles(lines: Sequence[TextLine]) -> list[TextLine]:
+    """A dialog often bears the name of the control that opened it."""
+    heights = [line.box[3] - line.box[1] for line in lines]
+    most = _TITLE * median(heights or [0])
+    return [
+        line for line, height in zip(lines, heights, strict=True) if height < most or line.highlighted > _HIGHLIGHTED
+    ]
+
+
+def _is_spoken_of(line: TextLine, said: set[str]) -> bool:
+    """As the label "Username" is by "enter the username"."""
+    own = [word for word in words(line.text) if len(word) > _SHORT_WORD]
+    return bool(own) and said.issuperset(own)
 
 
 def _named_lines(step: Step, lines: Sequence[TextLine]) -> Iterator[list[TextLine]]:

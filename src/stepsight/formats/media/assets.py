@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from PIL import Image, ImageCms, ImageSequence
 
-from stepsight import limits
 from stepsight.errors import UnreadablePhotoError
 from stepsight.formats.media.colour_modes import rgb_on_white
 from stepsight.formats.media.photos import load_photo, opened
@@ -20,7 +19,7 @@ _MARK = re.compile(r"^\d{2,}-(?:.*-)?([0-9a-f]{8})\.(?:jpg|png|gif|webp)$")
 _DRAWINGS = frozenset({"PNG", "GIF", "BMP"})
 _MOVING = frozenset({"GIF", "PNG", "WEBP", "AVIF"})  # the further frames of other formats are depth maps or pages
 ANIMATED_SUFFIXES = frozenset({".gif", ".webp"})
-_ANIMATION_PIXELS = 4 * limits.PHOTO_PIXELS  # of all frames together; the encoders hold them all
+_ANIMATION_PIXELS = 1_000_000_000  # of all frames together; the encoders hold them all
 _MARGIN = 0.2  # of a line's height: its box may miss the tips of its letters
 
 
