@@ -1,27 +1,48 @@
-"""Builds the data sets of the studies in docs/results.md.
+"""Builds the data sets of the studies in docs/results/papers.md.
 
-    python benchmarks/study_data.py DATA OUTPUT
+    python benchmarks/study_data.py DATA GATHERED OUTPUT [NAME...]
 
-DATA holds corpus/train, corpus/test and recipeqa. Training and validation questions are made by `stepsight questions`
-from training guides alone. Each test split is a copy of questions that no setting was chosen on.
+DATA holds corpus, screens and recipeqa. GATHERED holds the training set's guides files of screenshots: train.jsonl
+and val.jsonl. Training and validation questions are drawn from training guides alone, and share no publisher
+where the guides name one. Each test split is a copy of questions that no setting was chosen on.
 """
 
 import argparse
 import json
+import random
 import shutil
 import tempfile
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from stepsight.api.questions import questions
+from stepsight.errors import fail
+from stepsight.features.encoder import Runtime
+from stepsight.features.sentence import MINILM, SentenceEncoder
+from stepsight.features.siglip import SIGLIP_2, PhotoEncoder
+from stepsight.features.store import Features
+from stepsight.formats.datasets.folder import DATASET, Split, write_dataset
 from stepsight.formats.datasets.recipeqa import archive_folder
 from stepsight.formats.guides_file import guide_to_json, read_guides_file
+from stepsight.formats.writing import Writer
 from stepsight.question import VISUAL_TASKS, Task
+from stepsight.research.building.dataset import Recipe, build_splits
+from stepsight.research.building.splits import split_guides
 
-HEADINGS = [Task.TEXTUAL_CLOZE]
+HEADINGS = {"tasks": [Task.TEXTUAL_CLOZE], "photo_encoder": SIGLIP_2}
+FOLDERS = {"photos": "corpus", "screens": "screens"}
+MOST_OF_A_RECIPE = 256
+TRAINING_QUESTIONS = 4000  # of each kind of picture
+VALIDATION_QUESTIONS = 450
+OWN_SHARE = 0.3  # of the training guides also give wrong choices themselves
+# The tests' wrong pictures are the 20 nearest by ResNet-50. Among the training guides, drawing from this share of a
+# split by SigLIP 2 leaves the Hasty Student with SigLIP 2 as good at cloze, and takes no second encoder.
+NEAREST_SHARE = {"photos": 0.1, "screens": 0.4}
 
 
-def corpus(data: Path, split: str) -> list:
-    return list(read_guides_file(data.resolve() / "corpus" / split / "guides.jsonl"))
+def guides_of(folder: str, split: str) -> list:
+    return list(read_guides_file(given.data.resolve() / folder / split / "guides.jsonl"))
 
 
 def written(guides: list, file: Path) -> Path:
@@ -29,48 +50,107 @@ def written(guides: list, file: Path) -> Path:
     return file
 
 
-def with_headings(data: Path, split: str, work: str) -> Path:
-    guides = [guide for guide in corpus(data, split) if len({step.title for step in guide.steps} - {""}) >= 4]
+def with_headings(split: str, work: str) -> Path:
+    guides = [guide for guide in guides_of("corpus", split) if len({step.title for step in guide.steps} - {""}) >= 4]
     return written(guides, Path(work, f"{split}.jsonl"))
 
 
-def recipes(data: Path, folder: Path) -> None:
+def recipes(folder: Path) -> None:
     """Real recipes, and the corpus guides that have headings and photos. Tested on real RecipeQA questions."""
     with tempfile.TemporaryDirectory() as work:
-        files = [data / "recipeqa/recipes.jsonl", with_headings(data, "train", work)]
-        questions(files, folder, tasks=HEADINGS, val=0.15, test=0, min_photos=0)
-    shutil.copyfile(data / "recipeqa/textual-cloze.json", folder / "test.json")
+        files = [given.data / "recipeqa/recipes.jsonl", with_headings("train", work)]
+        questions(files, folder, **HEADINGS, val=0.15, test=0, min_photos=0)
+    shutil.copyfile(given.data / "recipeqa/textual-cloze.json", folder / "test.json")
 
 
-def headings(data: Path, folder: Path) -> None:
-    """The corpus guides that have headings, and photos too."""
+def recipes_large(folder: Path) -> None:
+    """Real recipes alone, with as many different questions as the longer ones give."""
     with tempfile.TemporaryDirectory() as work:
-        questions(with_headings(data, "train", work), folder, tasks=HEADINGS, val=0.2, test=0, per_guide=16)
-        questions(with_headings(data, "test", work), made := Path(work, "test"), tasks=HEADINGS, val=0, test=1)
+        options = {**HEADINGS, "val": 0.2, "test": 0, "min_photos": 0}
+        questions(given.data / "recipeqa/recipes.jsonl", few := Path(work, "few"), **options)
+        questions(given.data / "recipeqa/recipes.jsonl", folder, per_guide=MOST_OF_A_RECIPE, **options)
+        for name in ("val.json", "tables/val.jsonl"):
+            shutil.copyfile(few / name, folder / name)
+    shutil.copyfile(given.data / "recipeqa/textual-cloze.json", folder / "test.json")
+
+
+def headings(folder: Path) -> None:
+    """The training and validation of `recipes`, tested on the corpus guides that have headings, and photos too."""
+    recipes(folder)
+    with tempfile.TemporaryDirectory() as work:
+        questions(with_headings("test", work), made := Path(work, "test"), **HEADINGS, val=0, test=1)
         shutil.copyfile(made / "test.json", folder / "test.json")
         shutil.copytree(made / archive_folder("test"), folder / archive_folder("test"))
 
 
-def visual(data: Path, folder: Path, domain: str | None = None, split_by: str = "source") -> None:
-    def guides(split: str) -> list:
-        return [guide for guide in corpus(data, split) if domain in (None, guide.extra["domain"])]
+@cache
+def splits_of(kind: str) -> dict[str, Split]:
+    if kind == "photos":
+        guides = split_guides(guides_of("corpus", "train"), "source", 0.15, 0, 0)
+    else:
+        guides = {
+            name: list(read_guides_file(given.gathered / f"{given.prefix}{name}.jsonl")) for name in ("train", "val")
+        }
+        guides["train"] += guides_of("screens", "train")
+    training = drawn(kind, guides["train"], TRAINING_QUESTIONS, OWN_SHARE)
+    return {"train": training, "val": drawn(kind, guides["val"], VALIDATION_QUESTIONS, 0)}
 
-    with tempfile.TemporaryDirectory() as work:
-        file = written(guides("train"), Path(work, "guides.jsonl"))
-        questions(file, folder, tasks=VISUAL_TASKS, split_by=split_by, val=0.15, test=0, per_guide=4)
-    tested = {guide.id for guide in guides("test")}
-    asked = json.loads((data / "corpus/test/questions.json").read_text())["data"]
-    (folder / "test.json").write_text(json.dumps({"data": [q for q in asked if q["recipe_id"] in tested]}))
-    shutil.copytree(data / "corpus/test/images", folder / archive_folder("test"))
 
+def drawn(kind: str, guides: list, count: int, own_share: float) -> Split:
+    neighbours = max(20, round(NEAREST_SHARE[kind] * sum(len(guide.placed_photos) for guide in guides)))
+    recipe = Recipe(
+        seed=0,
+        tasks=VISUAL_TASKS,
+        split_by="guide",
+        val=0,
+        test=0,
+        per_guide=count // (2 * len(guides)) + 1,
+        min_photos=3,
+        distractors="nearest",
+        neighbours=neighbours,
+    )
+    tools = (PhotoEncoder(SIGLIP_2, Runtime()), SentenceEncoder(MINILM, Runtime()), Features(), fail)
+    split, drawer = build_splits(guides, recipe, *tools)["train"], random.Random(0)
+    asked = split.questions
+    if own := {guide.id for guide in split.guides if drawer.random() < own_share}:
+        mixed = build_splits(guides, replace(recipe, distractors="mixed"), *tools)["train"].questions
+        asked = [q for q in asked if q.guide_id not in own] + [q for q in mixed if q.guide_id in own]
+    return Split(split.guides, drawer.sample(asked, min(count, len(asked))))
+
+
+def visual(folder: Path, *kinds: str) -> None:
+    splits = {
+        name: Split(
+            [guide for kind in kinds for guide in splits_of(kind)[name].guides],
+            [question for kind in kinds for question in splits_of(kind)[name].questions],
+        )
+        for name in ("train", "val")
+    }
+    with Writer(inputs=()) as writer:
+        write_dataset(writer.folder(folder, DATASET), splits, {"photo_encoder": SIGLIP_2})
+    tests = [given.data / FOLDERS[kind] / "test" for kind in kinds]
+    asked = [question for test in tests for question in json.loads((test / "questions.json").read_text())["data"]]
+    (folder / "test.json").write_text(json.dumps({"data": asked}))
+    for test in tests:
+        shutil.copytree(test / "images", folder / archive_folder("test"), dirs_exist_ok=True)
+
+
+SETS = {
+    "recipes": recipes,
+    "recipes-large": recipes_large,
+    "headings": headings,
+    "photos": lambda folder: visual(folder, "photos"),
+    "screens": lambda folder: visual(folder, "screens"),
+    "both": lambda folder: visual(folder, "photos", "screens"),
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
+    parser.add_argument("gathered", type=Path)
     parser.add_argument("output", type=Path)
+    parser.add_argument("names", nargs="*", default=list(SETS), help=", ".join(SETS))
+    parser.add_argument("--prefix", default="", help="of the gathered guides files' names, to take a part of them")
     given = parser.parse_args()
-    recipes(given.data, given.output / "recipes")
-    headings(given.data, given.output / "headings")
-    visual(given.data, given.output / "corpus")
-    visual(given.data, given.output / "assembly", "assembly")
-    visual(given.data, given.output / "craft", "craft", split_by="guide")  # 31 of its 34 guides have one source
+    for name in given.names:
+        SETS[name](given.output / name)

@@ -137,6 +137,11 @@ class Indifferent(Model):
         return [np.zeros(len(puzzle.choices)) for puzzle in puzzles]
 
 
+class First(Model):
+    def choice_scores(self, puzzles, features):
+        return [-np.arange(len(puzzle.choices)) for puzzle in puzzles]
+
+
 @dataclass(frozen=True, kw_only=True)
 class BagConfig(TrainingConfig):
     dropout: float = 0.0

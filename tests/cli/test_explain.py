@@ -148,6 +148,20 @@ def test_a_report_puts_wrong_answers_first_and_lists_the_rest(folder):
     assert [(s.b.text, s.code.text) for s in soup.select("summary")] == [("Wrong", "hard"), ("Right", "easy")]
     assert [code.text for code in soup.select(".list code")] == ["bad"]
     assert "33.3" in soup.select_one(".list").text
+    assert [mark.text for mark in soup.select("summary > b, .list b")] == ["Wrong", "Wrong", "Right"]
+
+
+def test_a_report_sets_the_compared_model_beside_each_answer(folder):
+    stepsight("eval", "questions.json", "--report", "run.html", "--model", MODEL[1], "--compare", "toy:First")
+    soup = page(folder, "run.html")
+    groups = [
+        "Wrong, while toy:First is right: 1",
+        "Wrong, and so is toy:First: 1",
+        "Right, while toy:First is wrong: 1",
+    ]
+    assert [heading.text for heading in soup.select(".group")] == groups
+    assert soup.select_one("summary").text.endswith("hard · says 1; toy:First says 0")
+    assert "Difference" in soup.select_one(".list").text
 
 
 def test_a_broken_photo_is_named_and_the_rest_is_explained(folder):

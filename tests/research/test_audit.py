@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from fakes import colour_photo
 from toy import heading_questions, rows, stepsight, tiny_encoders, toy_guides, write_records
 
 
@@ -20,6 +21,12 @@ def open_shortcuts(questions):
     return {row["shortcut"]: row["accuracy"] for row in found if row["above_chance"]}
 
 
+def unspelt(count):
+    """No choice is spelt like a step."""
+    questions = heading_questions(count, 0)
+    return [question | {"context": [{"body": f"{question['qid']} {n}"} for n in range(4)]} for question in questions]
+
+
 def orderings(guides):
     draw, made = random.Random(0), []
     for guide in guides:
@@ -32,11 +39,11 @@ def orderings(guides):
 
 
 def test_fair_questions_have_no_shortcut():
-    assert open_shortcuts(heading_questions(200, 0)) == {}
+    assert open_shortcuts(unspelt(200)) == {}
 
 
 def test_an_answer_that_always_stands_third():
-    questions = heading_questions(60, 0)
+    questions = unspelt(60)
     for question in questions:
         question["choice_list"].insert(2, question["choice_list"].pop(question["answer"]))
         question["answer"] = 2
@@ -44,17 +51,34 @@ def test_an_answer_that_always_stands_third():
 
 
 def test_an_answer_that_is_always_the_longest():
-    questions = heading_questions(60, 0)
+    questions = unspelt(60)
     for question in questions:
         question["choice_list"][question["answer"]] += " the board now"
     assert open_shortcuts(questions)["choices alone"] > 95
 
 
 def test_an_answer_that_repeats_the_question():
-    questions = heading_questions(60, 0)
+    questions = unspelt(60)
     for question in questions:
         question["question"][:3] = [question["choice_list"][question["answer"]]] * 3
     assert open_shortcuts(questions) == {"Hasty Student": 100}
+
+
+def test_an_answer_that_is_spelt_like_the_step_at_the_blank():
+    """A wrong choice is spelt like a step too, but out of order."""
+    questions = heading_questions(30, 0)
+    for question in questions:
+        question["context"].insert(0, {"body": question["choice_list"][question["answer"] - 1]})
+    assert open_shortcuts(questions)["word overlap"] == 100
+
+
+def test_an_intruder_of_another_colour():
+    questions = []
+    for n in range(12):
+        names = [colour_photo(Path(f"{n}-{k}.png"), "red" if k == n % 4 else (n, k, 200)).name for k in range(4)]
+        known = {"recipe_id": str(n), "task": "visual_coherence", "context": [{"body": "Stir"}]}
+        questions.append(known | {"question": names, "choice_list": names, "answer": n % 4})
+    assert open_shortcuts(questions)["colours"] == 100
 
 
 def test_names_as_in_recipeqa():

@@ -119,6 +119,29 @@ def test_two_processes_train_the_same_model_as_one():
     np.testing.assert_allclose(weights("two"), weights("one"), atol=1e-4)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="workers are forked")
+def test_workers_make_the_batches_and_change_no_result(monkeypatch):
+    made = Bag.training_batch
+
+    def noisy(self, examples, features):
+        Path(f"maker-{os.getpid()}").touch()
+        batch = made(self, examples, features)
+        return batch | {"guide": batch["guide"] + torch.rand(())}
+
+    monkeypatch.setattr(Bag, "training_batch", noisy)
+    by_workers = figures(rows(stepsight(*TRAIN, "-o", "workers", "--set", "dropout=0.3", "--workers", 2)))
+    assert not Path(f"maker-{os.getpid()}").exists()
+    assert by_workers == figures(rows(train("alone", "dropout=0.3")))
+
+
+def test_bfloat16_rounds_the_loss_and_keeps_the_weights_in_float32():
+    [whole], [half] = (
+        rows(stepsight(*TRAIN, "-o", name, "--set", "epochs=1", "--precision", name)) for name in ("auto", "bfloat16")
+    )
+    assert whole["loss"] != half["loss"] == pytest.approx(whole["loss"], rel=0.05)
+    assert weights("bfloat16").dtype == np.float32
+
+
 def test_a_loss_gone_nan_stops_the_run_and_keeps_the_last_good_checkpoint(monkeypatch):
     train("good", "epochs=1")
     monkeypatch.setenv("BAG_FAILS_AT", str(UPDATES_AN_EPOCH + 2))

@@ -1,6 +1,5 @@
 import logging
 from collections.abc import Iterable, Sequence
-from itertools import chain, zip_longest
 from pathlib import Path
 from typing import TypeVar
 
@@ -19,7 +18,7 @@ from stepsight.api.footage import with_stills
 from stepsight.api.jobs import affinity_model
 from stepsight.api.read import read
 from stepsight.errors import InputError, OnError, StepsightError, fail
-from stepsight.features.detector import FULL_SIZE, OWL_VIT, SMALL_SIZE, Detector
+from stepsight.features.detector import FULL_SIZE, OWL_VIT, Detector
 from stepsight.features.siglip import SIGLIP_2, PhotoEncoder
 from stepsight.features.store import Features
 from stepsight.formats.datasets.recipeqa import BadQuestionError, read_entries
@@ -30,16 +29,14 @@ from stepsight.formats.writing import Writer
 from stepsight.guide import Guide
 from stepsight.models import DEFAULT_MODEL
 from stepsight.models.base import AffinityModel, Model
-from stepsight.question import Question, Task
+from stepsight.question import Question
 from stepsight.report.explanation import EXPLANATION, explanation_page
-from stepsight.research.answering import Answer, answer_questions
-from stepsight.research.evaluation import Outcome, score_tasks
+from stepsight.research.answering import answer_questions
 from stepsight.research.explaining import Explainer, Explanation
 from stepsight.research.tracing import Tracer
 
 log = logging.getLogger(__name__)
 
-_EXPLAINED_IN_A_RUN = 48
 _REMOVALS = 10
 _Subject = TypeVar("_Subject")
 
@@ -67,7 +64,7 @@ def explain(
     with Writer(inputs=[file, *loose]) as writer:
         written = writer.file(page, EXPLANATION)
         scorer, features = as_model(model, model_options(exact, device)), Features()
-        tracer = _tracer(scorer, features, FULL_SIZE) if graph else None
+        tracer = tracer_for(scorer, features, FULL_SIZE) if graph else None
         explainer = Explainer(scorer, tracer, features, most_removals=_REMOVALS)
         if entries := _questions(file, optional_path(images)):
             if loose:
@@ -77,11 +74,11 @@ def explain(
             explanation = _of_guide(explainer, _guide(source, id, scorer, on_error), loose, in_order, on_error)
         for note in explanation.notes:
             log.warning(note)
-        written.write(explanation_page([explanation], model_name(model)))
+        written.write(explanation_page(explanation, model_name(model)))
     return page
 
 
-def _tracer(model: Model, features: Features, photo_size: int) -> Tracer:
+def tracer_for(model: Model, features: Features, photo_size: int) -> Tracer:
     runtime = model.options.runtime
     return Tracer(Detector(OWL_VIT, runtime, photo_size), PhotoEncoder(SIGLIP_2, runtime), features)
 
@@ -141,38 +138,3 @@ def _pick(named: Iterable[tuple[str, _Subject]], wanted: str | None, file: Path,
         names.append(name)
     known = f" has the id {wanted!r}; the first are {', '.join(names[:3])}" if names else ""
     raise InputError(f"{file}: no {kind}{known}")
-
-
-def run_page(
-    entries: Sequence[Question | BadQuestionError],
-    outcomes: Sequence[Outcome],
-    model: Model,
-    name: str,
-    features: Features,
-    text_only: bool,
-) -> str:
-    """`eval`'s report. It explains the first questions, and lists the rest."""
-    explainer = Explainer(model, _tracer(model, features, SMALL_SIZE), features, text_only)
-    asked = dict(zip(map(id, outcomes), (entry for entry in entries if entry.task), strict=True))  # qids may repeat
-    ordered = [*_in_turns(o for o in outcomes if not o.correct), *_in_turns(o for o in outcomes if o.correct)]
-    explanations: list[Explanation] = []
-    others = []
-    for outcome in ordered:
-        question = asked[id(outcome)]
-        if isinstance(question, Question) and outcome.answer is not None and len(explanations) < _EXPLAINED_IN_A_RUN:
-            explanations.append(explainer.question(question, Answer(outcome.qid, outcome.answer, outcome.scores, ())))
-        else:
-            others.append(outcome)
-    return explanation_page(explanations, name, score_tasks(outcomes, name), others)
-
-
-def _in_turns(outcomes: Iterable[Outcome]) -> list[Outcome]:
-    """Tasks take turns, since their scores do not compare. In each, the answer furthest ahead of the truth leads."""
-
-    def lead(outcome: Outcome) -> float:
-        return (
-            max(outcome.scores) - outcome.scores[outcome.truth] if outcome.scores and outcome.truth is not None else 0
-        )
-
-    ranked = sorted(outcomes, key=lead, reverse=True)
-    return list(filter(None, chain(*zip_longest(*([o for o in ranked if o.task is task] for task in Task)))))

@@ -9,6 +9,7 @@ from stepsight.features.encoder import Runtime
 from stepsight.formats.datasets.recipeqa import tasks_named
 from stepsight.formats.writing import write
 from stepsight.report.plots import PLOT, curves_png
+from stepsight.research.training.optimizing import Machine
 from stepsight.research.training.plan import Plan
 from stepsight.research.training.run import is_first_process, run_training
 from stepsight.research.training.state import CURVES_FILE, Epoch
@@ -34,15 +35,19 @@ def train(
     on_epoch: Callable[[Epoch], None] = lambda epoch: None,
     on_error: OnError = fail,
     trackers: Iterable[str] = (),
+    workers: int | None = None,
+    precision: str = "auto",
 ) -> Training:
     """Trains a model, by name or `module:Class`, into a checkpoint folder. Called again, it resumes.
 
-    `trackers` names those of Accelerate to log to, such as "tensorboard".
+    `trackers` names those of Accelerate to log to, such as "tensorboard". `workers` processes make batches ahead of
+    the model, and `precision` is "float32" or "bfloat16". By default a GPU gets both, and a CPU neither.
     """
     plan = Plan.of(model, preset, settings or {}, Path(dataset), tasks_named(tasks), seed, Path(output))
     plan.require_all_read()
     logs = [trackers] if isinstance(trackers, str) else list(trackers)
-    state = run_training(plan, Path(output), Runtime(device=device), on_epoch, on_error, logs)
+    machine = Machine(Runtime(device=device), workers, precision.strip().lower())
+    state = run_training(plan, Path(output), machine, on_epoch, on_error, logs)
     if is_first_process():
         write(Path(output, CURVES_FILE), curves_png(state.epochs, state.best), PLOT, inputs=[dataset])
     return Training(state.epochs, state.best)

@@ -38,7 +38,7 @@ def model_class(name: str) -> Any:
     """The class of a model's name, or of `module:Class`."""
     module, colon, attribute = MODELS.get(name.lower(), name).partition(":")
     if not colon or not attribute.isidentifier():
-        raise StepsightError(f"unknown model {name!r}: use {', '.join(MODELS)}, a checkpoint folder or module:Class")
+        raise StepsightError(f"unknown model {name!r}: use {', '.join(MODELS)}, a checkpoint or module:Class")
     if name.lower() not in MODELS and "" not in sys.path:
         sys.path.append("")  # a researcher's module usually lies in the working folder
     try:

@@ -1,4 +1,4 @@
-"""A model beside another, or beside its controls, for the terminal."""
+"""A model's scores, and the model beside another or beside its controls, for the terminal."""
 
 from collections.abc import Iterator, Sequence
 
@@ -7,9 +7,29 @@ from rich.console import RenderableType
 from stepsight.report.terminal import one_line, shorten, table
 from stepsight.research.comparison import Comparison, Disagreement
 from stepsight.research.controls import Control
+from stepsight.research.evaluation import TaskScore
+from stepsight.research.placing_evaluation import PlacingScore
 
 _LISTED = 10
 _CHOICE_WIDTH = 36
+
+
+def score_table(model: str, scores: Sequence[TaskScore]) -> RenderableType:
+    def row(score: TaskScore) -> list[object]:
+        own = [
+            score.task,
+            score.n,
+            f"{score.accuracy:.1f}",
+            "{:.1f} to {:.1f}".format(*score.ci95),
+            f"{score.p_at_2:.1f}",
+        ]
+        if isinstance(score, PlacingScore):
+            own += [f"{score.exact:.1f}", "" if score.kendall is None else f"{score.kendall:.1f}"]
+        return own
+
+    is_placing = any(isinstance(score, PlacingScore) for score in scores)
+    headers = ["Task", ">Photos" if is_placing else ">Questions", ">Accuracy %", ">95% interval", ">p@2 %"]
+    return table(headers + [">Whole guides %", ">Kendall %"] * is_placing, map(row, scores), model)
 
 
 def comparison_tables(model: str, comparisons: Sequence[Comparison]) -> Iterator[RenderableType]:
@@ -60,6 +80,13 @@ def _summary(comparison: Comparison) -> list[object]:
 
 def _answers(question: Disagreement) -> list[str]:
     def said(index: int | None) -> str:
+        if not question.choices:
+            return "no step" if index is None else f"step {index}"
         return "no answer" if index is None else f"{index}: {shorten(question.choices[index], _CHOICE_WIDTH)}"
 
-    return [question.qid, shorten(question.guide, _CHOICE_WIDTH), said(question.answer), said(question.other_answer)]
+    return [
+        shorten(question.qid, _CHOICE_WIDTH),
+        shorten(question.guide, _CHOICE_WIDTH),
+        said(question.answer),
+        said(question.other_answer),
+    ]

@@ -21,6 +21,7 @@ from stepsight.question import Question, Task
 from stepsight.research.answering import prepare_puzzles, score_puzzles
 from stepsight.research.evaluation import interval_95, percent
 from stepsight.research.overlap import asked_photos, shared_guides
+from stepsight.research.plain_rivals import ColourHistogram, OrderedWordOverlap
 
 _FOLDS = 5
 _DECAY = 1.0  # the weights' prior: it keeps a fit on a few questions finite
@@ -28,7 +29,7 @@ _DECAY = 1.0  # the weights' prior: it keeps a fit on a few questions finite
 
 @dataclass(frozen=True)
 class Shortcut:
-    """The accuracy, in percent, of one way to answer without reading the guide."""
+    """The accuracy, in percent, of one way to answer without understanding the guide."""
 
     split: str
     task: Task
@@ -65,7 +66,10 @@ def find_shortcuts(
             "choices alone": _learned([_choice_traits(p, uses, student, features) for p in blinded], asked),
             "Hasty Student": score_puzzles(blinded, student, features, "Hasty Student"),
         }
-        if task is not Task.TEXTUAL_CLOZE:
+        if task is Task.TEXTUAL_CLOZE:
+            scores["word overlap"] = score_puzzles(blinded, OrderedWordOverlap(), features, "Word overlap")
+        else:
+            scores["colours"] = score_puzzles(blinded, ColourHistogram(), features, "Colours")
             scores["file names"] = list(map(_name_scores, asked))
         chance = percent([1 / len(question.choices) for question in asked])
         for name, rows in scores.items():

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from stepsight.formats.datasets.recipeqa import BadQuestionError
+from stepsight.models.base import Reading
 from stepsight.question import Question, Task
-from stepsight.research.evaluation import Outcome, interval_95, percent
+from stepsight.research.evaluation import SCORED, Outcome, interval_95, percent
 
 
 @dataclass(frozen=True)
 class Disagreement:
-    """Indices into `choices`. An answer is None where a model gave none."""
+    """Indices into `choices`, or for a placed photo steps from 1. An answer is None where a model gave none."""
 
     qid: str
     guide: str
@@ -24,7 +25,7 @@ class Disagreement:
 class Comparison:
     """On one task, in percent. `difference` is the first model's accuracy less the other's."""
 
-    task: Task
+    task: Task | Reading
     other_model: str
     other_accuracy: float
     difference: float
@@ -35,12 +36,19 @@ class Comparison:
 
 
 def compare_outcomes(
-    entries: Sequence[Question | BadQuestionError], first: Sequence[Outcome], other: Sequence[Outcome], other_model: str
+    first: Sequence[Outcome],
+    other: Sequence[Outcome],
+    other_model: str,
+    entries: Sequence[Question | BadQuestionError] | None = None,
 ) -> list[Comparison]:
-    """The interval is of the paired difference: what both models get right, or wrong, adds nothing to its width."""
-    asked = list(zip([entry for entry in entries if entry.task is not None], first, other, strict=True))
+    """The interval is of the paired difference: what both models get right, or wrong, adds nothing to its width.
+
+    `entries` are the questions, where the outcomes are of questions.
+    """
+    questions = [None] * len(first) if entries is None else [entry for entry in entries if entry.task is not None]
+    asked = list(zip(questions, first, other, strict=True))
     comparisons = []
-    for task in Task:
+    for task in SCORED:
         own = [(entry, ours, theirs) for entry, ours, theirs in asked if ours.task is task]
         if not own:
             continue
@@ -48,7 +56,7 @@ def compare_outcomes(
         disagreements = [
             Disagreement(ours.qid, ours.guide, _choices(entry), ours.truth, ours.answer, theirs.answer)
             for entry, ours, theirs in own
-            if isinstance(entry, Question) and ours.answer != theirs.answer
+            if ours.answer != theirs.answer
         ]
         accuracy = percent([theirs.correct for _, _, theirs in own])
         interval = interval_95(gains, [ours.guide for _, ours, _ in own])
@@ -60,5 +68,6 @@ def compare_outcomes(
     return comparisons
 
 
-def _choices(question: Question) -> list[str]:
-    return [", ".join(item if isinstance(item, str) else item.name for item in choice) for choice in question.choices]
+def _choices(question: object) -> list[str]:
+    choices = question.choices if isinstance(question, Question) else ()
+    return [", ".join(item if isinstance(item, str) else item.name for item in choice) for choice in choices]

@@ -8,11 +8,12 @@ import numpy as np
 from stepsight.errors import InputError, OnError, fail
 from stepsight.features.store import Features
 from stepsight.formats.datasets.recipeqa import BadQuestionError
-from stepsight.models.base import Model
+from stepsight.models.base import Model, Reading
 from stepsight.question import Question, Task
 from stepsight.research.answering import Answer, answer_questions
 
 RESAMPLES = 2000
+SCORED: tuple[Task | Reading, ...] = (*Task, Reading.SHUFFLED, Reading.IN_ORDER)
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Outcome:
 
     qid: str
     guide: str
-    task: Task
+    task: Task | Reading
     truth: int | None
     answer: int | None = None
     scores: tuple[float, ...] = ()
@@ -33,7 +34,7 @@ class Outcome:
 class TaskScore:
     """Figures are in percent."""
 
-    task: Task
+    task: Task | Reading
     model: str
     n: int
     accuracy: float
@@ -79,12 +80,12 @@ def _outcome(question: Question, said: Answer | None) -> Outcome:
 
 def score_tasks(outcomes: Sequence[Outcome], model: str) -> list[TaskScore]:
     scores = []
-    for task in Task:
+    for task in SCORED:
         if own := [outcome for outcome in outcomes if outcome.task is task]:
             hits = [outcome.correct for outcome in own]
             interval = interval_95(hits, [outcome.guide for outcome in own])
             top_2 = percent([outcome.in_top_2 for outcome in own])
-            unanswered = sum(outcome.answer is None for outcome in own)
+            unanswered = sum(not outcome.scores for outcome in own)
             scores.append(TaskScore(task, model, len(own), percent(hits), interval, top_2, unanswered))
     return scores
 

@@ -41,7 +41,7 @@ def audit(
             cells = {found.shortcut: _cell(found) for found in own}
             rows.append([*known, *(cells.get(name, "") for name in names)])
         headers = ["Split", "Task", ">Questions", ">Chance", *(name[0].upper() + name[1:] for name in names)]
-        show(table(headers, rows, "Accuracy without the guide, in percent"), "* The 95% interval is above chance.")
+        show(table(headers, rows, "Accuracy without understanding, in percent"), "* The 95% interval is above chance.")
         if result.overlaps:
             shared = [
                 (" and ".join(o.splits), len(o.guides), o.photos, shorten(", ".join(o.guides), 60))

@@ -7,12 +7,11 @@ import typer
 from stepsight.cli import options
 from stepsight.cli.console import note, print_jsonl, running, show
 from stepsight.cli.options import Format
-from stepsight.report.terminal import table
 
 
 @options.with_judge
 def eval(
-    questions: options.QuestionsArgument,
+    questions: Annotated[Path, typer.Argument(help="A question file in RecipeQA's format, or a guides file.")],
     images: options.ImagesOption = None,
     model: options.ModelOption = "ordered",
     compare: Annotated[
@@ -39,9 +38,9 @@ def eval(
     thorough: options.ThoroughOption = False,
     judge: options.JudgeOptions = None,
 ) -> None:
-    """Score a model on questions with answers: accuracy, its 95% interval and p@2, by task."""
+    """Score a model on questions with answers, or its placing on guides whose photos are at their steps."""
     from stepsight.api.eval import eval
-    from stepsight.report.comparisons import comparison_tables, control_tables
+    from stepsight.report.comparisons import comparison_tables, control_tables, score_table
 
     with running() as run:
         result = eval(
@@ -69,12 +68,9 @@ def eval(
                 origin = {"provenance": result.provenance and asdict(result.provenance)}
                 print_jsonl([asdict(score) | compared.get(score.task, {}) | (own if controls else {}) | origin])
         else:
-            rows = [
-                (s.task, s.n, f"{s.accuracy:.1f}", f"{s.ci95[0]:.1f} to {s.ci95[1]:.1f}", f"{s.p_at_2:.1f}")
-                for s in result.tasks
-            ]
             name = result.tasks[0].model if result.tasks else model
-            show(table(["Task", ">Questions", ">Accuracy %", ">95% interval", ">p@2 %"], rows, name))
+            show(score_table(name, result.tasks))
             show(*comparison_tables(name, result.comparisons), *control_tables(result.controls))
         if unanswered := sum(score.unanswered for score in result.tasks):
-            note(f"{unanswered} of {len(result.questions)} questions got no answer, and count as wrong")
+            things = "placings" if hasattr(result.tasks[0], "exact") else "questions"
+            note(f"{unanswered} of {len(result.questions)} {things} got no answer, and count as wrong")

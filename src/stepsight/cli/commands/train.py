@@ -23,6 +23,10 @@ def train(
     track: Annotated[
         list[str] | None, typer.Option(metavar="TRACKER", help="Log to tensorboard, or another tracker of Accelerate.")
     ] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=0, help="Processes that make batches; by default some on a GPU.")
+    ] = None,
+    precision: Annotated[str, typer.Option(help="float32 or bfloat16; auto takes bfloat16 on a GPU.")] = "auto",
     skip_bad: options.SkipBadOption = False,
     output_format: options.FormatOption = Format.TEXT,
     device: options.DeviceOption = "auto",
@@ -52,6 +56,8 @@ def train(
             seed=seed,
             device=device,
             on_epoch=report,
+            workers=workers,
+            precision=precision,
             trackers=track or (),
             on_error=options.on_bad_input(skip_bad),
         )

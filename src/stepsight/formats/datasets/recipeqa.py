@@ -1,6 +1,7 @@
 """RecipeQA's question format."""
 
 import json
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -53,6 +54,15 @@ def read_entries(file: Path, images: Path | None = None) -> list[Question | BadQ
         raise InputError(f'{file}: holds no questions: expected {{"data": [...]}}')
     folder = images or photo_folder(file)
     return [_entry(value, number, file, folder) for number, value in enumerate(top.items("data"), 1)]
+
+
+def holds_guides(file: Path) -> bool:
+    """And not questions. A pipe can be read only once, and is taken for questions."""
+    if not (file.is_file() and os.access(file, os.R_OK)):
+        return False
+    with file.open("rb") as stream:
+        opening = stream.read(limits.MEGABYTE).replace(b"\0", b"").lower()
+    return b'"choice_list"' not in opening and (file.suffix.lower() in (".jsonl", ".ndjson") or b'"steps"' in opening)
 
 
 def photo_folder(file: Path) -> Path:

@@ -36,7 +36,7 @@ class LatentAlignmentOriginal(TrainableModel):
     tasks = frozenset({Task.TEXTUAL_CLOZE})
     presets: ClassVar[Mapping[str, Any]] = {
         "paper": OriginalConfig(**PAPER_SCHEDULE),
-        "cpu": OriginalConfig(**ON_A_CPU, first_weights="alike"),
+        "cpu": OriginalConfig(**ON_A_CPU | {"learning_rate": 3e-4}, first_weights="alike"),
     }
     config: OriginalConfig
 

@@ -16,8 +16,8 @@ from stepsight.formats.writing import Kind
 from stepsight.guide import Photo, PhotoSource
 from stepsight.models.puzzle import Instruction
 from stepsight.report.terminal import shorten
-from stepsight.research.evaluation import Outcome, TaskScore
 from stepsight.research.explaining import Explanation, Row
+from stepsight.research.overview import Overview
 
 EXPLANATION = Kind(
     "a page that explain wrote", rb"\s*<!doctype html>.*? \xc2\xb7 stepsight</title>\s*<style>:root \{ --ink"
@@ -34,16 +34,15 @@ class _Embedded:
     address: str
 
 
-def explanation_page(
-    explanations: Sequence[Explanation], model: str, scores: Sequence[TaskScore] = (), others: Sequence[Outcome] = ()
-) -> str:
-    """For a run, `scores` head the page, and `others` are the questions that are only listed."""
+def explanation_page(subject: Explanation | Overview, model: str) -> str:
+    """Of one question or guide, or of a whole run."""
+    run = subject if isinstance(subject, Overview) else None
     photos: dict[PhotoSource, _Embedded] = {}
 
     def embedded(photo: Photo) -> _Embedded:
         assert photo.source is not None
         if photo.source not in photos:
-            data = web_copy(photo.source, longest_side=_PIXELS_IN_A_RUN if scores else _PIXELS)
+            data = web_copy(photo.source, longest_side=_PIXELS_IN_A_RUN if run else _PIXELS)
             address = f"data:image/jpeg;base64,{b64encode(data).decode()}"
             photos[photo.source] = _Embedded(len(photos), *Image.open(io.BytesIO(data)).size, address)
         return photos[photo.source]
@@ -58,9 +57,7 @@ def explanation_page(
     environment.globals.update(
         embedded=embedded, pieces=_pieces, hues=_hues, place=_place, shorten=shorten, numbering=_numbering, shown=_shown
     )
-    return environment.get_template("page.html").render(
-        explanations=explanations, model=model, scores=scores, others=others, photos=photos
-    )
+    return environment.get_template("page.html").render(e=subject, run=run, model=model, photos=photos)
 
 
 def _pieces(explanation: Explanation) -> Iterator[list[tuple[str, str | None]]]:

@@ -22,6 +22,7 @@ from stepsight.research.controls import control_outcomes
 from stepsight.research.evaluation import evaluate
 from stepsight.research.provenance import fingerprint, provenance_of
 from stepsight.research.studies.runs import Run
+from stepsight.research.training.optimizing import Machine
 from stepsight.research.training.plan import trainable_class
 from stepsight.research.training.run import run_training
 from stepsight.research.training.state import Epoch
@@ -77,7 +78,7 @@ def result_of(run: Run, folder: Path, runtime: Runtime, on_error: OnError, contr
         return Result(**stored.others(_VERSION_KEY))
     # A test photo that is missing should stop the run before it trains.
     blind_questions(questions, trainable_class(run.plan.model)(run.plan.config, options), features, on_error=on_error)
-    state = run_training(run.plan, file.parent, runtime, _log_epoch, on_error)
+    state = run_training(run.plan, file.parent, Machine(runtime), _log_epoch, on_error)
     result = replace(
         tested(str(file.parent), run.plan.seed),
         examples=sum(epoch.examples for epoch in state.epochs),

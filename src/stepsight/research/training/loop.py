@@ -8,12 +8,11 @@ import logging
 import math
 import random
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import torch
 from accelerate import Accelerator
 
 from stepsight import progress
@@ -22,8 +21,9 @@ from stepsight.features.store import Features
 from stepsight.models.checkpoint import write_weights
 from stepsight.models.trainable import Example, TrainableModel
 from stepsight.research.answering import rank_choices, score_puzzles
+from stepsight.research.training.batches import Batches, Update
 from stepsight.research.training.examples import epoch_order
-from stepsight.research.training.optimizing import Updater, rate_factor, weights_of
+from stepsight.research.training.optimizing import Machine, Updater, rate_factor, weights_of
 from stepsight.research.training.plan import Plan
 from stepsight.research.training.state import Epoch, Progress, read_arrays, write_state
 
@@ -44,9 +44,13 @@ class Loop:
     plan: Plan
     state: Progress
 
-    def run(self, on_epoch: Callable[[Epoch], None]) -> None:
+    def run(self, machine: Machine, on_epoch: Callable[[Epoch], None]) -> None:
+        with Batches(self.model, self.features, machine.worker_count) as self._batches:
+            self._updater = Updater(self.model, self.accelerator, machine.uses_bfloat16(self.accelerator))
+            self._run_epochs(on_epoch)
+
+    def _run_epochs(self, on_epoch: Callable[[Epoch], None]) -> None:
         config, state = self.model.config, self.state
-        self._updater = Updater(self.model, self.features, self.accelerator)
         if state.epochs or state.examples:
             log.info("Resuming in epoch %d", len(state.epochs) + 1)
             self._updater.restore(read_arrays(self.folder), self.plan.started)
@@ -76,28 +80,33 @@ class Loop:
         examples = self.training(number)
         steps = math.ceil(len(examples) / config.batch_size)
         order = epoch_order(examples, config.together, self.plan.seed, number)
+        first_step = number * steps + state.examples // config.batch_size
+
+        def updates() -> Iterator[Update]:
+            for step, first in enumerate(range(state.examples, len(order), config.batch_size), first_step):
+                seed = random.Random(f"{self.plan.seed} {step} {self.accelerator.process_index}").getrandbits(63)
+                yield self._updater.planned([examples[n] for n in order[first : first + config.batch_size]], seed)
+
         self.model.train()
         with progress.task(f"Epoch {number + 1}", len(order)) as advance:
             advance(state.examples)
-            for first in range(state.examples, len(order), config.batch_size):
-                started, step = time.monotonic(), number * steps + first // config.batch_size
-                batch = [examples[index] for index in order[first : first + config.batch_size]]
-                torch.manual_seed(
-                    random.Random(f"{self.plan.seed} {step} {self.accelerator.process_index}").getrandbits(63)
-                )
-                loss = self._updater.update(batch, rate_factor(config, step, steps * config.epochs))
+            started = time.monotonic()
+            for step, (update, batches) in enumerate(self._batches.of(updates()), first_step):
+                waited = time.monotonic() - started
+                loss = self._updater.update(update, batches, rate_factor(config, step, steps * config.epochs))
                 if not math.isfinite(loss):
                     raise self._diverged("the loss")
                 self._updates = step + 1
-                self.accelerator.log({"loss": loss / len(batch)}, self._updates)
-                state.examples += len(batch)
+                self.accelerator.log({"loss": loss / update.size, "data_seconds": waited}, self._updates)
+                state.examples += update.size
                 state.loss_sum += loss
                 state.seconds += time.monotonic() - started
-                advance(len(batch))
+                advance(update.size)
                 if self._out_of_time():
                     return
                 if time.monotonic() - self._saved_at >= SECONDS_BETWEEN_SAVES:
                     self._save()
+                started = time.monotonic()
 
     def _validate(self) -> float:
         own = self.validation[self.accelerator.process_index :: self.accelerator.num_processes]

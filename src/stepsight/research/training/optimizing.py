@@ -1,8 +1,10 @@
 """One update of a model's weights, on one process or several."""
 
 import math
+import os
 from collections.abc import Sequence
 from contextlib import nullcontext
+from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -14,9 +16,35 @@ from torch import Tensor, nn
 
 from stepsight.errors import StepsightError
 from stepsight.features.encoder import Arrays, Runtime
-from stepsight.features.store import Features
 from stepsight.models.checkpoint import Checkpoint
 from stepsight.models.trainable import Batch, TrainableModel, TrainingConfig
+from stepsight.research.training.batches import Update, default_workers
+
+
+@dataclass(frozen=True)
+class Machine:
+    """How a run uses its machine. A stopped run may go on with another."""
+
+    runtime: Runtime
+    workers: int | None = None
+    """Processes that make batches ahead of the model. None takes some on a GPU, and none on a CPU."""
+    precision: str = "auto"
+
+    def __post_init__(self) -> None:
+        if self.precision not in ("auto", "float32", "bfloat16"):
+            raise StepsightError(f"unknown precision {self.precision!r}: use auto, float32 or bfloat16")
+        if self.workers is not None and self.workers < 0:
+            raise StepsightError("the number of workers must be 0 or more")
+
+    @property
+    def worker_count(self) -> int:
+        return default_workers(self.runtime) if self.workers is None else self.workers
+
+    def uses_bfloat16(self, accelerator: Accelerator) -> bool:
+        """By default on a GPU that has it, unless a launcher has chosen a precision."""
+        if self.precision != "auto" or "ACCELERATE_MIXED_PRECISION" in os.environ:
+            return self.precision == "bfloat16"
+        return accelerator.device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
 
 
 def start_accelerator(runtime: Runtime, trackers: Sequence[str] = (), folder: Path | None = None) -> Accelerator:
@@ -54,17 +82,19 @@ def weights_of(model: nn.Module) -> Arrays:
 class _Objective(nn.Module):
     """Gradients are shared between processes only for what passes through `forward`."""
 
-    def __init__(self, model: TrainableModel) -> None:
+    def __init__(self, model: TrainableModel, bfloat16: bool) -> None:
         super().__init__()
-        self.model = model
+        self.model, self.bfloat16 = model, bfloat16
 
     def forward(self, batch: Batch) -> Tensor:
-        return self.model.loss(batch)
+        device = next(self.model.parameters()).device.type
+        with torch.autocast(device, torch.bfloat16) if self.bfloat16 else nullcontext():
+            return self.model.loss(batch).float()
 
 
 class Updater:
-    def __init__(self, model: TrainableModel, features: Features, accelerator: Accelerator) -> None:
-        self._model, self._features, self._accelerator = model, features, accelerator
+    def __init__(self, model: TrainableModel, accelerator: Accelerator, bfloat16: bool) -> None:
+        self._model, self._accelerator = model, accelerator
         config, groups = model.config, model.to(accelerator.device).parameter_groups()
         optimizer: torch.optim.Optimizer
         if config.optimizer == "sgd":
@@ -72,21 +102,22 @@ class Updater:
         else:
             optimizer = torch.optim.AdamW(groups, config.learning_rate, weight_decay=config.weight_decay, fused=True)
         self._rates = [group["lr"] for group in optimizer.param_groups]
-        self._objective, self._optimizer = accelerator.prepare(_Objective(model), optimizer)
+        self._objective, self._optimizer = accelerator.prepare(_Objective(model, bfloat16), optimizer)
 
-    def update(self, examples: Sequence[Any], factor: float) -> float:
-        """Each process takes its part of the batch. Returns the summed loss; if that is not finite, nothing changed."""
+    def planned(self, examples: Sequence[Any], seed: int) -> Update:
+        """Each process takes its part of the batch. One with no example must still take its turn, and borrows one."""
+        own = examples[self._accelerator.process_index :: self._accelerator.num_processes] or examples[:1]
+        size = self._model.config.micro_batch or len(examples)
+        return Update(len(examples), [own[first : first + size] for first in range(0, len(own), size)], seed)
+
+    def update(self, update: Update, batches: Sequence[Batch], factor: float) -> float:
+        """Returns the summed loss; if that is not finite, nothing changed."""
         accelerator, config = self._accelerator, self._model.config
-        own = examples[accelerator.process_index :: accelerator.num_processes]
-        size = config.micro_batch or len(examples)
-        parts = [own[first : first + size] for first in range(0, len(own), size)] or [[]]
-        total = 0.0
-        for part in parts:
-            # A process with no example must still take its turn, so it borrows one at no weight.
-            batch = self._model.on_device(self._model.training_batch(part or examples[:1], self._features))
-            with nullcontext() if part is parts[-1] else accelerator.no_sync(self._objective):
-                loss = self._objective(batch) * len(part)
-                accelerator.backward(loss * accelerator.num_processes / len(examples))
+        total, is_borrowed = 0.0, update.size <= accelerator.process_index
+        for part, batch in zip(update.parts, batches, strict=True):
+            with nullcontext() if batch is batches[-1] else accelerator.no_sync(self._objective):
+                loss = self._objective(self._model.on_device(batch)) * (0 if is_borrowed else len(part))
+                accelerator.backward(loss * accelerator.num_processes / update.size)
             total += loss.item()
         [total] = self.summed(total)
         norm = accelerator.clip_grad_norm_(self._model.parameters(), config.clip or math.inf)

@@ -21,7 +21,7 @@ from stepsight.research.provenance import code_version
 from stepsight.research.training.examples import load_examples
 from stepsight.research.training.fresh_questions import FreshQuestions
 from stepsight.research.training.loop import Loop
-from stepsight.research.training.optimizing import start_accelerator
+from stepsight.research.training.optimizing import Machine, start_accelerator
 from stepsight.research.training.plan import Plan, trainable_class
 from stepsight.research.training.state import Epoch, Progress, resumable
 
@@ -38,7 +38,7 @@ def is_first_process() -> bool:
 def run_training(
     plan: Plan,
     folder: Path,
-    runtime: Runtime,
+    machine: Machine,
     on_epoch: Callable[[Epoch], None],
     on_error: OnError,
     trackers: Sequence[str] = (),
@@ -46,7 +46,7 @@ def run_training(
     """Starts the run, or goes on with it. `on_epoch` is also told of the epochs done before."""
     description = plan.description()
     resumable(folder, *description)  # a folder that is not ours is refused before anything slow
-    accelerator = start_accelerator(runtime, trackers, folder)
+    accelerator = start_accelerator(machine.runtime, trackers, folder)
     with working_in(folder, "another run is training here") if accelerator.is_main_process else nullcontext():
         state = resumable(folder, *description)
         for epoch in state.epochs:
@@ -56,7 +56,7 @@ def run_training(
             return state
         features = Features()
         with accelerator.main_process_first():
-            model, training, validation = untrained(plan, runtime, features, on_error)
+            model, training, validation = untrained(plan, machine.runtime, features, on_error)
         if accelerator.is_main_process and not plan.started:
             name, settings, record = description
             write_config(folder, name, settings, record | {**plan.command, "code": code_version()})
@@ -65,7 +65,7 @@ def run_training(
         log.info(
             "Training %s on %d examples, validating on %d%s", plan.model, len(training(0)), len(validation), spread
         )
-        Loop(model, training, validation, features, accelerator, folder, plan, state).run(on_epoch)
+        Loop(model, training, validation, features, accelerator, folder, plan, state).run(machine, on_epoch)
         accelerator.wait_for_everyone()
         for tracker in accelerator.trackers:  # not `end_training`, which would end the group of processes too
             tracker.finish()
