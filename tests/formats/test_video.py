@@ -1,3 +1,4 @@
+import struct
 from fractions import Fraction
 
 import av
@@ -71,6 +72,28 @@ def test_a_turned_video_stands_upright(tmp_path, turn, white):
     picture = next(Clip(str(write_video(tmp_path / "a.mov", counting(20)[-2:], turn=turn))).frames_at([0]))
     assert picture.size == ((96, 64) if turn == 180 else (64, 96))
     assert picture.getpixel(white)[0] > 240 and number(picture) == 18
+
+
+@pytest.mark.parametrize(
+    ("matrix", "white"),
+    [((-1, 0, 0, 1), (90, 5)), ((1, 0, 0, -1), (5, 58)), ((0, 1, 1, 0), (5, 5)), ((0, -1, -1, 0), (58, 90))],
+)
+def test_a_mirrored_track_is_shown_as_players_show_it(tmp_path, matrix, white):
+    picture = Image.new("RGB", (96, 64))
+    picture.paste("white", (0, 0, 16, 16))
+    data = (file := write_video(tmp_path / "a.mp4", [picture] * 2)).read_bytes()
+    at, (a, b, c, d) = data.index(b"tkhd") + 44, (part << 16 for part in matrix)
+    file.write_bytes(data[:at] + struct.pack(">5i", a, b, 0, c, d) + data[at + 20 :])
+    assert next(Clip(str(file)).frames_at([0])).getpixel(white)[0] > 240
+
+
+def test_a_trim_without_encoding_and_a_late_start_give_the_length_that_is_shown(tmp_path, caplog):
+    data = (file := write_video(tmp_path / "a.mp4", counting(60), rate=10, options={"g": "50"})).read_bytes()
+    at = data.index(b"elst") + 12
+    file.write_bytes(data[:at] + struct.pack(">I", 4000) + data[at + 4 :])
+    late = write_video(tmp_path / "a.mkv", counting(4), rate=1, codec="mpeg4", times=range(20_000, 20_004))
+    for clip in (Clip(str(file)), Clip(str(late))):
+        assert clip.length == pytest.approx(4) and 3 <= list(clip.frames(0.5, 64))[-1][0] < 4 and not caplog.text
 
 
 def test_wide_pixels_become_square(tmp_path):
@@ -199,6 +222,13 @@ SAID = [Cue(1, 2.5, "Mash the bananas, café."), Cue(63, 64, "Salt & stir")]
 def test_subtitles_as_programs_save_them(tmp_path, caplog, name, text, ending, encoding):
     (tmp_path / name).write_bytes(text.replace("\n", ending).encode(encoding))
     assert read_subtitles(tmp_path / name) == SAID and not caplog.text
+
+
+def test_keys_in_brackets_are_words_and_drawings_are_not(tmp_path):
+    (tmp_path / "a.srt").write_text(SRT.replace("Salt & stir", r"{\an8}<B>Press</B> <Enter> or <B>, if 1 < 2"))
+    (tmp_path / "a.ass").write_text(ASS.replace("Salt", r"{\pos(1,2)\p1}m 0 0 l 9 0 9 9{\p0}<Enter>"))
+    assert read_subtitles(tmp_path / "a.srt")[1].text == "Press <Enter> or <B>, if 1 < 2"
+    assert read_subtitles(tmp_path / "a.ass")[1].text == "<Enter> & stir"
 
 
 def test_a_cue_that_cannot_be_read_is_counted(tmp_path, caplog):

@@ -1,5 +1,6 @@
 """A decoded frame as a player shows it: upright, with square pixels, and in ordinary colours."""
 
+import struct
 from fractions import Fraction
 from typing import Any
 
@@ -10,7 +11,6 @@ from stepsight.errors import InputError
 from stepsight.formats.media.colour_modes import rgb_on_white
 from stepsight.formats.media.hdr import HDR_TRANSFERS, tone_mapped
 
-_TURNS = {90: Image.Transpose.ROTATE_90, 180: Image.Transpose.ROTATE_180, 270: Image.Transpose.ROTATE_270}
 _WIDEST_PIXEL = 4
 
 
@@ -31,9 +31,7 @@ class Painter:
         except av.FFmpegError as error:
             raise InputError(f"its frames ({frame.format.name}) cannot be converted: {error.strerror}") from error
         picture = Image.fromarray(tone_mapped(pixels, frame.color_trc) if frame.color_trc in HDR_TRANSFERS else pixels)
-        picture = picture if picture.mode == "RGB" else rgb_on_white(picture)
-        turn = _TURNS.get(frame.rotation % 360)
-        return picture if turn is None else picture.transpose(turn)
+        return _as_displayed(picture if picture.mode == "RGB" else rgb_on_white(picture), frame)
 
     def _filters(self, frame: Any, pixel_shape: Fraction | None) -> Any:
         shape = pixel_shape if pixel_shape and 1 / _WIDEST_PIXEL <= pixel_shape <= _WIDEST_PIXEL else 1
@@ -52,3 +50,14 @@ class Painter:
             graph.add("buffersink"),
         ).configure()
         return graph
+
+
+def _as_displayed(picture: Image.Image, frame: Any) -> Image.Image:
+    """A track's matrix may mirror as well as turn, so its angle alone does not say which way is up."""
+    if (matrix := frame.side_data.get("DISPLAYMATRIX")) is None:
+        return picture
+    x_from_x, y_from_x, _, x_from_y, y_from_y = struct.unpack_from("5i", bytes(matrix))
+    if abs(y_from_x) > abs(x_from_x):
+        picture, x_from_x, y_from_y = picture.transpose(Image.Transpose.TRANSPOSE), x_from_y, y_from_x
+    picture = picture.transpose(Image.Transpose.FLIP_LEFT_RIGHT) if x_from_x < 0 else picture
+    return picture.transpose(Image.Transpose.FLIP_TOP_BOTTOM) if y_from_y < 0 else picture

@@ -23,6 +23,11 @@ log = logging.getLogger(__name__)
 _FORMATS = {".srt": "srt", ".vtt": "webvtt", ".ass": "ass", ".ssa": "ass"}
 _LANGUAGE = re.compile(r"(\.[a-z]{2,3}([-_]\w+)*)?", re.IGNORECASE)
 _TIMING = re.compile(r"^(.*\d.*-+ ?>.*\d:\d.*|Dialogue:.*)$", re.MULTILINE)
+_TAG = re.compile(
+    r"</?(?:[ibus]|font|c|v|lang|ruby|rt|span)(?:[ .][^<>]*)?>"
+    r"|</[IBU]>|<([IBU])>(?=[^<]*</\1>)|<\d+:[\d:.]+>|\{\\[^{}]*\}"
+)
+_DRAWING = re.compile(r"\{[^{}]*\\p[1-9][^{}]*\}[^{]*")
 _SOUND = re.compile(r"\[[^\[\]]*\]|[♪♫].*")  # a line such as [Music]
 
 
@@ -80,14 +85,24 @@ def _belongs(file: Path, video: Path) -> bool:
 def _cues(packets: Iterable[Any], seconds: Callable[[Any], float]) -> list[Cue]:
     cues = []
     for packet in packets:
-        try:
-            parts = packet.decode() if packet.size else ()
-        except av.FFmpegError:
-            continue
-        if parts:
-            start, text = seconds(packet), "\n".join(part.dialogue.decode(errors="replace") for part in parts)
+        if packet.size:
+            start, text = seconds(packet), _text(packet)
             cues.append(Cue(start, start + max(float((packet.duration or 0) * packet.time_base), 0), text))
     return cues
+
+
+def _text(packet: Any) -> str:
+    """FFmpeg's decoders would take `<Enter>` for a tag, and the outline of a drawing for words."""
+    if packet.stream.codec_context.name in ("srt", "subrip", "webvtt"):
+        text = re.sub(r"<br ?/?>|\\N", "\n", bytes(packet).decode(errors="replace"))
+        return _TAG.sub("", _DRAWING.sub("", text))
+    try:
+        parts = packet.decode()
+    except av.FFmpegError:
+        return ""
+    texts = (part.ass.decode(errors="replace").split(",", 8)[-1] for part in parts)
+    text = "\n".join(re.sub(r"(?<!\\)\{[^{}]*\}", "", _DRAWING.sub("", text)) for text in texts)
+    return re.sub(r"\\([Nnh{}])", lambda found: {"N": "\n", "n": " ", "h": " "}.get(found[1], found[1]), text)
 
 
 def spoken(cues: Iterable[Cue]) -> list[Cue]:

@@ -134,15 +134,15 @@ class Clip:
         for packet in filter(lambda packet: packet.size, self.packets(container, list(container.streams))):
             end = (time := self.seconds(packet)) + float((packet.duration or 0) * packet.time_base)
             self._all_streams_end = max(self._all_streams_end, end)
-            if packet.stream_index == stream.index:
+            keys += [time] * (packet.is_keyframe and packet.stream_index == stream.index)
+            if packet.stream_index == stream.index and not packet.is_discard:  # a trim keeps frames that it hides
                 times.append(time)
-                keys += [time] * packet.is_keyframe
                 self.length = max(self.length, end)
                 refuse_too_long(self.name, self.length)
         if self.length <= 0:
             raise InputError(f"{self.name}: damaged, not one frame can be read")
         self._keys = np.sort(keys or [0.0])
-        self._key_gap = np.diff([0, *self._keys, self.length]).max() if keys else np.inf
+        self._key_gap = np.diff([0, *self._keys[self._keys >= 0], self.length]).max() if keys else np.inf
         gaps = np.diff(np.sort(times), append=self.length)
         self._frame_gap, self.frame_seconds = gaps.max(), float(np.median(gaps))
 
@@ -194,6 +194,9 @@ class Clip:
 
 
 def _stated_length(container: Any, stream: Any) -> float:
+    """Matroska states when it ends, however late it starts."""
+    if "matroska" in container.format.name:
+        return float(((container.duration or 0) - (container.start_time or 0)) / av.time_base)
     return float(stream.duration * stream.time_base if stream.duration else (container.duration or 0) / av.time_base)
 
 

@@ -12,7 +12,7 @@ from stepsight.formats.media.photos import opened
 VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".3gp", ".webm", ".mkv", ".avi", ".mts", ".m2ts", ".ts", ".mpg", ".mpeg", ".wmv", ".flv"}
 )
-_TIME_IN_NAME = re.compile(r"-(\d+)m(\d\d)s(\d{3})-(?:[a-z0-9]+-)*[0-9a-f]{8}\.\w+$")
+_TIME_IN_NAME = re.compile(r".*-(\d+)m(\d\d)s(\d{3})-(?:[a-z0-9]+-)*[0-9a-f]{8}\.\w+$")
 
 
 def videos_and_photos(given: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -45,5 +45,5 @@ def time_tag(seconds: float) -> str:
 
 
 def tagged_time(name: str) -> float | None:
-    found = _TIME_IN_NAME.search(name)
+    found = _TIME_IN_NAME.match(name)
     return int(found[1]) * 60 + int(found[2]) + int(found[3]) / 1000 if found else None
