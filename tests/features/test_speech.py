@@ -19,7 +19,8 @@ def narrated(file, seconds, speech_at=None, sound_from=0):
         with av.open(Path(__file__).parents[1] / "data/speech.opus") as source:
             resampler = av.AudioResampler("flt", "mono", RATE)
             speech = np.concatenate([m.to_ndarray()[0] for frame in source.decode() for m in resampler.resample(frame)])
-        sound[speech_at * RATE :][: len(speech)] += speech
+        for second in np.atleast_1d(speech_at):
+            sound[second * RATE :][: len(speech)] += speech
     with av.open(file, "w") as container:
         video, audio = container.add_stream("mpeg4", 1), container.add_stream("flac", RATE, layout="mono")
         video.width, video.height = 160, 120
@@ -39,10 +40,11 @@ def test_sound_that_starts_late_keeps_its_time(tmp_path):
 @pytest.mark.slow
 @pytest.mark.network
 def test_whisper_hears_words_at_their_time_and_none_in_noise(tmp_path):
-    clip, cache = narrated(tmp_path / "a.mkv", 40, speech_at=31), FeatureCache()
-    [cue] = Transcriber("openai/whisper-tiny", Runtime()).transcript(clip, cache)
-    assert "the middle with the" in cue.text and 24 <= cue.start < 32 < cue.end
+    clip, cache = narrated(tmp_path / "a.mkv", 70, speech_at=[2, 28]), FeatureCache()
+    first, across_windows = cues = Transcriber("openai/whisper-tiny", Runtime()).transcript(clip, cache)
+    assert all("the middle with the" in cue.text for cue in cues)
+    assert first.start < 3 < first.end <= across_windows.start < 29 < across_windows.end < 40
 
     again = Transcriber("openai/whisper-tiny", Runtime())
     again._whisper = None  # so that it cannot listen
-    assert again.transcript(clip, cache) == [cue]
+    assert again.transcript(clip, cache) == cues

@@ -25,11 +25,13 @@ log = logging.getLogger(__name__)
 
 WHISPER = "openai/whisper-base"
 _WINDOW = 30 * RATE  # what Whisper takes at once
+_PART = 10 * _WINDOW  # so that memory does not grow with the length
 _PAUSE = RATE // 4
 _SILENT = 0.002  # root mean square
-# Whisper makes up words for noise. The last two are its authors' tests for that.
+# Whisper makes up words for noise. The last three are its authors' tests for that.
 _STEADY = 1.4  # times the quietest moment: a hum or a hiss gets no louder, and speech does
 _NO_SPEECH = 0.6
+_UNLIKELY = -1.0  # mean log-probability of the tokens
 _REPETITIVE = 2.4  # how well the text compresses
 
 
@@ -38,37 +40,51 @@ class Transcriber:
         self._name, self._runtime = name, runtime
 
     def transcript(self, clip: Clip, cache: FeatureCache) -> list[Cue]:
-        key = f"{self._name}@{locate(self._name).revision[:12]} speech-1"
+        key = f"{self._name}@{locate(self._name).revision[:12]} speech-2"
         with suppress(ValueError, TypeError, zlib.error):  # not in the cache, or damaged there
             return [Cue(*row) for row in json.loads(zlib.decompress(cache.get(key, clip.digest) or b""))]
-        windows = progress.track(_windows(clip), f"Listening to {clip.path.name}", math.ceil(clip.length / 27))
-        if cues := spoken(cue for start, sound in windows for cue in self._heard(start, sound)):
+        parts = progress.track(_parts(clip), f"Listening to {clip.path.name}", math.ceil(clip.length * RATE / _PART))
+        if cues := spoken(cue for start, sound in parts for cue in self._heard(start, sound)):
             cache.put(key, {clip.digest: zlib.compress(json.dumps(list(map(astuple, cues))).encode())})
         else:
             log.warning("%s: no speech was heard in it", clip.name)
         return cues
 
     def _heard(self, start: float, sound: Array) -> Iterator[Cue]:
-        if len(sound) < _PAUSE or _loudness(sound).max() < max(_SILENT, _STEADY * _loudness(sound).min()):
+        """The library decodes it window by window, each from the end of the last whole phrase."""
+        if not _may_be_speech(sound):
             return
         from stepsight.features.torch_runtime import to_device
 
         processor, model = self._whisper
-        mel = to_device(processor(sound, sampling_rate=RATE, return_tensors="np").input_features, self._runtime)
-        encoded, settings = model.get_encoder()(mel), model.generation_config
-        opening = to_device(np.array([[settings.decoder_start_token_id]]), self._runtime)
-        first = model(encoder_outputs=encoded, decoder_input_ids=opening).logits[0, 0].float().softmax(-1)
-        if first[settings.no_timestamps_token_id - 1] > _NO_SPEECH:
-            return
-        task = {"task": "transcribe"} if getattr(settings, "is_multilingual", False) else {}
-        tokens = model.generate(
-            encoder_outputs=encoded, return_timestamps=True, force_unique_generate_call=True, **task
+        # With silence after it, also a short sound is decoded to its end, and not just to its last pause.
+        padded = np.pad(sound, (0, max(_WINDOW + RATE - len(sound), RATE)))
+        given = processor(
+            padded,
+            sampling_rate=RATE,
+            return_tensors="np",
+            truncation=False,
+            padding="longest",
+            return_attention_mask=True,
         )
-        end = len(sound) / RATE
-        for part in processor.tokenizer.decode(tokens[0], skip_special_tokens=True, output_offsets=True)["offsets"]:
-            (since, until), text = part["timestamp"], part["text"].encode()
-            if since < end and len(text) < _REPETITIVE * len(zlib.compress(text)):
-                yield Cue(round(start + since, 2), round(start + min(until or end, end), 2), part["text"])
+        task = {"task": "transcribe"} if getattr(model.generation_config, "is_multilingual", False) else {}
+        decoded = model.generate(
+            to_device(given.input_features, self._runtime),
+            attention_mask=to_device(given.attention_mask, self._runtime),
+            return_timestamps=True,
+            return_segments=True,
+            temperature=0.0,
+            no_speech_threshold=_NO_SPEECH,
+            logprob_threshold=_UNLIKELY,
+            **task,
+        )
+        for segment in decoded["segments"][0]:
+            since, until = float(segment["start"]), min(float(segment["end"]), len(sound) / RATE)
+            text = processor.tokenizer.decode(segment["tokens"], skip_special_tokens=True)
+            around = sound[max(round((since - 1) * RATE), 0) : round((until + 1) * RATE)]
+            is_said = since < until and _may_be_speech(around)
+            if is_said and len(text.encode()) < _REPETITIVE * len(zlib.compress(text.encode())):
+                yield Cue(round(start + since, 2), round(start + until, 2), text)
 
     @cached_property
     def _whisper(self) -> tuple[Any, Any]:
@@ -80,17 +96,23 @@ class Transcriber:
         return load("AutoProcessor", pretrained), load_frozen(pretrained, self._runtime, "AutoModelForSpeechSeq2Seq")
 
 
-def _windows(clip: Clip) -> Iterator[tuple[float, Array]]:
-    """Each with its start. A window ends in the quietest moment of its last seconds, so that no word is cut."""
-    waiting, start = np.zeros(0, np.float32), 0
+def _parts(clip: Clip) -> Iterator[tuple[float, Array]]:
+    """Each with its start. A part ends in the quietest moment of its last window, so that no word is cut."""
+    waiting: list[Array] = []
+    start = length = 0
     for piece in sound_of(clip):
-        waiting = np.concatenate([waiting, piece])
-        while len(waiting) >= _WINDOW:
-            earliest = _WINDOW * 4 // 5
-            end = earliest + int(_loudness(waiting[earliest:_WINDOW]).argmin()) * _PAUSE + _PAUSE // 2
-            yield start / RATE, waiting[:end]
-            waiting, start = waiting[end:], start + end
-    yield start / RATE, waiting
+        waiting.append(piece)
+        if (length := length + len(piece)) >= _PART:
+            sound = np.concatenate(waiting)
+            end = length - _WINDOW + int(_loudness(sound[-_WINDOW:]).argmin()) * _PAUSE + _PAUSE // 2
+            yield start / RATE, sound[:end]
+            waiting, start, length = [sound[end:]], start + end, length - end
+    if waiting:
+        yield start / RATE, np.concatenate(waiting)
+
+
+def _may_be_speech(sound: Array) -> bool:
+    return len(sound) >= _PAUSE and _loudness(sound).max() >= max(_SILENT, _STEADY * _loudness(sound).min())
 
 
 def _loudness(sound: Array) -> Array:
