@@ -87,6 +87,13 @@ def test_a_class_and_a_checkpoint_of_ones_own_get_a_row(toy_studies):
     assert "does not answer all its tasks" in study("first", "--add", "prn").stderr
 
 
+def test_a_study_on_validation_never_reads_the_test(toy_studies):
+    Path("data/test.json").unlink()
+    [_, bag] = rows(study("first", "--split", "val"))
+    assert bag["figures"]["textual_cloze"]["by_seed"] == bag["validation"]["trained"]
+    assert "9 validation questions" in Path("studies/first.md").read_text()
+
+
 def test_the_median_run_is_chosen_by_validation_and_not_by_the_test():
     trial = Trial(Path(), Path(), HEADINGS, [Question("q", "g", Task.TEXTUAL_CLOZE, (), (), ())], False)
     results = [Result([hit], [hit], validation={"trained": v}) for hit, v in ((False, 70), (True, 50), (False, 30))]

@@ -36,6 +36,7 @@ def study(
     on_failure: OnError = lambda error: None,
     add: Paths = (),
     controls: bool = True,
+    split: str = "test",
 ) -> list[StudyTable]:
     """Runs a study, or `all`, and writes NAME.md, .csv, .tex, .json and .png into `output`. Called again, it resumes.
 
@@ -44,6 +45,8 @@ def study(
     """
     if seeds < 1:
         raise StepsightError("a study needs at least 1 seed")
+    if split not in ("test", "val"):
+        raise StepsightError(f"unknown split {split!r}: use test or val")
     runtime, folder = Runtime(device=device), Path(output)
     conditions = Conditions(
         dataset=Path(dataset),
@@ -52,6 +55,7 @@ def study(
         settings=settings or {},
         seeds=[*range(seeds)],
         controls=controls,
+        split=split,
     )
     chosen = set(map(canonical, [models] if isinstance(models, str) else models))
     studies = narrowed(studies_named(name), chosen, list(map(canonical, each_path(add))), conditions)

@@ -60,8 +60,9 @@ def _published_cells(table: StudyTable) -> tuple[list[str], list[list[str]]]:
 
 
 def notes(table: StudyTable) -> list[str]:
+    kind = "validation" if table.split == "val" else "test"
     return [
-        f"Accuracy in percent on {table.questions:,} questions of {table.guides:,} guides, with 95% intervals.",
+        f"Accuracy in percent on {table.questions:,} {kind} questions of {table.guides:,} guides, with 95% intervals.",
         "Two rows are not separated where the interval of their paired difference holds 0.",
         "The controls repeat the last column; in brackets is the range over the seeds.",
         *(f"{key.capitalize()}: {', '.join(found)}." for key in ("code", "data") if (found := _origins(table, key))),

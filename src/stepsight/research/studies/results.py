@@ -11,7 +11,6 @@ from stepsight import limits
 from stepsight.errors import OnError
 from stepsight.features.encoder import Runtime
 from stepsight.features.store import Features
-from stepsight.formats.datasets.folder import split_file
 from stepsight.formats.files import parse_json, read_text
 from stepsight.formats.records import Record
 from stepsight.formats.writing import Kind, write
@@ -66,7 +65,7 @@ def result_of(run: Run, folder: Path, runtime: Runtime, on_error: OnError, contr
             [outcome.correct for outcome in outcomes],
             [outcome.in_top_2 for outcome in outcomes],
             controls={name: [outcome.correct for outcome in own] for name, own in spoilt.items()},
-            provenance=asdict(provenance_of(name, split_file(run.trial.tested_on, "test"))),
+            provenance=asdict(provenance_of(name, run.trial.file)),
         )
 
     if run.plan is None:
@@ -92,7 +91,7 @@ def result_of(run: Run, folder: Path, runtime: Runtime, on_error: OnError, contr
 
 def _result_file(run: Run, folder: Path, controls: bool) -> Path:
     """A result with controls also serves a study that wants none."""
-    asked = (fingerprint(split_file(run.trial.tested_on, "test")), [question.qid for question in run.trial.questions])
+    asked = (fingerprint(run.trial.file), [question.qid for question in run.trial.questions])
     whole = folder / "runs" / run.name / f"test-{hashlib.sha256(ascii(asked).encode()).hexdigest()[:10]}.json"
     return whole if controls or whole.is_file() else whole.with_stem(f"{whole.stem}-without-controls")
 

@@ -29,6 +29,11 @@ class Trial:
     tasks: frozenset[Task]
     questions: Sequence[Question]
     has_step_photos: bool
+    split: str = "test"
+
+    @property
+    def file(self) -> Path:
+        return split_file(self.tested_on, self.split)
 
 
 @dataclass(frozen=True)
@@ -49,10 +54,13 @@ class Run:
         return f"{self.model.replace(':', '-')}-{hashlib.sha256(described.encode()).hexdigest()[:10]}"
 
 
-def trials_of(dataset: Path, tested_on: Path, wanted: Collection[frozenset[Task]], on_error: OnError) -> list[Trial]:
+def trials_of(
+    dataset: Path, tested_on: Path, split: str, wanted: Collection[frozenset[Task]], on_error: OnError
+) -> list[Trial]:
     """One for each set of tasks. If `on_error` lets a guide that was trained on pass, it is left out of the test."""
-    seen = [q for split in ("train", "val") for q in read_questions(split_file(dataset, split), on_error=on_error)]
-    file = split_file(tested_on, "test")
+    used = [name for name in ("train", "val") if (dataset, name) != (tested_on, split)]
+    seen = [q for name in used for q in read_questions(split_file(dataset, name), on_error=on_error)]
+    file = split_file(tested_on, split)
     test = read_questions(file, on_error=on_error)
     if shared := shared_guides(seen, test):
         on_error(
@@ -68,7 +76,7 @@ def trials_of(dataset: Path, tested_on: Path, wanted: Collection[frozenset[Task]
     test = [question for question in test if question.answer is not None and question.guide_id not in left_out]
     has_step_photos = any(step.photos for question in seen for step in question.steps)
     return [
-        Trial(dataset, tested_on, tasks, [question for question in test if question.task in tasks], has_step_photos)
+        Trial(dataset, tested_on, tasks, [q for q in test if q.task in tasks], has_step_photos, split)
         for tasks in wanted
     ]
 

@@ -27,6 +27,7 @@ class Conditions:
     settings: Mapping[str, Any]
     seeds: Sequence[int]
     controls: bool = True
+    split: str = "test"
 
 
 def narrowed(
@@ -104,7 +105,7 @@ class StudyRunner:
         }
         found = {}
         for pair in dict.fromkeys(pair for own in pairs.values() for pair in own):
-            for trial in trials_of(*pair, {study.tasks for study in studies}, self._on_error):
+            for trial in trials_of(*pair, self._conditions.split, {study.tasks for study in studies}, self._on_error):
                 found[pair, trial.tasks] = trial
         return {study.name: [found[pair, study.tasks] for pair in pairs[study.name]] for study in studies}
 

@@ -59,6 +59,7 @@ class StudyTable:
     questions: int
     guides: int
     swept: str = ""
+    split: str = "test"
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,7 @@ def tabulate(study: Study, trials: Sequence[Trial], measured: Sequence[Measured 
         )
 
     rows = list(map(row, study.variants, measured))
-    return StudyTable(study.name, study.title, scorer.columns, rows, *scorer.size, study.swept)
+    return StudyTable(study.name, study.title, scorer.columns, rows, *scorer.size, study.swept, trials[0].split)
 
 
 def _median(measured: Measured) -> str | None:
