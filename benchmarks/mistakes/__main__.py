@@ -36,7 +36,7 @@ def _count(given: argparse.Namespace) -> None:
         right = [place for place in places if place["standing"] == "right"]
         print(f"{part}: {len(mistakes)} mistakes from {len({place['repository'] for place in mistakes})} repositories")
         print("  kinds:", dict(Counter(place["standing"] for place in mistakes)))
-        print(f"  right: {len({(place['repository'], place['page'], place['same']) for place in right})} pictures")
+        print(f"  right: {len({listing.file_on_page(place) for place in right})} pictures")
         for name, some in ("right", right), ("all", places):
             print(f"  distinct files, {name}: {len({place['same'].split()[0] for place in some})}")
         seconds = Counter(
@@ -95,7 +95,7 @@ def main() -> None:
         "folder",
         "out",
     )
-    look.add_argument("--right", type=int, default=80, help="How many pictures that are presumed right to mix in.")
+    look.add_argument("--right", type=int, default=100, help="How many pictures that are presumed right to mix in.")
     look.add_argument("--findings", type=Path, help="Show these findings of `score`, in place of the mistakes.")
     for own in (check_out, count, look):
         own.add_argument("--part", choices=_PARTS)

@@ -15,13 +15,15 @@ _SETTINGS = (".yml", ".yaml", ".toml", ".json", ".js", ".ts", ".mjs", "conf.py",
 
 
 def check_out(clones: Path, folder: Path, part: str) -> None:
-    lists = [
-        [row for row in listing.read_rows(path) if row["part"] == part] for path in (listing.MISTAKES, listing.OTHERS)
-    ]
+    mistakes, others, further = (
+        [row for row in listing.read_rows(path) if row["part"] == part]
+        for path in (listing.MISTAKES, listing.OTHERS, listing.FURTHER_PAGES)
+    )
     places: list[Row] = []
-    for repository in sorted({row["repository"] for rows in lists for row in rows}):
+    for repository in sorted({row["repository"] for row in mistakes + others + further}):
         with Clone(clones, repository) as clone:
-            own = list(listing.places(clone, *([r for r in rows if r["repository"] == repository] for rows in lists)))
+            rows = ([row for row in some if row["repository"] == repository] for some in (mistakes, others + further))
+            own = list(listing.places(clone, *rows))
             by_commit = defaultdict(list)
             for place in own:
                 by_commit[place["commit"]].append(place)
@@ -29,7 +31,7 @@ def check_out(clones: Path, folder: Path, part: str) -> None:
                 _write_tree(clone, some, listing.work_tree(folder, some[0]), folder / ".blobs")
         places += own
     listing.write_rows(folder / part / listing.PLACES, places)
-    listing.write_rows(folder / part / listing.MISTAKES.name, lists[0])  # to be read without seeing the other part
+    listing.write_rows(folder / part / listing.MISTAKES.name, mistakes)  # to be read without seeing the other part
     pages = dict.fromkeys(listing.work_tree(folder.absolute(), place) / place["page"] for place in places)
     (folder / part / "pages.txt").write_text("".join(f"{page}\n" for page in pages), encoding="utf-8")
 

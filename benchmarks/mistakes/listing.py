@@ -1,6 +1,7 @@
-"""The two committed lists, and the standing that they give to each picture on the benchmark's pages."""
+"""The committed lists, and the standing that they give to each picture on the benchmark's pages."""
 
 import csv
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -10,6 +11,7 @@ from benchmarks.mistakes.clones import Clone
 Row = dict[str, str]
 MISTAKES = Path(__file__).with_name("mistakes.tsv")
 OTHERS = Path(__file__).with_name("others.tsv")
+FURTHER_PAGES = Path(__file__).with_name("pages.tsv")
 PLACES = "places.tsv"
 KINDS = ("outdated", "repeat", "swapped", "misplaced", "foreign")
 WHERE = ("repository", "commit", "page", "line")
@@ -64,25 +66,27 @@ def _same(clone: Clone, commit: str, page: str) -> Iterator[tuple[tuple[int, str
     for shown in clone.shown(clone.blob(commit, page)):
         picture, blob = clone.picture(commit, page, shown.link)
         if blob:
-            yield (shown.line, picture), f"{blob[:12]} {shown.step[-200:]}"
+            yield (shown.line, picture), f"{blob[:12]} {zlib.crc32(shown.step.encode()):08x}"
+
+
+def file_on_page(place: Row) -> tuple[str, ...]:
+    """What counts as one picture, in however many versions of its page it stands."""
+    return place["repository"], place["page"], place["same"].split()[0]
 
 
 def standings(listed: Iterable[Row], mistakes: list[Row], others: list[Row]) -> list[Row]:
     """The places, each with its `standing`: a kind of mistake, "wrong" (but not to be caught), "right" or "open"."""
     by_place = {where(place): place for place in listed}
     mended = {(row["repository"], row["compared_with"], row["page"], row["mended_line"]) for row in mistakes}
-    verdicts = {where(row): {"wrong": "wrong", "right": "right"}.get(row["verdict"], "open") for row in others}
+    verdicts = {where(row): row["verdict"].replace("unsure", "open") for row in others}
     verdicts |= {where(row): row["kind"] if row["second_look"] in ("", "wrong") else "open" for row in mistakes}
-
-    def alike(place: Row) -> tuple[str, ...]:
-        return place["repository"], place["page"], place["same"]
-
-    inherited = {alike(by_place[at]): verdict for at, verdict in verdicts.items() if at in by_place}
-    inherited = {same: "wrong" if verdict in KINDS else verdict for same, verdict in inherited.items()}
+    seen = [(by_place[at], verdict) for at, verdict in verdicts.items() if at in by_place]
+    unchanged = {(place["page"], place["same"]): "wrong" if verdict in KINDS else verdict for place, verdict in seen}
+    stale = {file_on_page(place) for place, verdict in seen if verdict not in ("right", "repeat")}
     rows = []
     for at, place in by_place.items():
-        presumed = "open" if place["touched"] else "right"
-        standing = verdicts.get(at) or inherited.get(alike(place), presumed)
+        is_open = place["touched"] or (file_on_page(place) in stale and at not in mended)
+        standing = verdicts.get(at) or unchanged.get((place["page"], place["same"]), "open" if is_open else "right")
         rows.append(place | {"standing": standing, "mended": "yes" if at in mended else ""})
     return rows
 

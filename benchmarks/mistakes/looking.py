@@ -27,12 +27,16 @@ def print_sheets(folder: Path, out: Path, part: str | None, right: int, findings
     why = "finding" if findings else "second look"
     asked = [place | {"why": why} for place in places if listing.where(place) in wanted]
     unseen = (p for p in places if p["standing"] == "right" and listing.where(p) not in seen | wanted)
-    presumed = list({(place["page"], place["same"]): place for place in unseen}.values())
+    presumed = list({listing.file_on_page(place): place for place in unseen}.values())
     dice = random.Random(0)
     asked += [place | {"why": "sample"} for place in dice.sample(presumed, min(right, len(presumed)))]
     if not asked:
         raise SystemExit("There is nothing left to look at.")
     dice.shuffle(asked)
+    for place in asked:
+        own = listing.file_on_page(place), place["commit"]
+        lines = {other["line"] for other in places if (listing.file_on_page(other), other["commit"]) == own}
+        place["twins"] = " ".join(sorted(lines - {place["line"]}))
     panels = (blind_panel(folder, place, number) for number, place in enumerate(asked, 1))
     sheets = list(write_sheets(panels, out, "sheet"))
     listing.write_rows(out / _KEY, asked)
@@ -49,8 +53,10 @@ def blind_panel(folder: Path, place: Row, number: int, width: int = SIDE // 2) -
     top = listing.work_tree(folder, place)
     page = shown_in((top / place["page"]).read_bytes().decode(errors="replace"))
     shown = next(shown for shown in page if shown.line == int(place["line"]))
-    twins = [other for other in page if other.link == shown.link and other != shown]
-    words = [(shown.step, "black"), (f"AFTER IT: {shown.following}", "grey")]
+    earlier = [other.step for other in page if other.line < shown.line and other.step][-1:]
+    twins = [other for other in page if str(other.line) in place["twins"].split()]
+    words = [(f"BEFORE THE LAST PICTURE: {step[-200:]}", "grey") for step in earlier if len(shown.step) < 100]
+    words += [(shown.step, "black"), (f"AFTER IT: {shown.following}", "grey")]
     words += [(f"ALSO STANDS AFTER: {twin.step[-120:]}", "green") for twin in twins[:1]]
     return panel(f"#{number}", words, [((top / place["picture"]).read_bytes(), width * 7 // 10)], width)
 

@@ -45,10 +45,10 @@ def _rows(finding: stepsight.Finding, named: list[Row], neighbour: Row) -> list[
 
 
 def summary(places: list[Row], findings: list[Row], mistakes: list[Row]) -> str:
-    """A picture that stands unchanged in several versions of a page counts once, and so does a finding on it."""
+    """A picture that stands in several versions of a page counts once, and so do the findings on it."""
 
     def distinct(rows: list[Row], *standings: str) -> int:
-        return len({(row["repository"], row["page"], row["same"]) for row in rows if row["standing"] in standings})
+        return len({listing.file_on_page(row) for row in rows if row["standing"] in standings})
 
     def share(some: int, total: int) -> str:
         return f"{some} of {total}" + (f" ({some / total:.0%})" if total else "")

@@ -21,7 +21,7 @@ def panel(
     """A title, paragraphs with their colours, and pictures with their greatest heights, in a row where they fit."""
     size = 11 if width < SIDE else 14
     paragraphs = [(_MARKUP.sub("", text), colour) for text, colour in [(title, "red"), *words]]
-    lines = [(line, colour) for text, colour in paragraphs for line in textwrap.wrap(text, 2 * width // size)]
+    lines = [(line, colour) for text, colour in paragraphs for line in textwrap.wrap(text, 19 * width // (10 * size))]
     drawn = Image.new("RGB", (width, SIDE), "white")
     pen, font = ImageDraw.Draw(drawn), ImageFont.load_default(size)
     for number, (line, colour) in enumerate(lines):
