@@ -12,12 +12,21 @@ from videos import stays, write_video
 from stepsight.formats.media.video_names import tagged_time
 
 STEPS = {"roof": "red", "door": "green", "gate": "blue", "wall": "red", "fence": "white", "shed": "green"}
+# Without words of its own, a step that is added as another is deleted would be that one, reworded.
+HINTS = {
+    "roof": "Tie your ladder well.",
+    "door": "Unscrew both handles.",
+    "gate": "Oil every hinge afterwards.",
+    "wall": "Fill any cracks beforehand.",
+    "fence": "Mind those roses.",
+    "shed": "Carry all tools outside.",
+}
 PHOTOS = {"a.jpg": "red", "b.jpg": "red", "c.jpg": "green", "d.jpg": "blue", "e.jpg": "yellow"}
 ACTIONS = 40
 
 
 def step_text(thing):
-    return f"Paint the {thing} {STEPS[thing]}\n\nThe {thing} needs {len(thing)} coats.\n\n"
+    return f"Paint the {thing} {STEPS[thing]}\n\nGive it two coats. {HINTS[thing]}\n\n"
 
 
 class User:

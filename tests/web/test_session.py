@@ -76,6 +76,13 @@ def test_a_pin_whose_step_is_cut_is_named_and_holds_again_when_that_is_pasted(gu
     assert not tab.look().do("forget").state["stranded"]
 
 
+def test_a_pin_that_follows_a_reworded_step_says_so(guide):
+    tab = Tab.of(guide).pin("c.jpg", "middle")
+    edit(guide, "## 2. Paint the middle", "## 2. Sand it\n\nGently.\n\n## 3. Paint the centre")
+    assert "c.jpg" in tab.look().by_step[2]
+    assert tab.state["notices"][-1] == "What you pinned to “Paint the middle green” is now at “Paint the centre green”."
+
+
 def test_a_pin_follows_a_renamed_file_and_not_another_picture_of_its_name(guide):
     roll, tab = guide.with_name("roll"), Tab.of(guide).pin("c.jpg", "top").pin("a.jpg", "top")
     (roll / "c.jpg").rename(roll / "0.jpg")

@@ -157,7 +157,7 @@ class Arrangement:
         return Placed(item, self._index(pin.step), True, replaces=self.reading.items.get(pin.replaces or ""))
 
     def _proposed_retakes(self, decided: Mapping[str, Placed]) -> dict[str, Placed]:
-        items, proposed = self.reading.items, {}
+        items, proposed = self.reading.items, dict[str, Placed]()
         for index, (shown, confidence) in self._retakes.photos.items():
             new, old = items[self.reading.loose_ids[index]], self._in_page.get(shown)
             if old and not new.shown and new.id not in decided and old.id not in decided:

@@ -151,8 +151,8 @@ class Reading:
         item = replace(item, shown=shown, is_unconfirmed=photo.unconfirmed)
         before = self._earlier.items.get(item.id)
         if before and (not digest or tag in self._earlier.retouches) and self._is_at_hand(before):
-            source = {"photo": before.photo, "digest": before.digest, "is_the_pages": before.is_the_pages}
-            return replace(item, **source, retouched=tag if digest else None)
+            item = replace(item, photo=before.photo, digest=before.digest, is_the_pages=before.is_the_pages)
+            return replace(item, retouched=tag if digest else None)
         if not digest and item.has_pixels:
             return replace(item, retouched=None)
         return replace(item, photo=photo, digest=digest, is_the_pages=True)

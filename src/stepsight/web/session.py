@@ -5,7 +5,7 @@ disk. The first two give the `Arrangement` on the screen. Whenever that changes,
 """
 
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from stepsight.web.choices import Choices, Pin, Seen
 from stepsight.web.reading import Earlier, Item, Known, Reading
 from stepsight.web.recovery import Kept, Recovery
 from stepsight.web.sources import Sources
+from stepsight.web.step_identity import Wording
 
 
 class NoSuchThingError(StepsightError):
@@ -40,7 +41,7 @@ class Session:
         """Why the files cannot be read as they are now."""
         self._read(kept.choices.seen)
         restored = f"Your corrections from the last run are back ({len(kept.choices)}). Undo discards them."
-        self.notices = [restored] if kept.choices else []
+        self.notices = [restored, *self._followed(kept.known.steps)] if kept.choices else []
 
     @property
     def choices(self) -> Choices:
@@ -60,6 +61,7 @@ class Session:
         if not page_changed and not self.problem and self._stamp == _stamp(self._stamp):
             return
         was_saved, problem, was_there = self.is_saved, self.problem, self._pictures_on_disk()
+        worded = self._known.steps
         try:
             self._read(self.arrangement.seen(is_firm=True))
         except (StepsightError, OSError) as error:
@@ -74,6 +76,7 @@ class Session:
                 self.notices.append(f"It no longer has {_count(lost)} as shown here. Save puts that right.")
             elif was_saved and not self.is_saved:
                 self.notices.append("It now differs from what is shown here. Save puts that right.")
+            self.notices += self._followed(worded)
 
     def pin(self, picture: str, step: str | None) -> None:
         """A retake that stays at its step is still one."""
@@ -106,9 +109,9 @@ class Session:
         had = {own for own, placed in self.arrangement.stills.items() if not placed.is_doubtful}
         frame = None if sample is None else strip.ids[sample]
         self._choose(replace(self.choices, picks=self.choices.picks | {step: frame}))
-        for own in sorted(had & self.arrangement.stills.keys()):
-            if self.arrangement.stills[own].is_doubtful:
-                self.notices.append(f"That puts the still of step {self.reading.roll.numbers[own][1]} in doubt.")
+        unsettled = [own for own, placed in self.arrangement.stills.items() if own in had and placed.is_doubtful]
+        if numbers := ", ".join(f"step {self.reading.roll.numbers[own][1]}" for own in unsettled):
+            self.notices = [f"That frame puts other stills in doubt: {numbers}."]
 
     def unpick(self, step: str) -> None:
         self._choose(self.choices.without(picks={step}))
@@ -128,7 +131,7 @@ class Session:
             if strip and placed.item.sample is not None:
                 choices = replace(choices, picks=choices.picks | {step: strip.ids[placed.item.sample]})
             elif not placed.is_pinned:
-                choices = choices.with_pin(picture, Pin(step, placed.replaces and placed.replaces.id))
+                choices = choices.with_pin(picture, Pin(step, placed.replaces.id if placed.replaces else None))
         self._choose(choices)
 
     def forget_stranded(self) -> None:
@@ -157,7 +160,7 @@ class Session:
         reading, known, choices = self.reading, self._known, self.choices
 
         def lost_step(step: str) -> str:
-            return f"the step “{known.steps[step].title or known.steps[step].text[:60]}” is no longer in the page"
+            return f"the step {known.steps[step]} is no longer in the page"
 
         for picture, pin in choices.pins.items():
             if pin.step is not None and (picture not in reading.items or pin.step not in reading.steps):
@@ -183,6 +186,13 @@ class Session:
 
     def item(self, picture: str) -> Item:
         return self._item(picture, self._on_screen())
+
+    def _followed(self, worded: Mapping[str, Wording]) -> Iterator[str]:
+        """A reworded step may be meant as another one, which only the user can tell."""
+        pinned = {*self.choices.picks, *(pin.step for pin in self.choices.pins.values())}
+        for step, now in self.reading.steps.items():
+            if step in pinned and str(now) != str(worded[step]):
+                yield f"What you pinned to {worded[step]} is now at {now}."
 
     def _on_screen(self) -> dict[str, Item]:
         stills = [*self.reading.page_stills.values(), *(placed.item for placed in self.arrangement.stills.values())]

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 _REWORDED = 0.5  # the likeness from which a step is an old one in other words
 _REWORDED_IN_PLACE = 0.25
 _CLEARLY_BETTER = 0.1
+_QUOTED = 60
 _WORD = re.compile(r"[\u2e80-\u9fff]|[^\W_\u2e80-\u9fff]+")  # Chinese and Japanese have no spaces
 
 
@@ -18,6 +19,9 @@ class Wording:
     title: str
     """Without the step's number, which changes with its place."""
     text: str
+
+    def __str__(self) -> str:
+        return f"“{self.title or self.text[:_QUOTED]}”"
 
     @property
     def words(self) -> tuple[str, ...]:

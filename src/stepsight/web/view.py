@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from stepsight.placing.roll import summary
-from stepsight.web.arrangement import Arrangement, Placed
+from stepsight.web.arrangement import Placed
 from stepsight.web.filmstrip import Filmstrip
 from stepsight.web.reading import Item
 from stepsight.web.session import Session
@@ -42,7 +42,7 @@ def view(session: Session) -> dict[str, Any]:
             for name, placed in sorted(arrangement.photos.items(), key=lambda each: _page_order(each[1]))
         ],
         "film": strip
-        and {"labels": strip.labels, "frames": strip.alternatives, "stills": list(_stills(arrangement, strip))},
+        and {"labels": strip.labels, "frames": strip.alternatives, "stills": list(_stills(session, strip))},
     }
 
 
@@ -76,9 +76,9 @@ def _item(item: Item) -> dict[str, Any]:
     return {"id": item.id, "name": item.name, "hasPixels": item.has_pixels, "version": item.digest[:8]}
 
 
-def _stills(arrangement: Arrangement, strip: Filmstrip) -> Iterator[dict[str, Any]]:
+def _stills(session: Session, strip: Filmstrip) -> Iterator[dict[str, Any]]:
     """`near` is where a step's strip opens: at its still, or else where the step before it ends."""
-    near, steps = 0, arrangement.reading.step_ids
+    near, steps, arrangement = 0, session.reading.step_ids, session.arrangement
     for step, name in enumerate(steps):
         if placed := arrangement.stills.get(step):
             sample, stretch = placed.item.sample, placed.stretch
@@ -86,4 +86,9 @@ def _stills(arrangement: Arrangement, strip: Filmstrip) -> Iterator[dict[str, An
             near = next((later for later in strip.alternatives if later >= stretch.stop), len(strip.ids) - 1)
         else:
             missing = {"sample": None, "near": near, "stretch": [0, 0], "doubtful": False}
-            yield {"step": name, "pinned": step in arrangement.picks, **missing}
+            yield {
+                "step": name,
+                "pinned": name in session.choices.picks,
+                "leftOut": step in arrangement.picks,
+                **missing,
+            }

@@ -26,7 +26,7 @@ export function frameBeside(still, by, finely) {
 export function drawFilm(film) {
   const still = stillOf(film);
   const [figure, missing] = [film.querySelector(".still"), still.sample === null];
-  const absence = still.pinned ? "Left out" : "Not found";
+  const absence = still.leftOut ? "Left out" : "Not found";
   const inPage = still.doubtful ? "Unconfirmed" : "In the page";
   const proposed = still.confidence === null ? inPage : still.confidence ? percent(still.confidence) : "In doubt";
   const badge = missing ? absence : still.pinned ? "Pinned" : proposed;
@@ -35,7 +35,7 @@ export function drawFilm(film) {
   figure.classList.toggle("missing", missing);
   figure.querySelector(".badge").textContent = badge + (still.doubtful ? " ?" : "");
   figure.querySelector(".hold").textContent = still.pinned ? "Unpin" : missing ? "Use" : "Pin";
-  figure.querySelector(".drop").hidden = missing && still.pinned;
+  figure.querySelector(".drop").hidden = Boolean(still.leftOut);
   figure.querySelector(".edit").hidden = missing;
   figure.classList.toggle("retake", Boolean(still.replaces));
   if (still.replaces) setSource(figure.querySelector("img.old"), pictureUrl(still.replaces), still.replaces.name);

@@ -14,7 +14,7 @@ function show(id, picture, caption) {
 
 export function openReplacing(photo) {
   const old = photo.replaces && photo.inPage === null ? photo.replaces : photo;
-  const unlikeliness = (other) => (other.step === photo.step ? 0 : other.runnerUp === photo.step ? 1 : 2);
+  const unlikeliness = ({ step, runnerUp, replaces }) => (replaces ? 3 : step === photo.step ? 0 : runnerUp === photo.step ? 1 : 2);
   const candidates = state.photos
     .filter((other) => other.id !== photo.id && other.id !== old.id && other.inPage === null && other.hasPixels)
     .sort((a, b) => unlikeliness(a) - unlikeliness(b));

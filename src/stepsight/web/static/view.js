@@ -34,6 +34,7 @@ export function render(complaint, isCutOff) {
   if (!state) return;
   showMessages("notices", state.notices);
   showMessages("stranded", state.stranded);
+  document.documentElement.style.setProperty("--header", `${document.querySelector("header").offsetHeight}px`);
   const structure = JSON.stringify([state.steps, Boolean(state.film)]);
   if (structure !== built) build();
   built = structure;
