@@ -3,7 +3,7 @@
 # pre-commit runs `pip install . ADDITIONAL_DEPENDENCIES` in its clone, which these make the light install.
 - id: stepsight
   name: stepsight check
-  description: Finds missing, unreadable, duplicate, swapped, misplaced and foreign photos in guides.
+  description: Finds broken, repeated, misplaced and outdated pictures in guides.
   entry: stepsight check
   args: [.]
   language: python

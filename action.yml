@@ -1,9 +1,14 @@
 name: stepsight check
-description: Finds missing, unreadable, duplicate, swapped, misplaced and foreign photos in guides.
+description: Finds broken, repeated, misplaced and outdated pictures in guides.
 inputs:
   path:
     description: A page, or a folder of pages.
     default: .
+  built:
+    description: >-
+      The folder of the built site, from an earlier step. Give it wherever there is a build: it then says which
+      pictures each page shows and whether they are there, for any generator.
+    default: ""
   arguments:
     description: Further options of `stepsight check`, parted by spaces, such as `--no-model`.
     default: ""
@@ -26,6 +31,11 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
         ARGUMENTS: ${{ inputs.arguments }}
       run: |
+        # This Python looks for its library in the hosted tool cache, and lies elsewhere in a container or on a runner
+        # of your own. Only our own steps are told where, so that the job's other programs keep their libraries.
+        libraries="$(dirname "$(dirname "$PYTHON")")/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+        export LD_LIBRARY_PATH="$libraries"
+        echo "libraries=$libraries" >> "$GITHUB_OUTPUT"
         "$PYTHON" -m venv "$RUNNER_TEMP/stepsight/venv"
         scripts="$RUNNER_TEMP/stepsight/venv/$([ "$RUNNER_OS" = Windows ] && echo Scripts || echo bin)"
         cd "$GITHUB_ACTION_PATH"
@@ -57,11 +67,14 @@ runs:
         STEPSIGHT: ${{ steps.install.outputs.stepsight }}
         STEPSIGHT_CACHE: ${{ runner.temp }}/stepsight/cache
         HF_HUB_CACHE: ${{ runner.temp }}/stepsight/hub
+        LD_LIBRARY_PATH: ${{ steps.install.outputs.libraries }}
         PAGES: ${{ inputs.path }}
+        BUILT: ${{ inputs.built }}
         ARGUMENTS: ${{ inputs.arguments }}
         REPORT: ${{ inputs.report }}
       run: |
         read -r -d '' -a arguments <<< "$ARGUMENTS" || true
+        if [ -n "$BUILT" ]; then arguments+=("--built=$BUILT"); fi
         status=0
         "$STEPSIGHT" check "${arguments[@]}" --format github -- "$PAGES" || status=$?
         echo "status=$status" >> "$GITHUB_OUTPUT"

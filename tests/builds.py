@@ -2,6 +2,8 @@
 
 import importlib.util
 import itertools
+import os
+import random
 import shutil
 import subprocess
 import sys
@@ -13,6 +15,9 @@ import pytest
 from bs4 import BeautifulSoup
 from PIL import Image
 from sites import write
+
+from stepsight.formats.pages.page import read_page
+from stepsight.formats.sites import site as stepsight_site
 
 MARKDOWN, HTML = "![ALT](PATH)", '<img alt="ALT" src="PATH" />'
 RST, RAW_RST = ".. image:: PATH\n   :alt: ALT", f".. raw:: html\n\n   {HTML}"
@@ -35,6 +40,8 @@ class Site:
     """How the markup starts whose broken link stops the build, so that only sound ones can be tried."""
     open_to_doubt: str = "(?!)"
     """Matches "PAGE MARKUP" where the generator's version or the server decides, so that a broken link may pass."""
+    needs: str = ""
+    """The program that a shell's command runs."""
 
     def make(self, root):
         subprocess.run(["git", "init", "-q", root], check=True)
@@ -51,6 +58,36 @@ class Site:
         prefixes = dict.fromkeys(["", "./", "../", "../../", "/", self.base, *self.prefixes])
         return [prefix + ending for prefix, ending in itertools.product(prefixes, sorted(endings))]
 
+    def with_pictures(self, root, markups):
+        """Writes them into their pages, and reads the pages' photos, by alt text."""
+        photos, reader = {}, stepsight_site.Site()
+        for page, top in self.pages.items():
+            own = [markup.replace("ALT", alt) for alt, (there, markup) in markups.items() if there == page]
+            file = write(root / page, "\n\n".join([top, *own, ""]))
+            photos |= {photo.alt: photo for photo in read_page(str(file), site=reader).pictures}
+        assert set(photos) == set(markups)
+        return photos
+
+    def try_all_paths(self, root, most=None):
+        """Fills the pages with each path in each markup, or a sample. By alt text: page and markup, and the photo."""
+        self.make(root)
+        tried = [
+            (page, markup.replace("PATH", path))
+            for page in self.pages
+            for markup in self.markups[Path(page).suffix]
+            for path in self.paths()
+            if "\\" not in path or "require" not in markup
+        ]
+        tried = random.Random(0).sample(tried, most) if most and most < len(tried) else tried
+        markups = {f"L{number}": entry for number, entry in enumerate(tried)}
+        for alt, photo in self.with_pictures(root, markups).items():
+            page, markup = markups[alt]
+            if photo.repair and photo.name in markup:
+                markups[f"{alt}mended"] = (page, markup.replace(photo.name, photo.repair))
+            if self.fatal and markup.startswith(self.fatal) and not is_sound(photo):
+                del markups[alt]
+        return markups, self.with_pictures(root, markups)
+
     def build(self, root):
         """Whether each picture shows, by its alt text."""
         program = self.command[0]
@@ -60,7 +97,8 @@ class Site:
         if program == "antora":
             git = ["git", "-c", "user.name=a", "-c", "user.email=a@example.org"]
             subprocess.run([*git, "commit", "-qm", "a", "--allow-empty"], cwd=root, check=True)
-        done = subprocess.run(command, cwd=root, capture_output=True, text=True)
+        quiet = os.environ | {"ASTRO_TELEMETRY_DISABLED": "1", "NO_UPDATE_NOTIFIER": "1"}
+        done = subprocess.run(command, cwd=root, env=quiet, capture_output=True, text=True)
         assert done.returncode == 0, (done.stdout + done.stderr)[-3000:]
         out, shows = root / "out", {}
         for page in sorted(out.rglob("*.html")):
@@ -72,10 +110,22 @@ class Site:
                 shows[image["alt"]] = shows.get(image["alt"], False) or url.scheme == "data" or is_there
         return shows
 
+    @property
+    def program(self):
+        return self.needs or self.command[0]
+
+    @property
+    def is_installed(self):
+        find = importlib.util.find_spec if self.program in ("mkdocs", "sphinx") else shutil.which
+        return bool(find(self.program))
+
     def require_program(self):
-        program = self.command[0]
-        if not (importlib.util.find_spec(program) if program in ("mkdocs", "sphinx") else shutil.which(program)):
-            pytest.skip(f"{program} is not installed")
+        if not self.is_installed:
+            pytest.skip(f"{self.program} is not installed")
+
+
+def is_sound(photo):
+    return bool(photo.path and photo.path.is_file() and not photo.flaw)
 
 
 def mkdocs(settings, pages=("index.md", "top.md", "build/index.md", "build/cut.md"), pictures=None):
@@ -87,7 +137,7 @@ def mkdocs(settings, pages=("index.md", "top.md", "build/index.md", "build/cut.m
     )
 
 
-def hugo(settings, pages=None, pictures=None):
+def hugo(settings, pages=None, pictures=None, unsafe="true"):
     pages = pages or {
         **dict.fromkeys(["_index.md", "top.md", "Build It/_index.md", "Build It/cut.md", "oil/index.md"], TITLED),
         "wax/index.md": "---\nslug: polish\n---\n",
@@ -98,7 +148,7 @@ def hugo(settings, pages=None, pictures=None):
         ["hugo", "--quiet", "-d", "out"],
         {
             "hugo.toml": f'baseURL = "https://example.org/shelf/"\n{settings}\n'
-            "[markup.goldmark.renderer]\nunsafe = true",
+            f"[markup.goldmark.renderer]\nunsafe = {unsafe}",
             **{f"layouts/_default/{name}.html": layout for name in ("single", "list")},
         },
         {f"content/{name}": text for name, text in pages.items()},
@@ -165,6 +215,7 @@ SITES = {
         ["docs/img/a.png", "docs/b.png", "other/c.png"],
         {".adoc": [ASCIIDOC]},
         open_to_doubt="::/",
+        needs="asciidoctor",
     ),
     "Antora": Site(
         ["antora", "--quiet", "--to-dir", "out", "--log-failure-level", "none", "playbook.yml"],
@@ -184,5 +235,102 @@ SITES = {
         dict.fromkeys(["docs/index.md", "docs/build/cut.md"], "# Shelf\n"),
         ["docs/public/img/a.png", "docs/build/b.png", "other/c.png"],
         fatal=("!", "<"),
+    ),
+}
+
+MOUNTS = "".join(
+    f'[[module.mounts]]\nsource = "{source}"\ntarget = "{target}"\n'
+    for source, target in {"content": "content", "pics": "content/oil", "files": "static/img"}.items()
+)
+STARLIGHT = """import starlight from '@astrojs/starlight';
+import {passthroughImageService} from 'astro/config';
+const base = '/shelf/';
+export default {base, outDir: 'out', image: {service: passthroughImageService()}, cacheDir: '.astro',
+  integrations: [starlight({title: 'Shelf', pagefind: false, expressiveCode: false})]};
+"""
+COLLECTION = """import {docsLoader} from '@astrojs/starlight/loaders';
+import {docsSchema} from '@astrojs/starlight/schema';
+import {defineCollection} from 'astro:content';
+export const collections = {docs: defineCollection({loader: docsLoader(), schema: docsSchema()})};
+"""
+DOCUSAURUS = """module.exports = {title: 'Shelf', url: 'https://example.org', baseUrl: '/shelf/',
+  onBrokenLinks: 'ignore',
+  future: {v4: true, faster: true}, plugins: ['@docusaurus/plugin-content-docs'],
+  themes: ['@docusaurus/theme-classic']};
+"""
+PAGES = ("index.md", "top.md", "build/cut.md")
+# These are slow, or need programs or versions that the tests lack. benchmarks/generators.py builds them too.
+FURTHER_SITES = {
+    "Hugo, no raw HTML": hugo("", unsafe="false"),
+    "Hugo, mounts": hugo(MOUNTS, pictures=["static/a.png", "pics/b.png", "files/c.png"]),
+    "Hugo, further static folders": hugo(
+        'staticDir = "own"\nstaticDir1 = "more"', pictures=["static/a.png", "own/img/b.png", "more/c.png"]
+    ),
+    "Hugo, two languages": replace(
+        hugo(
+            "[languages.en]\nweight = 1\n[languages.fi]\nweight = 2",
+            dict.fromkeys(["oil/index.md", "oil/index.fi.md", "wax/index.fi.md", "top.fi.md"], TITLED),
+            ["static/img/a.png", "content/oil/b.png", "content/oil/c.fi.png", "content/wax/d.png"],
+        ),
+        open_to_doubt=r"d\.png",
+    ),  # whether a bundle without the default language is published differs
+    "Sphinx, figures by language": replace(
+        SITES["Sphinx"],
+        files={
+            "docs/conf.py": "project = 'Shelf'\nlanguage = 'fi'\nhtml_static_path = []\nhtml_static_path += ['own']"
+        },
+        pages={"docs/index.rst": "Shelf\n=====\n", "docs/build/cut.rst": "Cut\n===\n"},
+        pictures=["docs/img/a.fi.png", "docs/build/b.png", "docs/own/c.png", "docs/d%20e.png"],
+        base="/",
+        prefixes=("_static/",),
+    ),
+    "Zensical": Site(
+        ["zensical", "build"],
+        {"zensical.toml": '[project]\nsite_name = "Shelf"\nsite_url = "https://example.org/shelf/"\nsite_dir = "out"'},
+        {f"docs/{name}": "# Shelf\n" for name in PAGES},
+        ["docs/img/a.png", "docs/build/b.png", "other/c.png"],
+    ),
+    "Quarto": Site(
+        ["quarto", "render", "--quiet"],
+        {
+            "_quarto.yml": "project: {type: website, output-dir: out}\nformat: {html: {theme: none}}\n"
+            "website: {site-url: 'https://example.org/shelf/'}\n"
+        },
+        dict.fromkeys(["index.qmd", "build/cut.qmd"], TITLED),
+        ["img/a.png", "build/b.png"],
+        {".qmd": ['![](PATH){fig-alt="ALT"}', HTML]},
+    ),
+    "Starlight": Site(
+        ["astro", "build", "--silent"],
+        {"package.json": '{"type": "module"}', "astro.config.mjs": STARLIGHT, "src/content.config.ts": COLLECTION},
+        {f"src/content/docs/{name}": TITLED for name in PAGES},
+        ["public/img/a.png", "src/content/docs/build/b.png", "src/assets/c.png"],
+        fatal=("!",),
+    ),
+    "Docusaurus": Site(
+        ["docusaurus", "build", "--no-minify", "--out-dir", "out"],
+        {"package.json": "{}", "docusaurus.config.js": DOCUSAURUS},
+        dict.fromkeys(["docs/top.mdx", "docs/build/cut.mdx"], "# Shelf\n"),
+        ["static/img/a.png", "docs/build/b.png", "other/c.png"],
+        {".mdx": [MARKDOWN, HTML, """<img alt="ALT" src={require('PATH').default} />"""]},
+        prefixes=("@site/",),
+        fatal=("!", '<img alt="ALT" src={'),
+        open_to_doubt=r'src="[^/]',
+    ),
+    "Eleventy": Site(
+        ["eleventy", "--quiet", "--input=pages", "--output=out"],
+        {"eleventy.config.cjs": "module.exports = (own) => { own.addPassthroughCopy({files: 'media'}) }"},
+        {f"pages/{name}": "# Shelf\n" for name in PAGES},
+        ["files/a.png", "pages/build/b.png"],
+        base="/",
+        prefixes=("/media/", "../media/"),
+    ),
+    "Pelican": Site(
+        ["pelican", "-q", "content", "-o", "out", "-s", "pelicanconf.py"],
+        {"pelicanconf.py": "STATIC_PATHS = ['img']\nTIMEZONE = 'UTC'\nDIRECT_TEMPLATES = []\nFEED_ALL_ATOM = None\n"},
+        {f"content/pages/{name}.md": f"Title: {name}\n" for name in ("cut", "oil")},
+        ["content/img/a.png", "content/pages/b.png"],
+        base="/",
+        prefixes=("{static}/",),
     ),
 }

@@ -14,6 +14,9 @@ jobs:
         with:
           lfs: true
           fetch-depth: 0 # `check` reads the history of pictures
+      # Build the site as you publish it. Without a build, leave out this step and `built`.
+      - run: pipx run mkdocs build --site-dir site
       - uses: OWNER/stepsight@TAG_OR_COMMIT
         with:
           path: docs
+          built: site

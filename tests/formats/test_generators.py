@@ -1,54 +1,21 @@
 """A picture is broken for the reader just where it is broken on the site that the real generator builds."""
 
 import re
-from pathlib import Path
 
 import pytest
-from builds import SITES
-from sites import TEXTS, write
+from builds import SITES, is_sound
+from sites import TEXTS
 
-from stepsight.formats.pages.page import read_page
-from stepsight.formats.sites.site import Site
 from stepsight.formats.writers.writable_page import NewPhoto, WritablePage
 
 pytestmark = pytest.mark.slow
-
-
-def is_sound(photo):
-    return bool(photo.path and photo.path.is_file() and not photo.flaw)
-
-
-def with_pictures(root, site, markups):
-    """Writes them into their pages, and reads the pages' photos, by alt text."""
-    photos, reader = {}, Site()
-    for page, top in site.pages.items():
-        own = [markup.replace("ALT", alt) for alt, (there, markup) in markups.items() if there == page]
-        file = write(root / page, "\n\n".join([top, *own, ""]))
-        photos |= {photo.alt: photo for photo in read_page(str(file), site=reader).pictures}
-    assert set(photos) == set(markups)
-    return photos
 
 
 @pytest.mark.parametrize("name", SITES)
 def test_missing_means_broken_on_the_built_site(name, tmp_path):
     site = SITES[name]
     site.require_program()
-    site.make(tmp_path)
-    tried = [
-        (page, markup.replace("PATH", path))
-        for page in site.pages
-        for markup in site.markups[Path(page).suffix]
-        for path in site.paths()
-    ]
-    markups = {f"L{number}": entry for number, entry in enumerate(tried)}
-    for alt, photo in with_pictures(tmp_path, site, markups).items():
-        page, markup = markups[alt]
-        if photo.repair:
-            markups[f"{alt}mended"] = (page, markup.replace(photo.name, photo.repair))
-        if site.fatal and markup.startswith(site.fatal) and not is_sound(photo):
-            del markups[alt]
-    photos = with_pictures(tmp_path, site, markups)
-
+    markups, photos = site.try_all_paths(tmp_path)
     shows = site.build(tmp_path)
     false_alarms = [markups[alt] for alt, photo in photos.items() if shows.get(alt) and not is_sound(photo)]
     passed = [markups[alt] for alt, photo in photos.items() if is_sound(photo) and not shows.get(alt)]

@@ -14,7 +14,7 @@ from stepsight.errors import InputError, OnError, fail
 from stepsight.formats import guides_file
 from stepsight.formats.pages.page import NOT_READABLE, SUFFIXES, MetadataError, Page, page_of, read_page
 from stepsight.formats.pages.readers import DOCUMENTS_NOT_READ, MARKUP_NOT_READ
-from stepsight.formats.pages.wording import ANY_PICTURE
+from stepsight.formats.pages.wording import ANY_PICTURE, PICTURE_ELEMENT
 from stepsight.formats.sites.generators.config import text_of
 from stepsight.formats.sites.settings import SiteSettings
 from stepsight.formats.sites.site import Site
@@ -187,7 +187,7 @@ class Reader:
                 found.append(file)
             elif ending in DOCUMENTS_NOT_READ:
                 self.passed_over.append((file, DOCUMENTS_NOT_READ[ending]))
-            elif ANY_PICTURE.search(text_of(path)):
+            elif (PICTURE_ELEMENT if ending == ".xml" else ANY_PICTURE).search(text_of(path)):
                 self._leave_unread(file, MARKUP_NOT_READ[ending])
         pages = [file for file in found if Path(file).suffix.lower() not in _SHARDS]
         self._found_in |= dict.fromkeys(pages, site)

@@ -216,7 +216,7 @@ class _Reader:
                 builder.comments.read(tag.content, builder.line)
             elif "ld+json" in tag.attributes.get("type", "").lower():
                 builder.document.linked_data.append((builder.line, tag.content))
-            elif tag.name in ("pre", "highlight"):
+            elif tag.name in ("pre", "highlight", "code", "codeblock", "prism", "sourcecode"):
                 builder.code()
             return
         if tag.is_template:

@@ -226,7 +226,7 @@ def _tag_line(state: StateBlock, first: int, end: int, silent: bool) -> bool:
     """Tags that have their lines to themselves. Unlike in CommonMark, the lines below are Markdown again."""
     position, line = _start(state, first), first
     found: list[tuple[Tag, int, int]] = []
-    while state.src.startswith(("<", "{"), position) and (tag := _tags(state).at(position)):
+    while state.src.startswith(("<", "{", "["), position) and (tag := _tags(state).at(position)):
         tag_line = line
         while line < end and state.eMarks[line] < tag.end:
             line += 1

@@ -12,8 +12,9 @@ _ELEMENT = re.compile(rf"<(/?)([a-z][\w.-]*+)((?:[\s/](?:=\s*+(?:{_QUOTED})|{_BR
 _TEMPLATE = re.compile(r"\{(?:\{[<%]|%-?)\s*+(/?)([\w./-]++)((?:[^{}%>]++|\{\{[^{}]*+\}\}|[%>](?!\}))*+)[%>]\}\}?")
 _ATTRIBUTE = re.compile(rf"(?:([\w:.-]++)\s*+=\s*+)?({_QUOTED}|{_BRACED}[^\s\"']*+|[^\s\"']++)")
 _OPAQUE = re.compile(
-    r"(?P<html><!--)|(?P<mdx>\{/\*)|(?P<hugo>\{\{[<%]?/\*)|\{%-?\s*(?P<liquid>comment|highlight|raw)\b[^%]{0,200}%\}"
-    r"|\{\{[<%]\s*(?P<shortcode>highlight)\b|<(?P<element>script|style|pre|svg)\b(?P<attributes>[^<>]*+)>",
+    r"(?P<html><!--)|(?P<mdx>\{/\*)|(?P<hugo>\{\{[<%]?/\*)|\{%-?\s*(?P<liquid>comment|highlight|raw|codeblock)\b[^%]{0,200}%\}"
+    r"|\{\{[<%]\s*(?P<shortcode>highlight|code)(?=[\s>])|\[(?P<bracketed>prism|code|sourcecode)(?:\s[^\]\n]{0,200})?\](?![(:\[])"
+    r"|<(?P<element>script|style|pre|svg)\b(?P<attributes>[^<>]*+)>",
     re.I,
 )
 _ENDS = {
@@ -22,6 +23,7 @@ _ENDS = {
     "hugo": r"\*/[>%]?\}\}",
     "liquid": r"\{%-?\s*endNAME\s*-?%\}",
     "shortcode": r"\{\{[<%]\s*/NAME\s*[>%]\}\}",
+    "bracketed": r"\[/NAME\]",
     "element": r"</NAME\s*>",
 }
 _COMMENTS = ("<!--", "{/*", "comment")

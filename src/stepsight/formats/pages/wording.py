@@ -16,6 +16,7 @@ BARE_LINK = re.compile(r"https?://\S+|\[+_?toc_?\]+", re.I)
 PICTURE_ENDINGS = "jpe?g|jfif|png|webp|gif|avif|bmp|tiff?|hei[cf]|svg"
 PICTURE_FILE = re.compile(rf"\.(?:{PICTURE_ENDINGS})(?=$|[?#\"'`)|\s])", re.I)
 ANY_PICTURE = re.compile(rf"\.(?:{PICTURE_ENDINGS})\b|\\includegraphics", re.I)
+PICTURE_ELEMENT = re.compile(r"<(?:\w+:)?(?:img|image|imagedata|graphic|media)\s", re.I)
 SUPPLIES = re.compile(
     r"\W*(?:[\d.-]+\s*)?(?:(?:required|optional|needed|necessary|recommended|printed|kit|list of|bill of)\s+)*"
     r"(?:(?:parts?|tools?|materials?|supplies|ingredients|equipment|components|requirements|prerequisites|contents?"

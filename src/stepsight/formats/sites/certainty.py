@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from itertools import islice, zip_longest
 from pathlib import Path
 
+from stepsight.formats.pages.blocks import Link
+from stepsight.formats.pages.front_matter import FRONT_MATTER
 from stepsight.formats.pages.readers import BY_ENDING
 from stepsight.formats.pages.wording import PICTURE_FILE
 from stepsight.formats.sites.disk import folded
@@ -21,6 +23,7 @@ from stepsight.formats.sites.walking import is_ignored
 _MANY = 8
 _LINKS_AROUND, _PAGES_AROUND = 60, 40
 _SEVERAL_PAGES = 3
+_LONGEST_NEIGHBOUR = 100_000
 _ALWAYS_CONVERTED = re.compile(r"\.(?:svg|pdf|eps|drawio|excalidraw|p(?:lant)?uml|mmd|dot|gv|d2|tikz|psd|xcf|ai)$")
 
 
@@ -35,8 +38,9 @@ class Resolution:
     @property
     def form(self) -> tuple[object, ...]:
         """Links of one form are resolved alike, whatever the rule is."""
-        start = re.match(r"/|[@~#$][^/]*|", self.reference.target)
-        return self.reference.link, start and start[0]
+        start, shown = re.match(r"/|[@~#$][^/\\]*|", self.reference.target), self.reference.shown
+        is_in_front_matter, has_backslash = shown.ornament == FRONT_MATTER, "\\" in (shown.written or shown.source)
+        return self.reference.link, start and start[0], is_in_front_matter, has_backslash, shown.is_loose
 
 
 @dataclass
@@ -56,6 +60,8 @@ class Certainty:
         top = self.layout.top(page.parent) or page.parent
         if reason := self._why_not_in_the_checkout(wanted, page, top):
             return reason
+        if link.reference.shown.ornament == FRONT_MATTER and "/" not in link.reference.target.lstrip("./"):
+            return "The theme decides whether it shows this picture, and may have one of that name itself."
         if suspect := self._why_the_rule_is_suspect(link, top, read):
             return "" if link.found.is_known and self._was_removed(wanted, top) else suspect
         if link.found.is_known or (other := self._file_that_could_be_meant(link, top)) is None:
@@ -90,7 +96,7 @@ class Certainty:
 
     def _is_the_odd_one(self, link: Resolution, top: Path, read: Callable[[Path], object]) -> bool:
         """Where no generator shows, links that nearly all lead from their page's folder tell the site's rule."""
-        if link.form[1] or self.layout.generators(link.reference.page.parent):
+        if link.form[1] or link.found.outcome is Outcome.SHOWN or self.layout.generators(link.reference.page.parent):
             return False
         alike = self._links_alike(link, top, read)
         plain = sum(not other.is_broken and other.found.file == other.reference.beside_page for other in alike)
@@ -106,6 +112,9 @@ class Certainty:
             is_converted = ending in ("", "*", "webp", "avif") and PICTURE_FILE.search(own)
             if own == name or is_converted or _ALWAYS_CONVERTED.search(own):
                 return file
+        if link.reference.link is Link.NAME:  # a tag's arguments may be parted otherwise than by spaces
+            named = self.layout.disk.files(top).by_name.items()
+            return next((files[0] for own, files in named if own.endswith(f" {name}")), None)
         return None
 
     def _was_removed(self, wanted: Path, top: Path) -> bool:
@@ -141,8 +150,13 @@ class Certainty:
             return
         if (top, reader.name) not in self._pages:
             pages = (file for file in self.layout.disk.files(top).all if file.suffix.lower() in reader.endings)
-            self._pages[top, reader.name] = sorted(file for file in pages if PICTURE_FILE.search(text_of(file)))
+            self._pages[top, reader.name] = sorted(filter(_is_worth_reading, pages))
         listed = self._pages[top, reader.name]
         at = bisect(listed, page)
         before, after = listed[max(0, at - _PAGES_AROUND) : at], listed[at : at + _PAGES_AROUND]
         yield from (near for pair in zip_longest(reversed(before), after) for near in pair if near and near != page)
+
+
+def _is_worth_reading(page: Path) -> bool:
+    text = text_of(page)
+    return len(text) < _LONGEST_NEIGHBOUR and bool(PICTURE_FILE.search(text))

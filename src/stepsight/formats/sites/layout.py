@@ -79,6 +79,14 @@ class Layout:
             for file in changed
         )
 
+    def shows_a_generator(self, folder: Path) -> bool:
+        """Also one whose rules we do not know."""
+        top = self.top(folder) or folder
+        homes = (above for above in (folder, *folder.parents) if above.is_relative_to(top))
+        return any(
+            _SETTINGS.fullmatch(name) for home in homes for name in self.disk.names(home) if "stepsight" not in name
+        )
+
     def usual_places(self, target: str, page: Path) -> Iterator[Path]:
         """Wherever some generator or repository viewer would look. The likeliest first."""
         folder, target = folder_of(page), re.sub(r"^(?:@site|[@~])/", "/", target)

@@ -199,7 +199,9 @@ class Site:
         if found.outcome is Outcome.MISSING or not (flaw := flaw or self._flaw(found, reference, shown, page)):
             return Photo(name, path), found
         if found.outcome is Outcome.SHOWN:  # the file is at its place, and the fault is in the markup
-            found = replace(found, is_known=True)
+            builder = self._layout.builder_of(reference.page)
+            in_the_repository = shown.link is Link.MARKUP and not self._layout.shows_a_generator(reference.page.parent)
+            found = replace(found, is_known=builder.is_sure(reference) if builder else in_the_repository)
         return Photo(name, path, flaw=flaw, repair=self._respelled(name, found.file, reference) or ""), found
 
     def _flaw(self, found: Found, reference: Reference, shown: Shown, page: Path) -> str:

@@ -23,7 +23,7 @@ _MAIN = re.compile(r"<main[\s>]|<\w+\s[^<>]{0,500}?\brole=[\"']?main\b", re.I)
 _ARTICLE = re.compile(r"<article[\s>]", re.I)
 _TAG = re.compile(r"<[a-z/!][^<>]*+>", re.I)
 _NO_CONTENT = re.compile(r"<(script|style|svg|head)[\s>]", re.I)
-_PICTURE = re.compile(r"<(?:img|source)\s[^<>]*+>", re.I)
+_PICTURE = re.compile(r"<(?:img|source)\s", re.I)
 _ADDRESSED = re.compile(r"<(link|script|meta|base|img)\s([^<>]*+)>", re.I)
 _ADDRESS = re.compile(r"""(?:^|\s)(?:href|src|content)\s*=\s*(?:"([^"]*+)"|'([^']*+)'|([^\s"']++))""", re.I)
 _OWN_ADDRESS = re.compile(r"""\b(?:rel=["']?canonical|property=["']?og:url)\b""", re.I)
@@ -37,7 +37,6 @@ class BuiltPage:
     """Below the build's folder."""
     text: str
     """What its main content says, without the markup."""
-    picture_tags: str
     document: Document
     """Its main content. Empty if that has no picture."""
     base: str
@@ -70,12 +69,13 @@ class Build:
         whole = _text_of(file)
         start, end = _content_of(whole)
         content = _without_code(whole[start:end])
-        tags = " ".join(_PICTURE.findall(content))
-        document = source.parse("\n" * whole.count("\n", 0, start) + content, file) if tags else Document()
+        document = (
+            source.parse("\n" * whole.count("\n", 0, start) + content, file) if _PICTURE.search(content) else Document()
+        )
         document.linked_data, document.problems = [], []
         bases = (address for tag, _, address in _addresses(whole[: start or end]) if tag == "base")
         text, path = html.unescape(_TAG.sub(" ", content)), file.relative_to(self.folder).as_posix()
-        return BuiltPage(file, path, text, tags, document, next(bases, ""), "raw HTML omitted" in content)
+        return BuiltPage(file, path, text, document, next(bases, ""), "raw HTML omitted" in content)
 
     def answer(self, address: str, page: BuiltPage, base: str | None = None) -> Answer:
         """`base` is the path that the site is served under, for a build that does not show it."""
@@ -86,7 +86,9 @@ class Build:
             url = urlsplit(urljoin(here, address.strip().replace("\\", "/")))
         except ValueError:
             return Answer(address)
-        if url.scheme not in ("http", "https") or url.netloc not in hosts:
+        if url.scheme not in ("http", "https", "blob", "data"):
+            return Answer(address, self.folder / "_" / posixpath.basename(url.path), is_there=False)
+        if url.netloc not in hosts:
             return Answer(address)
         path = unquote(url.path).replace("\0", "")
         wrapped = (value for values in parse_qs(url.query).values() for value in values if PICTURE_FILE.search(value))

@@ -61,6 +61,10 @@ class Source:
         self.route = route_of(file)
 
     @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(words_of(self.text))
+
+    @cached_property
     def pairs(self) -> Pairs:
         return pairs_of(words_of(self.text))
 
@@ -99,8 +103,12 @@ class Sources:
             for length in (1, 2, 3):
                 self._by_route[own.route[-length:]].append(own)
 
-    def of_page(self, path: str, words: list[str]) -> tuple[Source, float] | None:
-        """With a score by which the likeliest of a source's several built pages can be told."""
+    def of_page(self, path: str, words: list[str], of_pictures: list[str]) -> tuple[Source, float] | None:
+        """With a score by which the likeliest of a source's several built pages can be told.
+
+        `of_pictures` are the words of its pictures' names and alt texts, which may be all that a gallery has.
+        """
+        is_gallery, words = len(of_pictures) > max(len(words), _SHARED_PAIRS), words + of_pictures
         route, pairs, votes = route_of(PurePath(path)), pairs_of(words), Counter[Source]()
         held = [self._by_word[word] for word in sorted(set(words)) if word in self._by_word]
         for holders in heapq.nsmallest(_RARE_WORDS, held, key=len):
@@ -116,8 +124,11 @@ class Sources:
         for own in dict.fromkeys(candidates):
             shared, agreement = len(pairs & own.pairs), _agreement(route, own)
             is_contained = shared >= max(_SHARED_PAIRS, _SHARED * min(len(pairs), len(own.pairs)))
+            is_contained |= is_gallery and len(own.words.intersection(words)) >= 2 * _SHARED * len(set(words))
             if is_contained or (agreement >= 0.5 and (shared or len(pairs) < _SHARED_PAIRS or own.reader)):
-                scores[own] = 2 * shared / (len(pairs) + len(own.pairs) + 1) + _WEIGHT_OF_THE_PATH * agreement
+                likeness = 2 * shared / (len(pairs) + len(own.pairs) + 1)
+                likeness += len(own.words.intersection(words)) / len(set(words)) if is_gallery else 0
+                scores[own] = likeness + _WEIGHT_OF_THE_PATH * agreement
         return max(scores.items(), key=lambda entry: entry[1], default=None)
 
     def naming(self, address: str, fits: Callable[[Source], float]) -> Source | None:

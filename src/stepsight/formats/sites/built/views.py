@@ -10,7 +10,7 @@ from stepsight.formats.pages.blocks import Block, Kind
 from stepsight.formats.pages.elements import VARIANT
 from stepsight.formats.sites.built.build import BuiltPage
 from stepsight.formats.sites.built.lines import Mentions, lines_of_texts
-from stepsight.formats.sites.built.sources import Source, Sources, pairs_of, words_of
+from stepsight.formats.sites.built.sources import Source, Sources, file_name, pairs_of, words_of
 
 
 @dataclass
@@ -34,7 +34,12 @@ class View:
 
 def views_of(page: BuiltPage, sources: Sources) -> Iterator[View]:
     words, document = words_of(page.text), page.document
-    main, score = sources.of_page(page.path, words + words_of(page.picture_tags[:20_000])) or (None, 0.0)
+    named = " ".join(
+        f"{picture.shown.alt or ''} {file_name(picture.shown.source)}"
+        for picture in document.pictures
+        if not picture.shown.source.startswith("data:")
+    )
+    main, score = sources.of_page(page.path, words, words_of(named)) or (None, 0.0)
     whole = _traced(View(page, main, score, document.blocks, document.pictures), by_place=False)
     pairs, parts = pairs_of(words), defaultdict(list)
 

@@ -34,7 +34,7 @@ class Reference:
 
     def trying(self, target: str) -> "Reference":
         """Another path in the same place of the page."""
-        return replace(self, target=target, shown=replace(self.shown, source=self.shown.source and "."))
+        return replace(self, target=target, shown=replace(self.shown, source=self.shown.source and ".", written=""))
 
     @cached_property
     def beside_page(self) -> Path:

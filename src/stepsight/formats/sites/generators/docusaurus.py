@@ -42,7 +42,9 @@ class Docusaurus(Generator):
         return is_versioned or any(map(page.is_relative_to, self._sources))
 
     def knows(self, reference: Reference) -> bool:
-        return not self._has_own_code
+        """Older versions take a backslash for a slash, and newer ones stop at it."""
+        has_backslash = reference.link is Link.MARKUP and "\\" in reference.shown.written + reference.shown.source
+        return not self._has_own_code and not has_backslash
 
     def is_elsewhere(self, reference: Reference) -> bool:
         if reference.link is Link.IMPORT:  # of a package

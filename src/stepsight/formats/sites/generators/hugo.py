@@ -51,7 +51,8 @@ class Hugo(Generator):
         present = filter(os.path.isdir, (self.root, *themes))  # unlike `glob`, it takes a name that is too long
         self._has_hook = any(any(f.glob(f"{hooks}/render-image*")) for f in present for hooks in _HOOKS)
         hook = config["markup"]["goldmark"]["renderHooks"]["image"]
-        self._has_hook |= bool(hook) or len(self._contents) > 1  # Hugo's own, which a multilingual site has unasked
+        self._has_hook |= bool(hook)
+        self._has_embedded_hook = len(self._contents) > 1  # Hugo's own, which a multilingual site has unasked
         markup = config["markup"]
         is_open = config["_merge"] or markup["_merge"] or markup["defaultMarkdownHandler"] or config["blackfriday"]
         self._omits_html = not is_open and not markup["goldmark"]["renderer"]["unsafe"].flag()
@@ -89,19 +90,27 @@ class Hugo(Generator):
     def knows(self, reference: Reference) -> bool:
         if reference.link is Link.MARKUP and (self._has_hook or self._has_unseen_theme):
             return False
-        moved = self._config["permalinks"] or self._mounted
+        is_mounted = not any(map(reference.page.is_relative_to, self._contents.values()))
+        moved = self._config["permalinks"] or is_mounted or any(s == "content" != t for s, t in self._mounts)
         return not moved and not self._config["uglyURLs"].items()
 
     def files(self, reference: Reference) -> Iterator[Path]:
         yield from super().files(reference)
         if reference.is_rooted and (self._config["canonifyURLs"].flag() or self._config["relativeURLs"].flag()):
             yield from self.served(reference.target.lstrip("/"), reference)
-        if reference.link is Link.MARKUP and not self.knows(reference):  # where hooks look for resources
-            yield from (below(folder, reference.target) for folder in self._bundles(reference.page))
-            yield below(self.root / "assets", reference.target)
-            for bundle in self._bundles(reference.page):  # a.fi.png is known as a.png
-                stem, dot, ending = reference.target.rpartition(".")
-                yield from (below(bundle, f"{stem}.{code}{dot}{ending}") for code in self._contents)
+        if reference.link is Link.MARKUP and (self._has_embedded_hook or not self.knows(reference)):  # as hooks do
+            yield from self._known_to_a_hook(reference)
+
+    def _known_to_a_hook(self, reference: Reference) -> Iterator[Path]:
+        """Hugo's own knows a bundle's files, where a.fi.png goes by a.png too, and the assets."""
+        yield from [below(self.root / "assets", reference.target)] * (not reference.target.startswith("../"))
+        is_resource = self._parts(reference.page)[2] in ("index", "_index") and not reference.target.startswith(
+            ("/", "../")
+        )
+        stem, dot, ending = reference.target.rpartition(".")
+        for bundle in self._bundles(reference.page) if is_resource or not self.knows(reference) else ():
+            yield below(bundle, reference.target)
+            yield from (below(bundle, f"{stem}.{code}{dot}{ending}") for code in self._contents)
 
     def addresses(self, reference: Reference) -> Iterator[str]:
         folder = self._own_folder(reference)
@@ -147,8 +156,10 @@ class Hugo(Generator):
 
     def _is_published_for(self, language: str, file: Path) -> bool:
         """Since version 0.123 a file that the languages share is published once, with the default language's page."""
-        if language == self.default_language or self._copies_bundles or self._contents[language] != self.source:
+        if self._copies_bundles or self._contents[language] != self.source:
             return True
+        if language == self.default_language:
+            return self._parts(file)[0] == language
         pages = [name for name in self.disk.names(file.parent) if name.startswith(("index.", "_index."))]
         has_default = not pages or any(self._parts(file.with_name(name))[0] == self.default_language for name in pages)
         return self._parts(file)[0] == language or not has_default

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
 from stepsight.formats.pages.blocks import Link
@@ -51,9 +51,9 @@ class MkDocs(Generator):
         self.excluded = patterns([".*", "/templates/", *left_out.split("\n")])
         self._has_own_code = bool(config["hooks"]) or not all(map(_LEAVE_LINKS_ALONE.fullmatch, plugins))
         needs = (text_of(self.root / name) for name in ("requirements.txt", "pyproject.toml"))
-        self._rewrites_html = (
-            file.suffix == ".toml"
-            or any("zensical" in text for text in needs)
+        self._is_zensical = file.suffix == ".toml"
+        self._rewrites_html = not self._is_zensical and (
+            any("zensical" in text for text in needs)
             or not {"pymdownx.pathconverter", "pymdownx.b64"}.isdisjoint(_named(config["markdown_extensions"]))
         )
         self._configure_languages(plugins.get("i18n", Config()))
@@ -73,6 +73,13 @@ class MkDocs(Generator):
 
     def finds_by_name(self, reference: Reference) -> bool:
         return any(map(_FIND_BY_NAME.fullmatch, self._plugins))
+
+    def files(self, reference: Reference) -> Iterable[Path]:
+        """Zensical takes every relative path from the page's file, in HTML too."""
+        if self._is_zensical and not reference.is_rooted and reference.link is not Link.BELOW_SITE:
+            inside = posixpath.normpath(f"./{self.inside(reference.page.parent)}/{reference.target}")
+            return [] if inside.startswith("../") else [reference.beside_page]
+        return super().files(reference)
 
     def rewritten(self, reference: Reference) -> Iterator[Path]:
         if not reference.is_rooted or self._rooted_in_docs:

@@ -13,6 +13,7 @@ class Quarto(Generator):
     CONFIG = re.compile(r"_quarto\.ya?ml")
     PAGES = (".qmd", ".rmd", ".md", ".ipynb")
     COMMONMARK = False
+    REWRITES_ROOTED = KEEPS_BACKSLASHES = True
     DRAFT = r"draft: *true"
 
     def configure(self, file: Path) -> None:
@@ -20,6 +21,7 @@ class Quarto(Generator):
             return
         project = config["project"]
         self.is_understood = True
+        self.take_base(config["website"]["site-url"] or config["book"]["site-url"])
         self._has_own_code = bool(project["pre-render"] or project["post-render"])
         outputs = {"_site", "_book", "_freeze", project["output-dir"].text("_site")} - {".", "./"}
         self.no_pages = {below(self.root, name): "built output" for name in outputs}
