@@ -52,6 +52,16 @@ def test_a_tall_page_is_read_in_strips_and_each_line_once(tmp_path):
     np.testing.assert_allclose([line.box[1] * 1500 for line in lines], [y for _, y in places.values()], atol=8)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("points", [13, 15])
+def test_small_letters_on_a_large_screen_are_all_read(tmp_path, points):
+    labels = ["Materialized lake views", "Install additional utilities", "Billing notifications", "Allow full access"]
+    picture, features = Image.new("RGB", (1600, 900), "white"), Features()
+    for row, label in enumerate(labels):
+        ImageDraw.Draw(picture).text((60, 80 + 150 * row), label, "black", ImageFont.load_default(points))
+    assert [line.text for line in reader.text_lines(stored(picture, tmp_path, features), features)] == labels
+
+
 @pytest.mark.parametrize("size", [(1, 1), (6000, 2), (2, 900)])
 def test_a_picture_without_text_has_no_lines(tmp_path, size):
     features = Features()

@@ -20,7 +20,7 @@ from stepsight.features.encoder import Array
 # With weights of 7 bits, a CPU without VNNI cannot overflow its 16-bit sums.
 _WEIGHT_RANGE = 63
 _SMOOTHING = 0.5
-_MICROSOFT = "com.microsoft"
+MICROSOFT = "com.microsoft"
 
 
 def layer_graph(weight: Callable[[str], Array], statistics: Mapping[str, Array], heads: int, epsilon: float) -> bytes:
@@ -48,13 +48,19 @@ def layer_graph(weight: Callable[[str], Array], statistics: Mapping[str, Array],
     by_head = graph.add("Reshape", projected, np.array([-1, 3, heads, width // heads]))
     by_head = graph.add("Transpose", by_head, perm=[1, 2, 0, 3])
     queries, keys, values = (graph.add("Gather", by_head, np.array(part), axis=0) for part in range(3))
-    scores = graph.add("FusedMatMul", queries, keys, domain=_MICROSOFT, transB=1, alpha=(width // heads) ** -0.5)
+    scores = graph.add("FusedMatMul", queries, keys, domain=MICROSOFT, transB=1, alpha=(width // heads) ** -0.5)
     attended = graph.add("MatMul", graph.add("Softmax", graph.add("Add", scores, "log_sizes")), values)
     attended = graph.add("Reshape", graph.add("Transpose", attended, perm=[1, 0, 2]), np.array([-1, width]))
     tokens = graph.add("Add", "tokens", plain(attended, "self_attn.out_proj"))
-    hidden = graph.add("FastGelu", after_norm(tokens, "layer_norm2", "mlp.fc1", "mlp.fc1"), domain=_MICROSOFT)
+    hidden = graph.add("FastGelu", after_norm(tokens, "layer_norm2", "mlp.fc1", "mlp.fc1"), domain=MICROSOFT)
     output = graph.add("Add", tokens, plain(hidden, "mlp.fc2"))
     return graph.serialised({"tokens": ["T", width], "log_sizes": ["T"]}, output)
+
+
+def quantised_weights(matrix: Array) -> tuple[Array, Array]:
+    """[outputs, inputs] -> the integers [inputs, outputs], and a scale for each output."""
+    scales = np.maximum(np.abs(matrix).max(1), 1e-12) / _WEIGHT_RANGE
+    return np.rint(matrix.T / scales).astype(np.int8), scales
 
 
 class _Graph:
@@ -70,14 +76,11 @@ class _Graph:
     def product(self, tokens: str, matrix: Array, bias: Array) -> str:
         """tokens @ matrix.T + bias."""
         one, zero_point = np.array(1, np.float32), np.array(128, np.uint8)
-        weight_scales = np.maximum(np.abs(matrix).max(1), 1e-12) / _WEIGHT_RANGE
-        weights = np.rint(matrix.T / weight_scales).astype(np.int8)
+        weights, weight_scales = quantised_weights(matrix)
         peaks = self.add("ReduceMax", self.add("Abs", tokens), axes=[-1])
         token_scales = self.add("Mul", self.add("Max", peaks, one * 1e-9), one / 127)
         quantised = self.add("QuantizeLinear", self.add("Div", tokens, token_scales), one, zero_point)
-        product = self.add(
-            "MatMulIntegerToFloat", quantised, weights, one, weight_scales, zero_point, domain=_MICROSOFT
-        )
+        product = self.add("MatMulIntegerToFloat", quantised, weights, one, weight_scales, zero_point, domain=MICROSOFT)
         return self.add("Add", self.add("Mul", product, token_scales), bias)
 
     def serialised(self, inputs: Mapping[str, list[Any]], output: str) -> bytes:
@@ -88,7 +91,7 @@ class _Graph:
             [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)],
             self.constants,
         )
-        operator_sets = [helper.make_opsetid("", 17), helper.make_opsetid(_MICROSOFT, 1)]
+        operator_sets = [helper.make_opsetid("", 17), helper.make_opsetid(MICROSOFT, 1)]
         return helper.make_model(graph, opset_imports=operator_sets, ir_version=8).SerializeToString()
 
     def _constant(self, value: Array) -> str:

@@ -5,11 +5,10 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-import onnx
-from onnx import numpy_helper
 from PIL import Image
 
 from stepsight.features.encoder import Array
+from stepsight.features.ocr.networks import detector_graph, recogniser_graph
 from stepsight.features.ocr.regions import regions
 from stepsight.features.onnx_runtime import open_session
 
@@ -21,12 +20,13 @@ _IS_TEXT, _IS_LINE = 0.2, 0.45  # least score of a pixel, and of a region's mean
 _UNCLIP = 1.5  # the detector marks only a line's core (Liao et al. 2020, eq. 10)
 # The recogniser learned on 48 rows. It reads 32 as well once the margins are cut, and the time goes with the area.
 _HEIGHT, _MARGIN_CUT = 32, 0.08
-_ROWS_PER_FEATURE, _FRAME = 16, 8  # the rows and columns of its input that give one output
-_COLUMNS_PER_HEIGHT = 38.4  # for a stretch as wide as the line is tall; with fewer, letters are dropped
+_FRAME = 8  # the columns of its input that give one output
+_COLUMNS_PER_HEIGHT = 44  # for a stretch as wide as the line is tall; with fewer, letters are dropped
+_IS_INK = 0.2  # a row's share of the edges in the line's busiest row
+_LINE_PER_INK = 1.8  # the height of a well-fitted box, over that of its rows of ink
 _LINES_REMEMBERED = 1024
 _LONGEST = 3200
 _LEGIBLE = 0.5
-_NEGLIGIBLE = 1e-15
 _BICUBIC = Image.Resampling.BICUBIC
 
 
@@ -42,8 +42,8 @@ class Line:
 
 class Engine:
     def __init__(self, detector: Path, recogniser: Path) -> None:
-        self._detector = open_session(_without_subnormals(detector))
-        self._recogniser = open_session(_for_lower_lines(recogniser))
+        self._detector = open_session(detector_graph(detector))
+        self._recogniser = open_session(recogniser_graph(recogniser, _HEIGHT))
         self._read = lru_cache(_LINES_REMEMBERED)(self._decode)  # menus and labels recur, pixel for pixel
         characters = self._recogniser.get_modelmeta().custom_metadata_map["character"]
         self._characters = ["", *characters.removesuffix("\n").split("\n"), " "]
@@ -65,7 +65,8 @@ class Engine:
 
     def recognise(self, picture: Image.Image, box: list[int]) -> Line | None:
         """None where there is nothing legible."""
-        left, top, right, bottom = box
+        left, _, right, _ = box
+        top, bottom = _fitted_rows(picture, box)
         width, height = right - left, bottom - top
         frames = int(np.clip(_COLUMNS_PER_HEIGHT * width / height, _HEIGHT, _LONGEST)) // _FRAME
         core = (0, _MARGIN_CUT * height, width, (1 - _MARGIN_CUT) * height)
@@ -76,8 +77,8 @@ class Engine:
     def _decode(self, pixels: bytes) -> tuple[str, float, list[float]]:
         """Greedy CTC decoding: the text, its confidence, and each character's place from 0 to 1."""
         line = np.frombuffer(pixels, np.uint8).reshape(_HEIGHT, -1, 3)
-        [[chances]] = self._recogniser.run(None, {"x": _normalised(line)})
-        best = chances.argmax(1)
+        [[logits]] = self._recogniser.run(None, {"x": _normalised(line)})
+        best = logits.argmax(1)
         kept = np.flatnonzero((best > 0) & (np.diff(best, prepend=0) != 0))
         letters = [frame for frame in kept if self._characters[best[frame]].strip()]
         if not letters:
@@ -86,7 +87,8 @@ class Engine:
             (character, f) for f in kept if letters[0] <= f <= letters[-1] for character in self._characters[best[f]]
         ]
         centres = [float(frame + 0.5) / len(best) for _, frame in read]
-        return "".join(character for character, _ in read), float(chances[letters, best[letters]].mean()), centres
+        chances = 1 / np.exp(logits[letters] - logits[letters, best[letters], None]).sum(1)
+        return "".join(character for character, _ in read), float(chances.mean()), centres
 
     def _text_scores(self, pixels: Array) -> Array:
         height, width = pixels.shape[:2]
@@ -97,25 +99,17 @@ class Engine:
         return np.concatenate(scores)[:height, :width]
 
 
-def _without_subnormals(model: Path) -> bytes:
-    """A tenth of the detector's weights have decayed to subnormal floats, which make it three times slower on Intel."""
-    loaded = onnx.load(model)
-    for tensor in loaded.graph.initializer:
-        weights = numpy_helper.to_array(tensor)
-        tensor.CopyFrom(numpy_helper.from_array(np.where(abs(weights) < _NEGLIGIBLE, 0, weights), tensor.name))
-    return loaded.SerializeToString()
-
-
-def _for_lower_lines(model: Path) -> bytes:
-    """Only its input and its last pooling know a line's height."""
-    loaded = onnx.load(model)
-    loaded.graph.input[0].type.tensor_type.shape.dim[2].dim_value = _HEIGHT
-    del loaded.graph.value_info[:]
-    [pooling] = (node for node in loaded.graph.node if node.op_type == "AveragePool")
-    for attribute in pooling.attribute:
-        if attribute.name in ("kernel_shape", "strides"):
-            attribute.ints[0] = _HEIGHT // _ROWS_PER_FEATURE
-    return loaded.SerializeToString()
+def _fitted_rows(picture: Image.Image, box: list[int]) -> tuple[int, int]:
+    """Top and bottom. The detector's box is loose around small letters, which would then get too few columns."""
+    _, top, _, bottom = box
+    grey = np.asarray(picture.crop((box[0], top, box[2], bottom)).convert("L"), np.int16)
+    edges, middle = abs(np.diff(grey)).sum(1), len(grey) // 2
+    blank = np.flatnonzero(edges <= _IS_INK * edges.max())
+    first, last = blank[blank <= middle].max(initial=-1) + 1, blank[blank >= middle].min(initial=len(grey))
+    height, centre = (last - first) * _LINE_PER_INK, top + (first + last) / 2
+    if not len(grey) / 2 <= height < len(grey):
+        return top, bottom
+    return max(round(centre - height / 2), 0), min(round(centre + height / 2), picture.height)
 
 
 def _normalised(pixels: Array) -> Array:

@@ -66,7 +66,7 @@ class OcrEncoder(Encoder[Image.Image]):
     each character's `centres`.
     """
 
-    preprocessing = "lines-2"
+    preprocessing = "lines-3"
     batch_size = 8
     decode_at_least = _WIDEST // 2
 
@@ -75,7 +75,7 @@ class OcrEncoder(Encoder[Image.Image]):
 
     @cached_property
     def key(self) -> str:
-        return f"{self.name} {self.preprocessing} onnxruntime float32"
+        return f"{self.name} {self.preprocessing} onnxruntime int8"
 
     def preprocess(self, given: Image.Image) -> Image.Image:
         if given.width <= _WIDEST:
