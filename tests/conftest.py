@@ -18,6 +18,19 @@ def pytest_collection_modifyitems(items):
                 item.add_marker(mark)
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """A test that lacks a program skips with "NAME is not installed". Where CI installs NAME, that is a failure."""
+    report = yield
+    if report.skipped and isinstance(report.longrepr, tuple):
+        reason = report.longrepr[2].removeprefix("Skipped: ")
+        if any(
+            reason.startswith(f"{name} is not installed") for name in os.environ.get("REQUIRED_PROGRAMS", "").split()
+        ):
+            report.outcome, report.longrepr = "failed", f"{reason}, but REQUIRED_PROGRAMS names it"
+    return report
+
+
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path_factory, monkeypatch):
     """No test reads or fills the user's cache."""

@@ -21,15 +21,23 @@ REQUIRED = [Requirement(line) for line in PROJECT["dependencies"]]
 OPTIONAL = [Requirement(line) for lines in PROJECT["optional-dependencies"].values() for line in lines]
 
 
-def locked(file):
-    return {
-        pin.name: next(iter(pin.specifier)).version for pin in map(Requirement, (ROOT / file).read_text().splitlines())
-    }
+LINUX = {"sys_platform": "linux", "platform_machine": "x86_64"}
+INTEL_MAC = {"sys_platform": "darwin", "platform_machine": "x86_64"}
 
 
-def test_the_lock_files_fit_the_requirements():
-    everything, light = locked("requirements.lock"), locked("light/requirements.lock")
-    for wanted in REQUIRED + OPTIONAL:
+def for_system(requirements, system):
+    return [wanted for wanted in requirements if not wanted.marker or wanted.marker.evaluate(system)]
+
+
+def locked(file, system):
+    pins = for_system(map(Requirement, (ROOT / file).read_text().splitlines()), system)
+    return {pin.name: next(iter(pin.specifier)).version for pin in pins}
+
+
+@pytest.mark.parametrize("system", [LINUX, INTEL_MAC])
+def test_the_lock_files_fit_the_requirements(system):
+    everything, light = locked("requirements.lock", system), locked("light/requirements.lock", system)
+    for wanted in for_system(REQUIRED + OPTIONAL, system):
         assert wanted.name == "stepsight" or everything[canonicalize_name(wanted.name)] in wanted.specifier, "make lock"
     assert light.items() <= everything.items()
     assert {wanted.name for wanted in REQUIRED} - light.keys() == set(LEAVES_OUT) - {"rapidocr"}
@@ -39,7 +47,8 @@ def test_each_library_that_the_light_install_leaves_out_has_its_advice():
     assert {package for group in LEFT_OUT for package in group.values()} >= set(LEAVES_OUT) - {"rapidocr"}
 
 
-def test_the_citation_names_this_version():
+def test_the_citation_and_the_changelog_name_this_version():
+    assert f"\n## {PROJECT['version']}\n" in (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
     assert yaml.safe_load((ROOT / "CITATION.cff").read_text(encoding="utf-8"))["version"] == PROJECT["version"]
 
 

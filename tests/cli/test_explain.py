@@ -196,7 +196,7 @@ def test_bad_input_gets_one_line(folder, arguments, message):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
 def test_a_click_traces_an_entity(folder):
     stepsight("explain", "guide.md", *MODEL)
     with sync_playwright() as playwright:

@@ -17,7 +17,11 @@ PROGRAM = shutil.which(os.environ.get("LLAMA_SERVER") or "llama-server")
 TOOL = Path(__file__).parents[2] / "tools" / "judge_server.py"
 KEY = "key-of-the-test"
 
-pytestmark = [pytest.mark.slow, pytest.mark.network, pytest.mark.skipif(not PROGRAM, reason="needs llama-server")]
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.network,
+    pytest.mark.skipif(not PROGRAM, reason="llama-server is not installed"),
+]
 
 
 @pytest.fixture(scope="module")

@@ -20,7 +20,7 @@ def browser():
         try:
             yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
         except Error:
-            pytest.skip("needs Chromium: install it, or run `playwright install chromium`")
+            pytest.skip("chromium is not installed; `playwright install chromium` does too")
 
 
 @pytest.fixture

@@ -23,12 +23,12 @@ LEFT_OUT = (
         "matplotlib": "matplotlib",
         "scipy": "scipy",
         "textblob": "textblob",
+        "tokenizers": "tokenizers",
         "torch": "torch",
         "transformers": "transformers",
     },
     {"av": "av"},
     {"openai": "openai"},
-    {"docx": "python-docx", "mammoth": "mammoth", "markdownify": "markdownify"},
 )
 
 
