@@ -13,6 +13,7 @@ from stepsight.formats.sites.git import repository_of, run_git, why_refused
 __all__ = ["Change", "History", "repository_of"]
 
 _PICTURES = [f":(icase)*{suffix}" for suffix in sorted(SUFFIXES | {".svg"})]
+_AT_ONCE = 100  # names on one command line
 
 
 class Change(NamedTuple):
@@ -44,17 +45,35 @@ class History:
         data = self._git("cat-file", "blob", f"{commit}:{self._name(page)}")
         return None if data is None else data.decode(errors="replace")
 
-    def changed_since(self, ref: str) -> frozenset[Path]:
-        """What differs from where the branch left `ref`, committed or not. A moved file is there by both names."""
+    def base_of(self, ref: str) -> str:
+        """The commit at which the branch left `ref`."""
         if refusal := why_refused(self.top):
             raise StepsightError(refusal)
-        base = self._git("merge-base", "--end-of-options", ref, "HEAD")
-        changed = base and self._git("diff", "--name-only", "--no-renames", "-z", base.decode().strip(), "--")
-        if changed is None:
-            advice = "; this clone is shallow, so fetch its history" if self.is_shallow else ""
-            raise StepsightError(f"{self.top}: git finds no commit that {ref!r} and HEAD have in common{advice}")
+        if base := self._git("merge-base", "--end-of-options", ref, "HEAD"):
+            return base.decode().strip()
+        advice = "; this clone is shallow, so fetch its history" if self.is_shallow else ""
+        raise StepsightError(f"{self.top}: git finds no commit that {ref!r} and HEAD have in common{advice}")
+
+    def changed_since(self, ref: str) -> frozenset[Path]:
+        """What differs from where the branch left `ref`, committed or not. A moved file is there by both names."""
+        if (changed := self._git("diff", "--name-only", "--no-renames", "-z", self.base_of(ref), "--")) is None:
+            raise StepsightError(f"{self.top}: git cannot compare the files with {ref!r}")
         untracked = self._git("ls-files", "--others", "--exclude-standard", "-z")
         return frozenset(self.top / name for name in (*_names(changed), *_names(untracked)))
+
+    def exchanged_since(self, commit: str) -> dict[Path, Path]:
+        """Each picture that now has the content of another, which has its own, with that other."""
+        options = ("--raw", "--no-abbrev", "--no-renames", "--diff-filter=M", "-z")
+        fields = _names(self._git("diff", *options, commit, "--", *_PICTURES))
+        names, old = fields[1::2], [about.split()[2] for about in fields[::2]]
+        new = [blob for n in range(0, len(names), _AT_ONCE) for blob in self._blobs(names[n : n + _AT_ONCE])]
+        by_change = {(before, now): name for name, before, now in zip(names, old, new, strict=True) if before != now}
+        pairs = ((name, by_change.get((now, before))) for (before, now), name in by_change.items())
+        return {self.top / name: self.top / other for name, other in pairs if other}
+
+    def _blobs(self, names: list[str]) -> list[str]:
+        """Of the files as they lie on disk, which need not be committed."""
+        return (self._git("hash-object", "--", *names) or b"").decode().split() or [""] * len(names)
 
     @cached_property
     def is_shallow(self) -> bool:
