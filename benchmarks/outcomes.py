@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from stepsight.checking.checker import Checker
-from stepsight.checking.faults import DEFAULT_THRESHOLD
+from stepsight.checking.decision import DEFAULT_THRESHOLD
 from stepsight.features.store import Features
 from stepsight.formats.datasets.recipeqa import read_questions
 from stepsight.formats.guides_file import read_guides_file

@@ -20,7 +20,8 @@ from benchmarks.judge.spoiling import write_spoilt
 from stepsight.align.arrays import log_normalised
 from stepsight.align.repairs import log_chances
 from stepsight.checking.checker import Checker
-from stepsight.checking.faults import DEFAULT_THRESHOLD, faults_in
+from stepsight.checking.decision import DEFAULT_THRESHOLD
+from stepsight.checking.repairs import likeliest_repairs
 from stepsight.features.judge.session import Session
 from stepsight.features.judge.settings import Judge
 from stepsight.features.store import Features
@@ -86,7 +87,7 @@ class Training:
 
     def _checked(self, model, task, name, shown):
         evidence, at = self._review(model, shown), shown.at
-        flagged = {fault.photo for fault in faults_in(evidence, at, DEFAULT_THRESHOLD)}
+        flagged = {repair.photo for repair in likeliest_repairs(evidence, at, DEFAULT_THRESHOLD)}
         untouched, repairs = log_chances(evidence.fit, evidence.cover, evidence.links, np.eye(len(shown.steps))[at])
         if task == "quiet":
             return np.exp(untouched), not flagged

@@ -1,40 +1,52 @@
-"""`check` on whole public sites. SITES/SPLIT/OWNER+NAME is a clone of each repository in sites.tsv, at its commit.
+"""`check` on public sites.
 
-python -m benchmarks.real_sites findings SITES report     every finding, counted by its label in labels.tsv
-python -m benchmarks.real_sites planted SITES report      how many planted faults are caught
-python -m benchmarks.real_sites fit SITES develop         the weights of checking/calibration.py
+python -m benchmarks.real_sites findings SITES report    every finding, counted by its label in labels.tsv
+python -m benchmarks.real_sites fit CLONES MISTAKES      writes the decision's weights, and tries them on held-out pages
+
+SITES/SPLIT/OWNER+NAME is a clone of each repository in sites.tsv, and CLONES/OWNER/NAME of each in pages.tsv, at its
+commit. MISTAKES is what `python -m benchmarks.mistakes checkout` wrote.
 """
 
 import argparse
-import csv
-from collections.abc import Callable
-from functools import partial
+import json
 from pathlib import Path
 
-from benchmarks.real_sites import findings, fitting, planting
+from benchmarks.mistakes.listing import read_rows
+from benchmarks.real_sites import findings, fitting, material
+from stepsight.checking.decision import WEIGHTS_FILE
+from stepsight.models import DEFAULT_MODEL
+
+
+def _findings(given: argparse.Namespace) -> None:
+    names = [
+        row["repository"] for row in read_rows(Path(__file__).with_name("sites.tsv")) if row["split"] == given.split
+    ]
+    wanted = [name for name in names if any(part in name for part in given.only)]
+    sites = [(given.sites / given.split / name.replace("/", "+")).absolute() for name in wanted]
+    findings.main(sites, None if given.no_model else DEFAULT_MODEL)
+
+
+def _fit(given: argparse.Namespace) -> None:
+    source, pages = material.Material(), material.listed_pages(given.clones.absolute(), given.mistakes.absolute())
+    cases = [own for page in pages for case in source.cases(page) if (own := material.labelled(case, page))]
+    WEIGHTS_FILE.write_text(json.dumps(fitting.fitted(cases), indent=1) + "\n", encoding="utf-8")
+    print(fitting.held_out_report(cases))
 
 
 def main() -> None:
-    commands: dict[str, Callable[[list[Path]], None]] = {
-        "findings": findings.main,
-        "planted": planting.main,
-        "fit": fitting.main,
-    }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("command", choices=commands)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("split", choices=["develop", "report"])
-    parser.add_argument("--only", nargs="+", default=[""], metavar="NAME", help="Parts of the repositories' names.")
-    parser.add_argument("--no-model", action="store_true", help="For `findings`: only broken pictures and repeats.")
+    commands = parser.add_subparsers(required=True)
+    count, fit = commands.add_parser("findings"), commands.add_parser("fit")
+    count.add_argument("sites", type=Path)
+    count.add_argument("split", choices=["develop", "report"])
+    count.add_argument("--only", nargs="+", default=[""], metavar="NAME", help="Parts of the repositories' names.")
+    count.add_argument("--no-model", action="store_true")
+    count.set_defaults(run=_findings)
+    fit.add_argument("clones", type=Path)
+    fit.add_argument("mistakes", type=Path)
+    fit.set_defaults(run=_fit)
     given = parser.parse_args()
-    if given.no_model:
-        if given.command != "findings":
-            parser.error(f"{given.command} needs the model")
-        commands["findings"] = partial(findings.main, model=None)
-    with Path(__file__).with_name("sites.tsv").open(encoding="utf-8") as listed:
-        names = [row["repository"] for row in csv.DictReader(listed, delimiter="\t") if row["split"] == given.split]
-    wanted = [name for name in names if any(part in name for part in given.only)]
-    commands[given.command]([(given.folder / given.split / name.replace("/", "+")).absolute() for name in wanted])
+    given.run(given)
 
 
 if __name__ == "__main__":

@@ -1,128 +1,105 @@
-"""Plants one fault at a time in the procedures of real sites."""
+"""Plants one fault at a time in a real page, for the kinds that have too few real ones to fit."""
 
 import random
-from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from stepsight.checking.calibration import ON_A_SITE, Weights, repair_shares, weighed
-from stepsight.checking.checker import WORTH_A_LOOK, Checker
-from stepsight.checking.clues import Clues
-from stepsight.checking.faults import DEFAULT_THRESHOLD, faults_in
-from stepsight.checking.inventory import Comparison
-from stepsight.checking.parts import WholePage
-from stepsight.checking.surroundings import Sites, Surroundings
-from stepsight.errors import InputError
-from stepsight.features.store import Features, Picture
-from stepsight.formats.reading import Reader, is_page
-from stepsight.formats.sites.settings import SiteSettings
+from benchmarks.real_sites.cases import Case, Examiner, duplicate_cases, wrong_step_cases
+from stepsight.checking.context import Context, absolute
+from stepsight.checking.examination import Examination
+from stepsight.checking.page_repairs import PageRepairs
+from stepsight.checking.uses import Place, Use
 from stepsight.guide import Photo
-from stepsight.models.base import AffinityModel, Evidence, Reading
-from stepsight.models.ordered.model import Ordered
 
-PICTURES_A_ROUND = 4  # so that a procedure counts by its length
+_ALT_STAYS = 0.5  # only the path is wrong
+_NEXT_PICTURE = 0.6
+_FILE_STAYS = 0.6  # the one that was meant lies unused
 
 
 @dataclass(frozen=True)
-class Case:
-    site: str
-    repair: str
-    """What it needs: "swap", "move" or "remove"; or empty, for a procedure as it was published."""
-    where: tuple[int, ...]
-    """The index of that repair among its `Gains`."""
-    shown: Comparison
-    seen: Evidence
-    clues: Clues
+class _Planted(Context):
+    freed: Path | None = None
 
-    def confidences(self, weights: Weights) -> list[float]:
-        """Of the findings and doubts about a planted picture or, where there is none, about any."""
-        shares, planted = repair_shares(len(self.shown.placed)), self.where[: 1 + (self.repair == "swap")]
-        faults = faults_in(weighed(self.seen, self.clues, weights), self.shown.at, WORTH_A_LOOK, shares)
-        return [fault.confidence for fault in faults if not self.repair or fault.photo in planted]
+    def unused_beside(self, photo: Photo) -> list[Path]:
+        is_beside = self.freed and photo.path and self.freed.parent == absolute(photo.path).parent
+        return [*super().unused_beside(photo), *([self.freed] if self.freed and is_beside else [])]
 
 
-def main(sites: list[Path]) -> None:
-    cases = [case for site in sites for case in cases_of(site)]
-    blind = replace(ON_A_SITE, name=0, description=0, name_and_description=0, numbering=0)
-    for name, weights in {"with the page's clues": ON_A_SITE, "the model alone": blind}.items():
-        print(name)
-        report(cases, [case.confidences(weights) for case in cases])
+@dataclass
+class Planter:
+    examiner: Examiner
+    exam: Examination
+    chance: random.Random
+
+    def cases(self, strangers: Sequence[Photo]) -> Iterator[Case]:
+        """One of each kind. `strangers` are pictures of the site's other pages."""
+        shown = self.exam.comparison
+        uses = [use for use in shown.uses if use not in self.exam.repeated and use.photo.path] if shown else []
+        if not shown or not uses:
+            return
+        use = self.chance.choice(uses)
+        if other := self._partner(use, [other for other in uses if other.step is not use.step]):
+            stays = self.chance.random() < _ALT_STAYS
+            swap = {use: _shown_at(use, other.photo, stays), other: _shown_at(other, use.photo, stays)}
+            yield from self._wrong_step("swapped", self._with(swap), swap[use], shown.uses.index(other))
+        home = shown.at[shown.uses.index(use)]
+        if far := [
+            place for column, place in enumerate(shown.places) if abs(column - home) > 1 and not place.step.aside
+        ]:
+            place = self.chance.choice(far)
+            moved = replace(use.photo, line=place.step.end_line, caption="")
+            yield from self._wrong_step("misplaced", self._with({use: None}, (place, moved)), moved, home)
+        if strangers:
+            stranger = _shown_at(use, self.chance.choice(strangers), self.chance.random() < _ALT_STAYS)
+            yield from self._wrong_step("foreign", self._with({use: stranger}), stranger, 0)
+        if other := self._partner(use, [other for other in uses if other is not use]):
+            first, second = sorted((use, other), key=uses.index)
+            copy = _shown_at(second, first.photo, self.chance.random() < _ALT_STAYS)
+            freed = second.photo.path if self.chance.random() < _FILE_STAYS else None
+            for case in duplicate_cases(self._with({second: copy}, freed=freed and absolute(freed))):
+                if case.lines[0] == copy.line:
+                    truth = np.arange(len(case.lines)) == 0
+                    yield replace(case, ways=(case.ways[0]._replace(is_true=truth),), is_planted=True)
+
+    def _partner(self, use: Use, others: list[Use]) -> Use | None:
+        if others and self.chance.random() < _NEXT_PICTURE:
+            return min(others, key=lambda other: abs(self.exam.uses.index(other) - self.exam.uses.index(use) + 0.1))
+        return self.chance.choice(others) if others else None
+
+    def _wrong_step(self, kind: str, exam: Examination, photo: Photo, repair: int) -> Iterator[Case]:
+        before, shown = self.exam.comparison, exam.comparison
+        if not (before and shown and len(shown.places) == len(before.places)):
+            return
+        for row, use in enumerate(shown.uses):
+            if use.photo is photo:
+                possible = PageRepairs.of(exam).ways()[kind][0][row]
+                truth = (np.arange(len(possible)) == repair)[possible]
+                for case in wrong_step_cases(exam, use) if truth.any() else ():
+                    ways = tuple(own._replace(is_true=truth) if own.kind == kind else own for own in case.ways)
+                    yield replace(case, ways=ways, is_planted=True)
+
+    def _with(
+        self, changes: Mapping[Use, Photo | None], added: tuple[Place, Photo] | None = None, freed: Path | None = None
+    ) -> Examination:
+        context, new = self.exam.context, {id(use.photo): photo for use, photo in changes.items()}
+        assert context
+
+        def changed(photos: Sequence[Photo], adds: bool) -> tuple[Photo, ...]:
+            return (*filter(None, (new.get(id(p), p) for p in photos)), *([added[1]] if added and adds else []))
+
+        procedures = [
+            (
+                guide.title,
+                [tuple(replace(s, photos=changed(s.photos, bool(added and s is added[0].step))) for s in guide.steps)],
+            )
+            for guide in self.exam.procedures
+        ]
+        page = replace(context.page, procedures=procedures, pictures=changed(context.page.pictures, True))
+        return self.examiner.examine(_Planted(page, context.site, context.sites, freed), self.exam.model)
 
 
-def report(cases: list[Case], confidences: list[list[float]]) -> None:
-    by_repair = defaultdict(list)
-    for case, own in zip(cases, confidences, strict=True):
-        by_repair[case.repair].append(own)
-    untouched, pictures = by_repair.pop(""), sum(len(case.shown.placed) for case in cases if not case.repair)
-    for threshold in (DEFAULT_THRESHOLD, WORTH_A_LOOK):
-        caught = (
-            f"{repair} {100 * np.mean([max(own, default=0) >= threshold for own in planted]):.0f}% of {len(planted)}"
-            for repair, planted in sorted(by_repair.items())
-        )
-        flagged = sum(confidence >= threshold for own in untouched for confidence in own)
-        print(f"  at {threshold}: {', '.join(caught)}; {flagged} of {pictures} untouched pictures flagged")
-
-
-def cases_of(site: Path) -> Iterator[Case]:
-    model, features, chance = Ordered(), Features(), random.Random(site.name)
-    procedures = list(_procedures(site, model, features))
-    everything = [
-        (photo, placed[1]) for own in procedures for (_, photo), placed in zip(own.photos, own.placed, strict=True)
-    ]
-
-    def seen_in(shown: Comparison) -> Evidence:
-        return model.evidence(shown.steps, [picture for _, picture in shown.placed], features, Reading.PUBLISHED)
-
-    for shown in procedures:
-        features.prepare(model.affinity_needs(shown.steps, [picture for _, picture in shown.placed]))
-        yield Case(site.name, "", (), shown, seen_in(shown), Clues.of(shown, None))
-        own = {picture for _, picture in shown.placed}
-        others = [other for other in everything if other[1] not in own]
-        for _ in range(-(-len(own) // PICTURES_A_ROUND)):
-            for repair, where, changed in _planted(shown, others, chance):
-                yield Case(site.name, repair, where, changed, seen_in(changed), Clues.of(changed, None))
-
-
-def _procedures(site: Path, model: AffinityModel, features: Features) -> Iterator[Comparison]:
-    """Each once, however many versions or languages of the site have it."""
-    reader, sites, met = Reader(), Sites(), set[frozenset[Picture]]()
-    checker = Checker(model, DEFAULT_THRESHOLD, SiteSettings())
-    for file in filter(is_page, reader.files([str(site)], lambda error: None)):
-        with suppress(InputError):
-            around = Surroundings(reader.page(file, lambda error: None), reader.site_of(file), sites)
-            for exam in [] if around.original else checker.examinations(WholePage.of(around), features):
-                if exam.shown and (pictures := frozenset(picture for _, picture in exam.shown.placed)) not in met:
-                    met.add(pictures)
-                    yield exam.shown
-
-
-def _planted(
-    shown: Comparison, others: list[tuple[Photo, Picture]], chance: random.Random
-) -> Iterator[tuple[str, tuple[int, ...], Comparison]]:
-    """Half of the time only a path is wrong, and the alt text stays where it was."""
-    rows = [(step, photo, picture) for (step, picture), (_, photo) in zip(shown.placed, shown.photos, strict=True)]
-    first, keeps_alt = chance.randrange(len(rows)), chance.random() < 0.5
-
-    def put(at: int, photo: Photo, picture: Picture) -> tuple[int, Photo, Picture]:
-        step, before, _ = rows[at]
-        return step, replace(photo, caption=before.caption, alt=(before if keeps_alt else photo).alt), picture
-
-    def comparison(changed: list[tuple[int, Photo, Picture]]) -> Comparison:
-        photos = [(shown.step_indices[step], photo) for step, photo, _ in changed]
-        return replace(shown, photos=photos, placed=[(step, picture) for step, _, picture in changed])
-
-    if partners := [n for n, row in enumerate(rows) if row[0] != rows[first][0]]:
-        second, swapped = chance.choice(partners), list(rows)
-        swapped[first], swapped[second] = put(first, *rows[second][1:]), put(second, *rows[first][1:])
-        yield "swap", (first, second), comparison(swapped)
-    home, photo, picture = rows[first]
-    if far := [step for step in range(len(shown.steps)) if abs(step - home) > 1]:
-        row = (chance.choice(far), replace(photo, caption=""), picture)
-        moved = sorted([*rows[:first], *rows[first + 1 :], row], key=lambda row: row[0])
-        yield "move", (moved.index(row), home), comparison(moved)
-    if others:
-        yield "remove", (first,), comparison([*rows[:first], put(first, *chance.choice(others)), *rows[first + 1 :]])
+def _shown_at(use: Use, photo: Photo, alt_stays: bool) -> Photo:
+    return replace(use.photo, name=photo.name, path=photo.path, alt=(use.photo if alt_stays else photo).alt)

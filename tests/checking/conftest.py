@@ -1,5 +1,6 @@
 import os
 import subprocess
+from html import escape
 from itertools import count
 
 import pytest
@@ -29,3 +30,14 @@ def commit(site):
             subprocess.run(["git", *command], env=env, check=True)
 
     return run
+
+
+@pytest.fixture
+def drawing(site):
+    """Writes an SVG with these labels. Its words are known without reading any pixels."""
+
+    def write(name, *labels):
+        texts = "".join(f'<text x="9" y="{20 * row}">{escape(label)}</text>' for row, label in enumerate(labels, 1))
+        (site / name).write_text(f'<svg xmlns="http://www.w3.org/2000/svg">{texts}</svg>', encoding="utf-8")
+
+    return write

@@ -91,16 +91,6 @@ needs_ocr = pytest.mark.skipif(not has_engine(), reason="the OCR engine has no b
 
 @needs_ocr
 @pytest.mark.slow
-@pytest.mark.parametrize(("button", "outdated"), [("Save changes", True), ("Save", False), ("Apply", False)])
-def test_outdated(site, button, outdated):
-    screenshot(site / "form.png", "Profile", button)
-    write(site / "p.md", steps_page("a.jpg", "form.png", "c.jpg", texts=["Open it", "Click **Save**", "Close it"]))
-    expected = ['The step says "Save", and form.png shows "Save changes".']
-    assert [finding.message for finding in selected("outdated")] == expected * outdated
-
-
-@needs_ocr
-@pytest.mark.slow
 def test_private_data_is_reported_and_never_shown(site):
     screenshot(site / "form.png", "jo.bloggs@fastmail.com", "Save")
     screenshot(site / "router.png", "192.168.1.20", "admin@example.org", "Save")

@@ -30,7 +30,13 @@ def test_the_summary_adds_up_and_verbose_names_each_thing_left_out(site):
     [sums] = summaries
     assert (sums.files, sums.guides, sums.other_pages, sums.unreadable_pages) == (3, 1, 1, 1)
     assert (sums.examined, sums.compared, sums.drawings, sums.remote) == (4, 2, 1, 1)
-    places = ["about.md", "about.md:7: https://example.org/x.jpg", "p.md:5: c.jpg", "p.md:23: d.svg"]
+    places = [
+        "about.md",
+        "about.md:5: a.jpg",
+        "about.md:7: https://example.org/x.jpg",
+        "p.md:5: c.jpg",
+        "p.md:23: d.svg",
+    ]
     assert [note.where for note in notes] == places
     said = run("check", ".", "--no-model", "--verbose").stderr
     assert "about.md: no guide" in said and "Could not be read: 1 page." in said

@@ -81,7 +81,7 @@ def test_one_more_screw_makes_another_photo(site):
     ImageDraw.Draw(image).ellipse((5, 5, 13, 13), "black")
     image.save(site / "screw.jpg")
     write(site / "p.md", steps_page("a.jpg", "screw.jpg", "c.jpg"))
-    assert found(threshold=0) == []
+    assert "duplicate" not in dict(found(threshold=0))
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from PIL import ExifTags, Image, ImageFile, ImageOps
 from stepsight import limits
 from stepsight.errors import InputError, LfsPointerError, MissingPhotoError, StepsightError, UnreadablePhotoError
 from stepsight.formats.media import colour_modes, photos
-from stepsight.formats.media.drawings import verify_drawing
+from stepsight.formats.media.drawings import read_drawing
 from stepsight.formats.media.photos import capture_time, load_photo
 from stepsight.guide import PhotoBytes
 
@@ -108,7 +108,7 @@ def test_a_mistyped_tag_does_not_hinder_the_rotation(mistyped):
     tags = b"".join(struct.pack("<HHI4s", *tag) for tag in sorted([(274, 3, 1, b"\6"), mistyped]))
     data = jpeg(exif=b"Exif\0\0II*\0\x08\0\0\0\2\0" + tags + bytes(4))
     assert np.array_equal(pixels(data), np.rot90(pixels(jpeg()), -1))
-    assert capture_time(PhotoBytes("a.jpg", data)) is None
+    assert capture_time(PhotoBytes("a.jpg", data)).lines == ()
 
 
 @pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_blocks": 1}])
@@ -175,7 +175,7 @@ ENTITIES = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(10))
     ids=["plain", "marked", "packed", "UTF-16", "GBK"],
 )
 def test_a_whole_svg_passes(data):
-    assert verify_drawing(PhotoBytes("a.svg", data)) is None
+    assert read_drawing(PhotoBytes("a.svg", data)).lines == ()
 
 
 @pytest.mark.parametrize(
@@ -193,10 +193,10 @@ def test_a_whole_svg_passes(data):
 )
 def test_an_svg_that_no_browser_shows(data, cause):
     with pytest.raises(UnreadablePhotoError, match=rf"a\.svg: .*{cause}"):
-        verify_drawing(PhotoBytes("a.svg", data))
+        read_drawing(PhotoBytes("a.svg", data))
 
 
-@pytest.mark.parametrize("reader", [load_photo, verify_drawing])
+@pytest.mark.parametrize("reader", [load_photo, read_drawing])
 def test_an_lfs_pointer_has_an_error_of_its_own(reader):
     with pytest.raises(LfsPointerError):
         reader(PhotoBytes("a", b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n"))

@@ -12,7 +12,8 @@ from toy import records, write_records
 
 import stepsight
 from stepsight.api.demo import EXAMPLE
-from stepsight.checking.faults import find_faults
+from stepsight.checking.decision import DEFAULT_THRESHOLD
+from stepsight.checking.repairs import likeliest_repairs
 from stepsight.features.store import Features
 from stepsight.guide import Photo
 from stepsight.models import load_model
@@ -67,8 +68,9 @@ def test_it_is_quiet_on_the_guide_and_finds_planted_faults():
     [guide], features, model = stepsight.read(EXAMPLE / "pancakes.md"), Features(), load_model("ordered")
 
     def faults(files):
-        placed = [(step, features.picture(Photo("", file))) for step, file in enumerate(files)]
-        return {(f.kind, f.photo) for f in find_faults(instructions(guide.steps), placed, model, features)}
+        pictures = [features.picture(Photo("", file)) for file in files]
+        evidence = model.evidence(instructions(guide.steps), pictures, features, stepsight.Reading.PUBLISHED)
+        return {(f.kind, f.photo) for f in likeliest_repairs(evidence, np.arange(len(files)), DEFAULT_THRESHOLD)}
 
     assert faults(IN_STEP_ORDER) == set()
     assert faults(IN_STEP_ORDER[:1]) == set()

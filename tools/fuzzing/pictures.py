@@ -9,7 +9,7 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from fuzzing.damage import Reader, with_odd_bytes
-from stepsight.formats.media.drawings import verify_drawing
+from stepsight.formats.media.drawings import read_drawing
 from stepsight.formats.media.photos import capture_time, load_photo
 from stepsight.guide import PhotoBytes
 
@@ -39,14 +39,14 @@ def read_photo(file: Path) -> None:
             assert photo.tobytes() == load_photo(PhotoBytes("whole", whole)).tobytes()
 
 
-def read_drawing(file: Path) -> None:
-    verify_drawing(file)
+def open_drawing(file: Path) -> None:
+    read_drawing(file)
     assert file.read_bytes()[:2] == b"\x1f\x8b" or b"<svg" in file.read_bytes()
 
 
 READERS = {
     "photo.jpg": Reader(lambda chance: with_odd_bytes(chance.choice(whole_photos()), chance), read_photo),
     "drawing.svg": Reader(
-        lambda chance: with_odd_bytes(chance.choice([SVG, gzip.compress(SVG, mtime=0)]), chance), read_drawing
+        lambda chance: with_odd_bytes(chance.choice([SVG, gzip.compress(SVG, mtime=0)]), chance), open_drawing
     ),
 }

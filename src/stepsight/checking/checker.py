@@ -14,7 +14,7 @@ from stepsight.checking.inventory import Fetch, Inventory
 from stepsight.checking.parts import WholePage
 from stepsight.checking.quiet_pages import QuietPage
 from stepsight.checking.readings import best_reading
-from stepsight.checking.rules import duplicate, private, rules_for
+from stepsight.checking.rules import private, rules_for
 from stepsight.checking.rules.rule import Rule
 from stepsight.checking.uses import uses_in
 from stepsight.features.store import Features, Need
@@ -22,9 +22,8 @@ from stepsight.formats.sites.settings import SiteSettings
 from stepsight.guide import Guide, Photo
 from stepsight.models.base import AffinityModel
 
-WORTH_A_LOOK = 0.05
 _WHY_NOT_EXAMINED = {
-    "drawings": "an SVG drawing: only its file was checked",
+    "drawings": "a drawing without words: only its file and its name were checked",
     "remote": "a remote photo: --fetch-remote examines it",
     "embedded": "only the site's build works out its address",
 }
@@ -63,7 +62,7 @@ class Checker:
         found = [finding for rule in self.rules for finding in rule.find(exam)]
         wanted = _not_silenced(found, exam)
         sure = [finding for finding in wanted if finding.confidence >= self.threshold]
-        doubts = [f for f in wanted if exam.context and f.confidence < self.threshold and _is_worth_a_look(f)]
+        doubts = [f for f in wanted if exam.least <= f.confidence < self.threshold]
         result = replace(
             self._account(exam),
             findings=_in_order(sure),
@@ -71,7 +70,7 @@ class Checker:
             silenced=sum(finding.confidence >= self.threshold for finding in found) - len(sure),
             private_files=tuple(f.path or f.photo for f in found if f.kind == private.RULE.name),
         )
-        if quiet and not found:
+        if quiet and not (inventory.broken or (exam.context and exam.context.was_searched)):
             quiet.remember(result)
         return result
 
@@ -80,7 +79,7 @@ class Checker:
         inventory.decode()
         page = guide if isinstance(guide, WholePage) else None
         context, procedures = page.context if page else None, page.sections() if page else [guide]
-        if self.model and not (context and (not context.page.is_guide or context.follows_original)):
+        if self.model and not (context and context.follows_original):
             procedures = [best_reading(part, inventory, self.model, features) for part in procedures]
         return Examination(
             procedures=procedures,
@@ -88,7 +87,7 @@ class Checker:
             inventory=inventory,
             features=features,
             model=self.model,
-            least=min(self.threshold, WORTH_A_LOOK) if page else self.threshold,
+            threshold=self.threshold,
             settings=self.settings,
             context=context,
         )
@@ -110,7 +109,9 @@ class Checker:
         unseen = Counter(not_examined[use.photo] for use in exam.uses if use.photo in not_examined)
         counts = CheckResult(
             examined=len(exam.uses) - unseen.total(),
-            compared=len(exam.comparison.uses) if self.model and exam.comparison else 0,
+            compared=sum(use.photo not in not_examined for use in exam.comparison.uses)
+            if self.model and exam.comparison
+            else 0,
             drawings=unseen["drawings"],
             remote=unseen["remote"],
             embedded=unseen["embedded"],
@@ -122,7 +123,7 @@ class Checker:
         for use in exam.uses:
             if (photo := use.photo) in not_examined:
                 notes.append(_note(page.name, photo, f"not examined: {_WHY_NOT_EXAMINED[not_examined[photo]]}"))
-            elif self.model and page.is_guide and (why := exam.why_not_compared(use)):
+            elif self.model and (why := exam.why_not_compared(use)):
                 notes.append(_note(page.name, photo, f"not compared with the steps: {why}"))
         wants_files = any(rule.find_in_site for rule in self.rules)
         guides = len(exam.procedures) * page.is_guide
@@ -142,10 +143,6 @@ def _not_silenced(findings: list[Finding], exam: Examination) -> list[Finding]:
     for use in exam.uses if findings else ():
         silenced[use.photo.label, use.photo.line] |= exam.silenced(use.photo)
     return [f for f in findings if not any(f.kind in silenced[one.photo, one.line] for one in (f, f.other) if one)]
-
-
-def _is_worth_a_look(finding: Finding) -> bool:
-    return finding.confidence > duplicate.MEANT if finding.kind == "duplicate" else finding.confidence >= WORTH_A_LOOK
 
 
 def _note(page: str, photo: Photo, why: str) -> PassedOver:

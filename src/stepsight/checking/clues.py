@@ -3,50 +3,42 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from stepsight.checking.comparison import Comparison
 from stepsight.checking.context import Context
-from stepsight.checking.names import Vocabulary, description_of, numbered, stem_of
+from stepsight.checking.examination import Examination
+from stepsight.checking.names import Vocabulary, description_of, numbered, stem_of, telling_words
 from stepsight.features.encoder import Array
 from stepsight.guide import Photo
 
 _SHORTEST_SERIES = 3
 
 
-@dataclass(frozen=True)
-class Clues:
-    """Each is [pictures, steps], from 0 to 1: how much it speaks for that picture at that step."""
-
-    name: Array
-    """The words of the file's name are in the step."""
-    description: Array
-    """The words of its alt text or caption are in the step."""
-    name_and_description: Array
-    """The words of its name are in an alt text or caption at the step: where only paths got mixed up, those stay."""
-    numbering: Array
-    """The number in its name is in sequence there."""
-    original: Array
-    """The page that this one translates has it there."""
-
-    @classmethod
-    def of(cls, shown: Comparison, context: Context | None) -> "Clues":
-        photos, at = [use.photo for use in shown.uses], shown.at.tolist()
-        stems, descriptions = list(map(stem_of, photos)), list(map(description_of, photos))
-        texts = [step.words for step in shown.steps]
-        described = [""] * len(texts)
-        for step, description in zip(at, descriptions, strict=True):
-            described[step] += f" {description}"
-        by_text = Vocabulary(texts)
-        return cls(
-            by_text.shares(stems, texts),
-            by_text.shares(descriptions, texts),
-            Vocabulary(described).shares(stems, described),
-            _in_sequence(stems, at, len(texts)),
-            _as_in_the_original(photos, at, len(texts), context),
-        )
+def clues_of(exam: Examination) -> dict[str, Array]:
+    """Each is [rows, columns] of the comparison, from 0 to 1: how much it speaks for that picture at that step."""
+    shown = exam.comparison
+    assert shown
+    photos, at = [use.photo for use in shown.uses], shown.at.tolist()
+    stems, descriptions = list(map(stem_of, photos)), list(map(description_of, photos))
+    texts, described = [step.words for step in shown.steps], [""] * len(shown.steps)
+    for step, description in zip(at, descriptions, strict=True):
+        described[step] += f" {description}"
+    read = [" ".join(line.text for line in exam.lines(use)) for use in shown.uses]
+    is_drawing = np.array([[photo in exam.inventory.drawings] for photo in photos])
+    by_text, words = Vocabulary(texts), telling_words(read, texts)
+    return {
+        "name": by_text.shares(stems, texts),
+        "description": by_text.shares(descriptions, texts),
+        # Where only the paths got mixed up, alt texts and captions stay at the right steps.
+        "name_and_description": Vocabulary(described).shares(stems, described),
+        "words_and_description": telling_words(read, described),
+        # The model has weighed a screenshot's words already, and never sees a drawing's.
+        "words": words * ~is_drawing,
+        "drawn_words": words * is_drawing,
+        "numbering": _in_sequence(stems, at, len(texts)),
+        "original": _as_in_the_original(photos, at, len(texts), exam.context),
+    }
 
 
 def _in_sequence(stems: Sequence[str], at: Sequence[int], steps: int) -> Array:

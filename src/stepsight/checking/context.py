@@ -19,6 +19,9 @@ from stepsight.guide import Photo
 class Sites:
     """What the pages of one run share. Nothing is read before a finding asks for it."""
 
+    since: str | None = None
+    """The revision whose changes are under review."""
+    _exchanges: dict[Path, tuple[str, dict[Path, Path]]] = field(default_factory=dict)
     _usages: dict[Path, Usage] = field(default_factory=dict)
     _histories: dict[Path, History] = field(default_factory=dict)
     originals: dict[Path, Page | None] = field(default_factory=dict)
@@ -30,6 +33,14 @@ class Sites:
     def history(self, path: Path) -> History | None:
         top = repository_of(path)
         return self._histories.setdefault(top, History(top)) if top else None
+
+    def exchanges(self, history: History | None) -> tuple[str, dict[Path, Path]]:
+        """The commit that `since` stands for, and the files that have exchanged their contents since, both ways."""
+        if not (history and self.since):
+            return "", {}
+        if history.top not in self._exchanges:
+            self._exchanges[history.top] = (base := history.base_of(self.since)), history.exchanged_since(base)
+        return self._exchanges[history.top]
 
 
 @dataclass(frozen=True)
@@ -47,6 +58,11 @@ class Context:
         """None for a page that lies in no site, since nobody can say where its uses end."""
         top = self.site.top(absolute(self.file).parent)
         return self.sites.usage(top) if top else None
+
+    @property
+    def was_searched(self) -> bool:
+        """Whether the site's other files have had a say."""
+        return "usage" in vars(self)
 
     @cached_property
     def history(self) -> History | None:

@@ -1,5 +1,6 @@
 """The evidence about one page, or one guide of a guides file, which the rules share. Each part is made on demand."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,15 +9,22 @@ from typing import Any, TypeVar
 from stepsight import limits
 from stepsight.checking.comparison import Comparison
 from stepsight.checking.context import Context
+from stepsight.checking.decision import WORTH_A_LOOK
 from stepsight.checking.duplicates import find_duplicates
 from stepsight.checking.inventory import Inventory
 from stepsight.checking.uses import Use, uses_in
-from stepsight.features.store import Features
+from stepsight.features.ocr.reader import OCR, TextLine, has_engine, text_lines
+from stepsight.features.store import Features, Picture
+from stepsight.formats.sites.remote import is_remote
 from stepsight.formats.sites.settings import SiteSettings
 from stepsight.guide import Guide, Photo
-from stepsight.models.base import AffinityModel
+from stepsight.models.base import AffinityModel, Model
+from stepsight.models.judged.model import JudgedModel
+from stepsight.models.ordered.model import Ordered
 
 WRONG_STEP_KINDS = frozenset({"swapped", "misplaced", "foreign"})
+NOWHERE = (0.0, 0.0, 0.0, 0.0)
+"""The box of a drawing's label, whose place only a renderer knows."""
 
 _Shared = TypeVar("_Shared")
 
@@ -30,11 +38,11 @@ class Examination:
     inventory: Inventory
     features: Features
     model: AffinityModel | None
-    least: float
-    """No finding below this confidence is wanted."""
+    threshold: float
     settings: SiteSettings
     context: Context | None = None
     """None for a guide of a guides file."""
+    _lines: dict[Picture, list[TextLine]] = field(default_factory=dict)
     _shared: dict[object, Any] = field(default_factory=dict)
 
     def shared(self, work: Callable[["Examination"], _Shared]) -> _Shared:
@@ -42,6 +50,11 @@ class Examination:
         if work not in self._shared:
             self._shared[work] = work(self)
         return self._shared[work]  # type: ignore[no-any-return]
+
+    @property
+    def least(self) -> float:
+        """No finding below this confidence is wanted."""
+        return min(self.threshold, WORTH_A_LOOK) if self.context else self.threshold
 
     @property
     def is_guide(self) -> bool:
@@ -57,29 +70,60 @@ class Examination:
 
     @cached_property
     def repeats(self) -> list[list[Use]]:
-        """Each group of uses that show the same."""
-        groups = find_duplicates([self.inventory.pictures[use.photo] for use in self.readable], self.features)
-        return [[self.readable[index] for index in group] for group in groups]
+        """Each group of uses that show the same. A drawing is known by its bytes, a remote picture by its address."""
+        inventory, same = self.inventory, defaultdict(list)
+        for use in self.uses:
+            if drawing := inventory.drawings.get(use.photo):
+                same[drawing.digest].append(use)
+            elif use.photo in inventory.not_examined and is_remote(use.photo.name):
+                same[use.photo.name].append(use)
+        groups = find_duplicates([inventory.pictures[use.photo] for use in self.readable], self.features)
+        return [[self.readable[n] for n in group] for group in groups] + [g for g in same.values() if len(g) > 1]
+
+    @cached_property
+    def repeated(self) -> set[Use]:
+        """Those whose picture stands at several steps."""
+        at_steps = ([use for use in group if not use.is_cover] for group in self.repeats)
+        return {use for group in at_steps if len(group) > 1 for use in group}
 
     @cached_property
     def comparison(self) -> Comparison | None:
-        """None where there is nothing to compare."""
-        uses = [use for use in self.readable if not self._why_left_out(use)]
+        """None where there is nothing to compare. A guides file gives no names, so only its pixels can be."""
+        uses = self.uses if self.context else [use for use in self.readable if use not in self.repeated]
+        uses = [use for use in uses if use.photo not in self.inventory.broken and not self.why_left_out(use)]
         shown = Comparison.of(self.procedures, uses)
         return shown if uses and 1 < len(shown.places) <= limits.STEPS_PER_GUIDE else None
+
+    def read(self, uses: Sequence[Use]) -> None:
+        """Makes ready, in batches, what `lines` will need."""
+        icons, pictures = self.inventory.icons, self.inventory.pictures
+        wanted = [pictures[use.photo] for use in uses if use.photo in pictures and use.photo not in icons]
+        if isinstance(self._local, Ordered):
+            self.features.prepare(self._local.affinity_needs((), wanted))
+        self.features.prepare((OCR, picture) for picture in wanted if self._is_read(picture))
+
+    def lines(self, use: Use) -> Sequence[TextLine]:
+        """The words in a drawing, and in a picture that is read: see `_is_read`."""
+        if drawing := self.inventory.drawings.get(use.photo):
+            return [TextLine(line, NOWHERE, 1.0) for line in drawing.lines]
+        if (picture := self.inventory.pictures.get(use.photo)) is None or use.photo in self.inventory.icons:
+            return []
+        if picture not in self._lines:
+            self._lines[picture] = text_lines(picture, self.features) if self._is_read(picture) else []
+        return self._lines[picture]
 
     def why_not_compared(self, use: Use) -> str:
         """Empty for a picture that is compared with the steps, and for a broken one, which has its finding."""
         if use.photo in self.inventory.broken:
             return ""
-        return self._why_left_out(use) or ("" if self.comparison else "its page has a single step, or too many")
+        return self.why_left_out(use) or ("" if self.comparison else "its page has a single step, or too many")
 
     def silenced(self, photo: Photo) -> frozenset[str]:
         return photo.silenced | self.settings.silenced([self.uses[0].guide.file, photo.path])
 
-    def _why_left_out(self, use: Use) -> str:
+    def why_left_out(self, use: Use) -> str:
         photo, context = use.photo, self.context
-        if not self.is_guide or any(use.guide is guide for guide in self.rest):
+        if any(use.guide is guide for guide in self.rest):
             return f"it stands at no step ({photo.ornament})" if photo.ornament else "it stands at no step"
         if context and context.original and context.follows_original:
             return f"it is compared in {context.original.name}, which this page translates"
@@ -93,14 +137,19 @@ class Examination:
             return "it is an icon"
         if self.silenced(photo) >= WRONG_STEP_KINDS:
             return "it is silenced"
-        return "its page repeats it" if use in self._repeated else ""
+        return ""
 
     @cached_property
     def _is_in_pieces(self) -> bool:
         """What is left is then no fair picture of the page."""
-        return sum(use.photo in self.inventory.broken for use in self.uses) > len(self.readable)
+        return 2 * sum(use.photo in self.inventory.broken for use in self.uses) > len(self.uses)
 
-    @cached_property
-    def _repeated(self) -> set[Use]:
-        at_steps = ([use for use in group if not use.is_cover] for group in self.repeats)
-        return {use for group in at_steps if len(group) > 1 for use in group}
+    @property
+    def _local(self) -> Model | None:
+        return self.model.local if isinstance(self.model, JudgedModel) else self.model
+
+    def _is_read(self, picture: Picture) -> bool:
+        """The default model reads screenshots anyway. Without it, reading is what a run would spend its time on."""
+        if isinstance(self._local, Ordered):
+            return has_engine() and bool(self._local.screens.among([picture], self.features)[0])
+        return "outdated" in self.settings.select

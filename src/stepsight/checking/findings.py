@@ -57,6 +57,10 @@ class Finding:
     """The step's title, else that of its procedure."""
     alt: str | None = None
     """The picture's alt text, else its caption."""
+    says: str | None = None
+    """The words of the step that the picture is at odds with."""
+    shows: str | None = None
+    """What the picture has in their place."""
     boxes: tuple[tuple[float, ...], ...] = ()
     """Around the words that it is about: left, top, right and bottom, as shares of the picture's width and height."""
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from stepsight.checking.duplicates import SKETCH
 from stepsight.errors import InputError, MissingPhotoError
 from stepsight.features.store import Features, Picture
-from stepsight.formats.media.drawings import verify_drawing
+from stepsight.formats.media.drawings import Drawing, read_drawing
 from stepsight.formats.media.photos import is_drawing
 from stepsight.formats.sites.remote import is_remote
 from stepsight.guide import Guide, Photo, PhotoSource
@@ -22,6 +22,7 @@ Fetch = Callable[[str], Path | None]
 class Inventory:
     def __init__(self, guide: Guide, features: Features, fetch: Fetch | None = None) -> None:
         self.pictures: dict[Photo, Picture] = {}
+        self.drawings: dict[Photo, Drawing] = {}
         self.broken: dict[Photo, InputError] = {}
         self.not_examined: dict[Photo, str] = {}
         """Why not: it is one of the "drawings", "remote" or "embedded"."""
@@ -49,8 +50,16 @@ class Inventory:
 
     @cached_property
     def icons(self) -> set[Photo]:
-        sizes = {photo: self._features.get(SKETCH, picture)["size"] for photo, picture in self.pictures.items()}
-        return {photo for photo, size in sizes.items() if size.max() <= _ICON_PIXELS}
+        return {photo for photo, size in self._sizes.items() if max(size) <= _ICON_PIXELS}
+
+    @cached_property
+    def buttons(self) -> set[Photo]:
+        """Those that are no larger than one control."""
+        return {photo for photo, (width, height) in self._sizes.items() if width < 256 and height <= 2 * _ICON_PIXELS}
+
+    @cached_property
+    def _sizes(self) -> dict[Photo, list[int]]:
+        return {photo: self._features.get(SKETCH, picture)["size"].tolist() for photo, picture in self.pictures.items()}
 
     def _open(self, photo: Photo) -> None:
         source, drawing = photo.source, is_drawing(photo)
@@ -63,8 +72,9 @@ class Inventory:
             self.not_examined[photo] = "drawings" if drawing else "remote" if remote else "embedded"
         elif drawing:
             self.sources[photo] = source
-            verify_drawing(source)
-            self.not_examined[photo] = "drawings"
+            self.drawings[photo] = read_drawing(source)
+            if not self.drawings[photo].lines:
+                self.not_examined[photo] = "drawings"
         else:
             self.sources[photo] = source
             self.pictures[photo] = self._features.picture(

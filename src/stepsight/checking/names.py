@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
+from urllib.parse import unquote
 
 import numpy as np
 
@@ -16,6 +17,7 @@ _WORD = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]+|[^\W\dA-Za-z_]+")
 _SAYS_NOTHING = """a an and at by for from in into is it of on or the this to with you your alt text image img imgp dsc
 dscn pxl pic picture photo fig figure screen shot screenshot capture step new copy small large scaled png jpg jpeg"""
 _LETTERS_OF_A_STEM = 6
+_STEM = re.compile(r"(?s)^(?:[^?#]*/)?([^/?#.]*).*")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
 
 
@@ -34,7 +36,9 @@ def words_of(text: str) -> frozenset[str]:
 
 
 def stem_of(photo: Photo) -> str:
-    return photo.path.stem if photo.path else ""
+    if photo.path:
+        return photo.path.stem
+    return "" if photo.data is not None else unquote(_STEM.sub(r"\1", photo.name[:2000]))
 
 
 def description_of(photo: Photo) -> str:
@@ -69,6 +73,19 @@ class Vocabulary:
 
     def _weight(self, word: str) -> float:
         return math.log((self._texts + 1) / max(self._counts[word], 1)) / math.log(self._texts + 2)
+
+
+def telling_words(pictures: Sequence[str], texts: Sequence[str]) -> Array:
+    """[pictures, texts], from 0 to below 1. A word tells most if one picture and one text have it, and no others."""
+    shown, holders = [words_of(own) for own in pictures], defaultdict(list)
+    for column, text in enumerate(texts):
+        for word in words_of(text):
+            holders[word].append(column)
+    counts, sums = Counter(word for own in shown for word in own), np.zeros((len(pictures), len(texts)))
+    for row, own in zip(sums, shown, strict=True):
+        for word in sorted(own & holders.keys()):
+            row[holders[word]] += 1 / math.sqrt(counts[word] * len(holders[word]))
+    return sums / (sums.max(1, keepdims=True) + 1)
 
 
 class Numbered(NamedTuple):

@@ -1,7 +1,8 @@
-"""Remembers the pages that gave no cause for suspicion, so that an unchanged site is only read.
+"""Remembers each page's result, so that an unchanged site is only read.
 
 A page is known by all that its result came from: what the reader made of it, its pictures' bytes, the settings and the
-code. A page with any suspicion, even a repeat that is surely meant, depends on the files around it and is never kept.
+code. Its past stays as it is, once the clone has it. A page with a broken link, or one for which the site's other files
+were searched, as for a repeat, depends on those and is never kept.
 """
 
 import hashlib
@@ -28,8 +29,19 @@ class QuietPage:
     @classmethod
     def of(cls, context: Context, inventory: Inventory, settings: object, cache: FeatureCache) -> "QuietPage":
         page, original = context.page, context.original
-        pictures = [inventory.pictures.get(photo) or inventory.not_examined.get(photo) for photo in page.pictures]
-        causes = (_code_digest(), has_engine(), settings, page, pictures, original)
+        known = {**inventory.not_examined, **inventory.drawings, **inventory.pictures}
+        history = context.history and (context.history.is_shallow, context.sites.exchanges(context.history)[1])
+        pictures = [known.get(photo) for photo in page.pictures]
+        causes = (
+            _code_digest(),
+            has_engine(),
+            settings,
+            page,
+            _digest(context.file.read_bytes()),
+            pictures,
+            original,
+            history,
+        )
         return cls(_digest(ascii(causes).encode()), cache)
 
     def recall(self) -> CheckResult | None:
@@ -46,7 +58,9 @@ def _code_digest() -> str:
     """With the shipped weights. A version number would be the same for many commits."""
     package = Path(__file__).parents[1]
     files = [*package.glob("models/*.py"), *(file for part in _DECIDING_CODE for file in (package / part).rglob("*"))]
-    return _digest(b"".join(file.read_bytes() for file in sorted(files) if file.suffix in (".py", ".safetensors")))
+    return _digest(
+        b"".join(file.read_bytes() for file in sorted(files) if file.suffix in (".py", ".json", ".safetensors"))
+    )
 
 
 def _digest(data: bytes) -> str:

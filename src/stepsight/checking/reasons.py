@@ -1,17 +1,19 @@
 """Why a picture is taken for being at the wrong step, a sentence for each reason."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from stepsight.checking.clues import Clues
 from stepsight.checking.comparison import Comparison
-from stepsight.checking.faults import Fault
-from stepsight.features.ocr.reader import TextLine
-from stepsight.models.base import Evidence
+from stepsight.checking.examination import Examination
+from stepsight.checking.repairs import Repair
+from stepsight.checking.scores import Scores
+from stepsight.features.encoder import Array
 
 _CLEAR_LEAD = 0.15
 _TERMS_QUOTED = 3
 _SHORTEST_TERM = 4
 _FOR_ANOTHER_STEP = {
+    "drawn_words": "The words in the drawing suit that step better than its own.",
+    "words_and_description": "The words in it suit the alt text or caption at that step.",
     "name": "Its file's name suits that step better than its own.",
     "description": "Its alt text or caption suits that step better than its own.",
     "name_and_description": "Its file's name suits the alt text or caption at that step.",
@@ -20,28 +22,27 @@ _FOR_ANOTHER_STEP = {
 }
 
 
-def reasons(fault: Fault, shown: Comparison, seen: Evidence, clues: Clues, lines: Sequence[TextLine]) -> Iterator[str]:
-    """`seen` is the model's evidence alone."""
-    row, own = fault.photo, shown.at[fault.photo]
-    if fault.step is None:
-        if seen.fit[row, -1] > seen.fit[row, own]:
-            yield "The model finds it unlike its step and the guide's other pictures."
-        if max(clues.name[row, own], clues.description[row, own]) < _CLEAR_LEAD:
+def reasons(
+    repair: Repair, exam: Examination, shown: Comparison, scores: Scores | None, clues: dict[str, Array]
+) -> Iterator[str]:
+    row, own = repair.photo, shown.at[repair.photo]
+    fit = scores.evidence.fit[row] if scores else None
+    if repair.step is None:
+        if fit is not None and fit[-1] > fit[own]:
+            yield "The model finds it unlike its step and the page's other pictures."
+        if max(clues["name"][row, own], clues["description"][row, own]) < _CLEAR_LEAD:
             yield "Neither its file's name nor its alt text speaks for this step."
         return
-    if seen.fit[row, fault.step] > seen.fit[row, own]:
+    if fit is not None and fit[repair.step] > fit[own]:
         yield "The model finds that it fits that step better than its own."
-    if terms := _terms_shown(fault, fault.step, shown, lines):
-        yield f"It shows {', '.join(terms)}, which that step names and its own does not."
+    # The terms are quoted from the page, never from the picture, whose words may be private.
+    read, said = (
+        " ".join(line.text for line in exam.lines(shown.uses[row])).casefold(),
+        shown.steps[own].words.casefold(),
+    )
+    terms = (term for term in dict.fromkeys(shown.steps[repair.step].terms) if len(term) >= _SHORTEST_TERM)
+    if quoted := [f'"{term}"' for term in terms if term.casefold() in read and term.casefold() not in said]:
+        yield f"It shows {', '.join(quoted[:_TERMS_QUOTED])}, which that step names and its own does not."
     for name, sentence in _FOR_ANOTHER_STEP.items():
-        clue = getattr(clues, name)[row]
-        if clue[fault.step] - clue[own] >= _CLEAR_LEAD:
+        if clues[name][row, repair.step] - clues[name][row, own] >= _CLEAR_LEAD:
             yield sentence
-
-
-def _terms_shown(fault: Fault, step: int, shown: Comparison, lines: Sequence[TextLine]) -> list[str]:
-    """They are quoted from the page, never from the picture, whose words may be private."""
-    own, read = shown.at[fault.photo], " ".join(line.text for line in lines).casefold()
-    terms = (term for term in dict.fromkeys(shown.steps[step].terms) if len(term) >= _SHORTEST_TERM)
-    said = shown.steps[own].words.casefold()
-    return [f'"{term}"' for term in terms if term.casefold() in read and term.casefold() not in said][:_TERMS_QUOTED]

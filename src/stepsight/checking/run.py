@@ -8,7 +8,7 @@ from pathlib import Path
 from stepsight.checking import fixes
 from stepsight.checking.checker import Checker
 from stepsight.checking.context import Sites, absolute
-from stepsight.checking.faults import DEFAULT_THRESHOLD
+from stepsight.checking.decision import DEFAULT_THRESHOLD
 from stepsight.checking.findings import CheckResult, CheckSummary, Finding, PassedOver
 from stepsight.checking.inventory import Fetch
 from stepsight.checking.rules.rule import CheckedSite, Rule
@@ -64,8 +64,10 @@ class Run:
     recorded: list[baselines.Entry] = field(default_factory=list)
     """For the baseline that is to be written."""
     errors: int = 0
-    _sites: Sites = field(default_factory=Sites)
     _nothing_changed: bool = False
+
+    def __post_init__(self) -> None:
+        self._sites = Sites(self.asked.changed_since)
 
     def findings(self, sites: Iterable[tuple[SiteSettings, list[str]]]) -> Iterator[Finding]:
         """Lazily, so that those of millions of guides need not be held. The summary is whole once they end."""

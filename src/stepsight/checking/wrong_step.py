@@ -3,18 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from stepsight.checking.calibration import calibration, weighed
-from stepsight.checking.clues import Clues
+from stepsight.checking.clues import clues_of
 from stepsight.checking.examination import Examination
-from stepsight.checking.faults import faults_in
 from stepsight.checking.findings import Finding
 from stepsight.checking.likely_file import in_place_of
 from stepsight.checking.messages import as_sentence, finding_at
+from stepsight.checking.page_repairs import PageRepairs
 from stepsight.checking.reasons import reasons
+from stepsight.checking.repairs import likeliest_repairs
+from stepsight.checking.scores import scores_of
 from stepsight.checking.uses import Place, Use
-from stepsight.features.ocr.reader import OCR, text_lines
-from stepsight.models.base import Evidence, Reading
-from stepsight.models.judged.model import JudgedAffinityModel
 
 
 @dataclass(frozen=True)
@@ -32,43 +30,37 @@ class WrongStep:
         message += f" The judge sees: {as_sentence(self.judges_reason)}" if self.judges_reason else ""
         found = finding_at(self.use, self.kind, self.confidence, message, repair, self.other, self.evidence)
         found, context = replace(found, judged=self.judged), exam.context
-        if context and self.kind != "swapped" and (likely := in_place_of(self.use.photo, self.use.step, context)):
-            return replace(likely, is_sure=False).named_in(found, self.use.photo, context)
-        return found
+        if not context or self.kind == "swapped" or self.confidence < exam.threshold:
+            return found
+        likely = in_place_of(self.use.photo, self.use.step, context)
+        return replace(likely, is_sure=False).named_in(found, self.use.photo, context) if likely else found
 
 
 def wrong_steps(exam: Examination, kind: str) -> Iterator[WrongStep]:
     return (wrong for wrong in exam.shared(_wrong_steps) if wrong.kind == kind)
 
 
-def model_evidence(exam: Examination) -> Evidence | None:
-    """With the judge's, if there is one."""
-    if exam.model is None or (shown := exam.comparison) is None:
-        return None
-    pictures = [exam.inventory.pictures[use.photo] for use in shown.uses]
-    exam.features.prepare(exam.model.affinity_needs(shown.steps, pictures))
-    if isinstance(exam.model, JudgedAffinityModel):
-        return exam.model.review(shown.steps, list(zip(shown.at.tolist(), pictures, strict=True)), exam.features)
-    return exam.model.evidence(shown.steps, pictures, exam.features, Reading.PUBLISHED)
-
-
 def _wrong_steps(exam: Examination) -> list[WrongStep]:
-    if (seen := exam.shared(model_evidence)) is None or (shown := exam.comparison) is None or exam.model is None:
+    if (shown := exam.comparison) is None:
         return []
-    clues = None
+    scores = exam.shared(scores_of)
     if exam.context:
-        clues, (weights, shares) = Clues.of(shown, exam.context), calibration(exam.model, seen)
-        faults = faults_in(weighed(seen, clues, weights), shown.at, exam.least, shares)
+        repairs = PageRepairs.of(exam).likeliest(exam.least)
     else:  # a guides file is a data set, whose names say nothing or give the answer away
-        faults = faults_in(seen, shown.at, exam.least)
+        repairs = likeliest_repairs(scores.evidence, shown.at, exam.least) if scores else []
     found = []
-    for fault in faults:
-        use, opinion = shown.uses[fault.photo], seen.opinions[fault.photo] if seen.opinions else None
-        other = None if fault.step is None else shown.places[fault.step]
-        other = other if fault.other is None else shown.uses[fault.other]
-        picture = exam.inventory.pictures[use.photo]
-        lines = [] if exam.features.missing([(OCR, picture)]) else text_lines(picture, exam.features)
-        evidence = tuple(reasons(fault, shown, seen, clues, lines)) if clues else ()
-        reason = opinion.reason if opinion else ""
-        found.append(WrongStep(fault.kind, use, fault.confidence, other, evidence, seen.judged, reason))
+    for repair in repairs:
+        opinion = scores.evidence.opinions[repair.photo] if scores and scores.evidence.opinions else None
+        step = None if repair.step is None else shown.places[repair.step]
+        found.append(
+            WrongStep(
+                kind=repair.kind,
+                use=shown.uses[repair.photo],
+                confidence=repair.confidence,
+                other=step if repair.other is None else shown.uses[repair.other],
+                evidence=tuple(reasons(repair, exam, shown, scores, exam.shared(clues_of))) if exam.context else (),
+                judged=scores.evidence.judged if scores else None,
+                judges_reason=opinion.reason if opinion else "",
+            )
+        )
     return found

@@ -20,7 +20,7 @@ def _headline(sums: CheckSummary) -> str:
     found = counted(sums.findings, "finding") if sums.findings else "No findings"
     headline = f"{found} among {counted(sums.examined, 'photo')} in {read}."
     if not sums.used_model:
-        return f"{headline} Without a model, swapped, misplaced and foreign photos are not looked for."
+        return f"{headline} Without a model, only names, alt texts and drawings are compared with the steps."
     if sums.compared == sums.examined:
         return headline
     others = sums.examined - sums.compared

@@ -7,14 +7,14 @@ from stepsight.checking.examination import Examination
 from stepsight.checking.findings import Finding
 from stepsight.checking.messages import as_sentence, finding_at, name_of
 from stepsight.checking.rules.rule import Rule, painting
-from stepsight.checking.wrong_step import model_evidence
+from stepsight.checking.scores import scores_of
 
 
 def find(exam: Examination) -> Iterator[Finding]:
     """The judge speaks of the step that it would choose itself, so that counts only if the picture stands there."""
-    if (seen := exam.shared(model_evidence)) is None or (shown := exam.comparison) is None:
+    if (scores := exam.shared(scores_of)) is None or (shown := exam.comparison) is None:
         return
-    for opinion, step, use in zip(seen.opinions, shown.at, shown.uses, strict=False):
+    for opinion, step, use in zip(scores.evidence.opinions, shown.at, shown.uses, strict=False):
         if opinion and opinion.contradiction and opinion.step == step:
             message = f"{name_of(use.photo)} contradicts its step, the judge says: {as_sentence(opinion.contradiction)}"
             repair = "Correct the text, or replace the picture."

@@ -1,114 +1,150 @@
-"""`duplicate`: a page shows the same picture twice, and seems not to mean it.
+"""`duplicate`: a page shows the same picture twice, and seems not to mean it. Most repeats on real sites are meant."""
 
-Most repeats on real sites are meant. So each gets a chance by how it stands, which evidence of another file raises.
-The chances are set by rule.
-"""
-
+import math
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
+import numpy as np
+
+from stepsight.checking.decision import chances, log_odds, weights
 from stepsight.checking.examination import Examination
 from stepsight.checking.findings import Finding
 from stepsight.checking.likely_file import LikelyFile, in_place_of
 from stepsight.checking.messages import finding_at, name_of, where
 from stepsight.checking.names import Vocabulary, description_of, stem_of, words_of
 from stepsight.checking.rules.rule import Example, Rule, Sample, steps
+from stepsight.checking.scores import scores_of
 from stepsight.checking.uses import Use
-from stepsight.guide import Step
 
-_COPIED_LINE, _UNEXPLAINED, _DOUBTFUL, MEANT, _CERTAINLY_MEANT = 0.95, 0.7, 0.25, 0.1, 0.05
-_ODDS_FROM_A_FILE, _ODDS_FROM_A_HINT = 20, 3
 _SURE_ENOUGH_TO_FIX = 0.9
-_NEAR, _FAR = 2, 10  # in steps
-_USES_OF_A_SYMBOL = 4
-_PHRASE = 4  # words
 _DOES_IT_AGAIN = re.compile(
-    r"\b(?:repeat|as before|as in step|do the same|same (?:way|steps?|process)|again|(?:back|return) to)\b", re.I
+    r"\b(?:repeat|as before|as in step|do the same|same (?:way|steps?|process)|(?:back|return) to)\b", re.I
 )
-_FOR_REFERENCE = re.compile(r"overview|diagram|schematic|pinout|layout", re.I)
-_PREVIEW = re.compile(r"\bwill (?:\w+ )?look like\b|\bend result\b", re.I)
+_FAR, _MANY = 10, 3  # beyond these, more says no more
+_ENDING = 150  # characters: what stands just above a picture
+_WORTH_SAYING = 0.7  # in log-odds
+_REASONS = {
+    "next_picture": "The two stand close together, as a copied line would.",
+    "other_description": "The two have different alt texts or captions.",
+    "name_suits_the_other": "Its file's name suits the other step, and not this one.",
+    "description_suits_the_other": "Its alt text or caption suits the other step, and not this one.",
+    "model_prefers_the_other": "The model finds that it fits the other step better.",
+    "judge_prefers_the_other": "The judge finds that it fits the other step better.",
+}
+
+
+@dataclass(frozen=True)
+class Repeat:
+    """The case that `use` is the wrong one of the two."""
+
+    use: Use
+    other: Use
+    likely: LikelyFile | None
+    numbers: dict[str, float]
 
 
 def find(exam: Examination) -> Iterator[Finding]:
-    for uses in exam.repeats:
-        group = sorted(uses, key=lambda use: use.is_cover)
-        for count, repeat in enumerate(group[1:], 1):
-            yield _finding(exam, group[count - 1], repeat, len(group))
+    for ways in repeats(exam):
+        likely = chances(np.array([log_odds(RULE.name, way.numbers.items()) for way in ways]))
+        if likely.sum() >= exam.least:
+            yield _finding(exam, ways[likely.argmax()], float(likely.sum()), float(likely.max()))
 
 
-def _chance(exam: Examination, first: Use, repeat: Use, uses: int) -> tuple[float, str]:
-    """That the repeat is a mistake, and why."""
-    photos, apart = (first.photo, repeat.photo), abs(repeat.index - first.index)
-    if first.photo.alternative != repeat.photo.alternative and all(photo.alternative for photo in photos):
-        return _CERTAINLY_MEANT, "The two stand in alternatives, of which a reader follows one."
-    if any(photo.ornament or photo.inline or photo in exam.inventory.icons for photo in photos):
-        return _CERTAINLY_MEANT, "It is an icon or an ornament."
-    if (context := exam.context) and context.follows_original:
-        return _CERTAINLY_MEANT, "The page that this one translates has the same repeat, which is weighed there."
-    if not exam.is_guide or first.guide is not repeat.guide:
-        return MEANT, "The two are not steps of one procedure."
-    if first.is_cover or repeat.is_cover:
-        return MEANT, "One of the two is a cover, or stands in an introduction or a list of parts."
-    if uses >= _USES_OF_A_SYMBOL:
-        return MEANT, f"The page shows it {uses} times, as it would a symbol."
-    if apart and _is_same_work(first.step, repeat.step):
-        return MEANT, "The later step does the same again."
-    if apart > _NEAR and (_FOR_REFERENCE.search(stem_of(first.photo)) or _PREVIEW.search(first.step.text)):
-        return MEANT, "It is a picture to refer back to."
-    if apart and _suits_both(first, repeat):
-        return _DOUBTFUL, "Its name or its alt text suits both steps."
-    if apart == 1 and first.photo == first.step.photos[-1] and repeat.photo in repeat.step.photos[:-1][:1]:
-        return _DOUBTFUL, "It ends one step and starts the next, which has more pictures."
-    if apart > _NEAR and _phrases(first.step) & _phrases(repeat.step):
-        return _DOUBTFUL, "The two steps speak of the same thing."
-    if apart > _FAR:
-        return _DOUBTFUL, f"The two stand {apart} steps apart."
-    if apart > _NEAR:
-        return _UNEXPLAINED, "The two steps say different things."
-    return _COPIED_LINE, "The two stand close together, as a copied line would."
+def repeats(exam: Examination) -> Iterator[list[Repeat]]:
+    """For each repeat, the ways in which it may be wrong. A translation's own are weighed in its original."""
+    if not exam.repeats or (exam.context and exam.context.follows_original):
+        return
+    page = _Page(exam)
+    for group in exam.repeats:
+        uses = [use for use in group if not (use.photo.ornament or use.photo in exam.inventory.icons)]
+        for first, second in pairwise(uses):
+            ways = [(second, first), (first, second)] if first is uses[0] else [(second, first)]
+            yield [page.repeat(use, other, len(uses)) for use, other in ways]
 
 
-def _is_same_work(earlier: Step, later: Step) -> bool:
-    if _DOES_IT_AGAIN.search(f"{later.title} {later.text}"):
-        return True
-    before, after = (words_of(f"{step.title} {step.text}") for step in (earlier, later))
-    return len(before & after) >= max(3, 0.6 * min(len(before), len(after)))
+class _Page:
+    def __init__(self, exam: Examination) -> None:
+        self.exam, self.scores = exam, exam.shared(scores_of)
+        self.order = {use: n for n, use in enumerate(use for use in exam.uses if not use.photo.ornament)}
+        self.rows = {use: row for row, use in enumerate(exam.comparison.uses)} if exam.comparison else {}
+        self.words = Vocabulary(f"{step.title} {step.text}" for guide in exam.procedures for step in guide.steps)
+
+    def repeat(self, use: Use, other: Use, count: int) -> Repeat:
+        context = self.exam.context
+        likely = in_place_of(use.photo, use.step, context) if context and not use.photo.inline else None
+        numbers = self._layout(use, other, count) | self._wording(use, other) | self._fit(use, other)
+        if likely:
+            numbers[
+                "file_in_the_gap" if likely.is_sure else "file_next_in_line" if likely.is_hint else "file_named"
+            ] = 1
+        return Repeat(use, other, likely, numbers)
+
+    def _layout(self, use: Use, other: Use, count: int) -> dict[str, float]:
+        photos, apart = (use.photo, other.photo), self.order[use] - self.order[other]
+        return {
+            "earlier": apart < 0,
+            "next_picture": abs(apart) == 1,
+            "distance": math.log(min(abs(apart), _FAR)),
+            "same_step": use.step is other.step,
+            "other_procedure": use.guide is not other.guide,
+            "alternatives": use.photo.alternative != other.photo.alternative and any(p.alternative for p in photos),
+            "inline": any(photo.inline or photo in self.exam.inventory.buttons for photo in photos),
+            "cover": use.is_cover or other.is_cover,
+            "ends_one_step_and_starts_the_next": self._bridges(*((other, use) if apart > 0 else (use, other))),
+            "uses": math.log(min(count - 1, _MANY)),
+            "other_repeats": math.log(min(len(self.exam.repeats), _MANY)),
+            "other_file": use.photo.name != other.photo.name,
+            "no_guide": not self.exam.is_guide,
+        }
+
+    def _bridges(self, first: Use, second: Use) -> bool:
+        is_next = self.order[second] - self.order[first] == 1 and first.step is not second.step
+        return is_next and len(second.step.photos) > 1
+
+    def _wording(self, use: Use, other: Use) -> dict[str, float]:
+        texts = [f"{one.step.title} {one.step.text}" for one in (use, other)]
+        here, there = map(words_of, texts)
+        ends = [words_of(text[-_ENDING:]) for text in texts]
+        said, said_there = (words_of(description_of(one.photo)) for one in (use, other))
+        name, description = self.words.shares([stem_of(use.photo), description_of(use.photo)], texts)
+        later = max(use, other, key=self.order.__getitem__)
+        return {
+            "same_words": len(here & there) / (len(here | there) + 1) * (use.step is not other.step),
+            "same_ending": len(ends[0] & ends[1]) / (min(map(len, ends)) + 1) * (use.step is not other.step),
+            "does_it_again": bool(_DOES_IT_AGAIN.search(f"{later.step.title} {later.step.text}")),
+            "same_description": bool(said) and said == said_there,
+            "other_description": len(said ^ said_there) / (len(said | said_there) + 1) * bool(said and said_there),
+            "name_suits": name[0],
+            "name_suits_the_other": name[1] - name[0],
+            "description_suits_the_other": max(description[1] - description[0], 0),
+        }
+
+    def _fit(self, use: Use, other: Use) -> dict[str, float]:
+        scores, shown = self.scores, self.exam.comparison
+        if not (scores and shown and use in self.rows and other in self.rows and scores.seen[row := self.rows[use]]):
+            return {}
+        here, there = scores.fit[row, shown.at[[row, self.rows[other]]]]
+        return {
+            f"{scores.source}_seen": 1,
+            f"{scores.source}_misfit": -here,
+            f"{scores.source}_prefers_the_other": min(max(there - here, 0), 6),
+        }
 
 
-def _phrases(step: Step) -> set[tuple[str, ...]]:
-    words = re.findall(r"\w+", step.text.casefold())
-    runs = (tuple(words[start : start + _PHRASE]) for start in range(len(words) - _PHRASE + 1))
-    return {run for run in runs if len(words_of(" ".join(run))) >= _PHRASE - 1}
-
-
-def _suits_both(first: Use, repeat: Use) -> bool:
-    names = Vocabulary({stem_of(photo) for _, photo in first.guide.placed_photos})
-    texts = [f"{use.step.title} {use.step.text}" for use in (first, repeat)]
-    said = (stem_of(repeat.photo), description_of(first.photo))
-    return any(min(names.share(words, text) for text in texts) >= 0.5 for words in said)
-
-
-def _finding(exam: Examination, first: Use, repeat: Use, uses: int) -> Finding:
-    chance, reason = _chance(exam, first, repeat, uses)
-    likely: LikelyFile | None = None
-    if chance > _CERTAINLY_MEANT and (context := exam.context):
-        likely = in_place_of(repeat.photo, repeat.step, context)
-        if not likely and uses == 2 and (likely := in_place_of(first.photo, first.step, context)):
-            first, repeat = repeat, first
-    if likely:
-        odds = chance / (1 - chance) * (_ODDS_FROM_A_HINT if likely.is_hint else _ODDS_FROM_A_FILE)
-        reason, chance = reason if chance > _DOUBTFUL else "", min(odds / (1 + odds), 0.99)
-
-    pictures = exam.inventory.pictures
-    original = "the photo" if name_of(repeat.photo) == name_of(first.photo) else name_of(first.photo)
-    verb = "repeats" if pictures[first.photo] == pictures[repeat.photo] else "is a resized or re-saved copy of"
-    message = f"{name_of(repeat.photo)} {verb} {original} {where(first)}."
+def _finding(exam: Examination, repeat: Repeat, confidence: float, is_this_one: float) -> Finding:
+    photo, first, pictures = repeat.use.photo, repeat.other.photo, exam.inventory.pictures
+    original = "the photo" if name_of(photo) == name_of(first) else name_of(first)
+    verb = "repeats" if pictures.get(photo) == pictures.get(first) else "is a resized or re-saved copy of"
+    message = f"{name_of(photo)} {verb} {original} {where(repeat.other)}."
     repair = "Replace one of the two with the photo that was meant, or remove it."
-    finding = finding_at(repeat, RULE.name, chance, message, repair, first, filter(None, [reason]))
-    if likely and exam.context:
-        likely = replace(likely, is_sure=likely.is_sure and chance >= _SURE_ENOUGH_TO_FIX)
-        finding = likely.named_in(finding, repeat.photo, exam.context)
+    own = weights()[RULE.name]
+    evidence = (said for name, said in _REASONS.items() if own[name] * repeat.numbers.get(name, 0) >= _WORTH_SAYING)
+    finding = finding_at(repeat.use, RULE.name, confidence, message, repair, repeat.other, evidence)
+    if (likely := repeat.likely) and exam.context:
+        likely = replace(likely, is_sure=likely.is_sure and is_this_one >= _SURE_ENOUGH_TO_FIX)
+        return likely.named_in(finding, photo, exam.context)
     return finding
 
 

@@ -2,16 +2,13 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from functools import cache
 
-from stepsight.checking.context import Context
 from stepsight.checking.examination import Examination
 from stepsight.checking.findings import Finding
 from stepsight.checking.messages import finding_at, name_of
-from stepsight.checking.names import stem_of, words_of
+from stepsight.checking.names import words_of
+from stepsight.checking.past import Past
 from stepsight.checking.rules.rule import Example, Files, Rule, Sample, steps
-from stepsight.errors import InputError
-from stepsight.formats.pages.page import read_page
 from stepsight.guide import Step
 
 _CONFIDENCE = 0.6  # by rule: the words may have changed and the thing not
@@ -20,33 +17,15 @@ _WORDS_OF_A_STEP = 3
 
 
 def find(exam: Examination) -> Iterator[Finding]:
-    if not (context := exam.context) or not context.history:
-        return
-    steps_at = cache(lambda commit: _steps_by_picture(context, commit))
-    for use in exam.readable:
-        step, photo = use.step, use.photo
-        change = context.history.last_change(photo.path) if photo.path and not step.aside else None
-        before = steps_at(change.commit).get(stem_of(photo), []) if change else []
-        if change and before and all(_is_rewritten(old, step) for old in before):
+    past = exam.shared(Past.of)
+    for use in (use for use in exam.readable if not use.step.aside):
+        change, before = past.last_change(use), past.steps_when_taken(use)
+        if change and before and all(_is_rewritten(old, use.step) for old in before):
             day = datetime.fromtimestamp(change.time, UTC).date()
-            message = f"{name_of(photo)} last changed on {day}, and its step has been rewritten since."
+            message = f"{name_of(use.photo)} last changed on {day}, and its step has been rewritten since."
             evidence = [f'In commit {change.commit[:8]} the step read "{" ".join(_text(before[0]).split())[:200]}".']
             repair = "See whether it still shows what the step says."
             yield finding_at(use, RULE.name, _CONFIDENCE, message, repair, None, evidence)
-
-
-def _steps_by_picture(context: Context, commit: str) -> dict[str, list[Step]]:
-    """By the picture's name alone, since its folder may have moved."""
-    text = context.history and context.history.text_at(context.file, commit)
-    try:
-        guides = read_page(context.page.name, lambda error: None, context.site, text=text).guides if text else []
-    except InputError:
-        return {}
-    steps: dict[str, list[Step]] = {}
-    for guide in (reading for first in guides for reading in (first, *first.other_readings)):
-        for index, photo in guide.placed_photos:
-            steps.setdefault(stem_of(photo), []).append(guide.steps[index])
-    return steps
 
 
 def _is_rewritten(old: Step, new: Step) -> bool:

@@ -5,9 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stepsight.align.repairs import log_chances
-from stepsight.checking.faults import find_faults
+from stepsight.checking.repairs import likeliest_repairs
 from stepsight.features.store import Features
 from stepsight.guide import Photo
+from stepsight.models.base import Reading
 from stepsight.models.puzzle import Instruction
 from stepsight.placing.placer import Placer
 
@@ -35,9 +36,10 @@ def picture(tmp_path, features):
     ],
 )
 def test_each_fault_is_found_with_its_repair(picture, features, written, expected):
-    placed = list(enumerate(picture[colour] for colour in written.split()))
-    faults = find_faults(STEPS, placed, ColourModel(), features)
-    assert {(fault.kind, fault.photo, fault.step) for fault in faults} == expected
+    pictures = [picture[colour] for colour in written.split()]
+    evidence = ColourModel().evidence(STEPS, pictures, features, Reading.PUBLISHED)
+    repairs = likeliest_repairs(evidence, np.arange(len(pictures)), 0.4)
+    assert {(repair.kind, repair.photo, repair.step) for repair in repairs} == expected
 
 
 @given(st.integers(1, 5), st.integers(1, 5), st.integers(0, 1000))

@@ -1,23 +1,19 @@
-"""Finds photos at the wrong step, by comparing a guide as written with its repairs."""
+"""The repairs that a guide needs by a model alone, at the calibration that it was trained to."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from stepsight.align.repairs import REPAIR_SHARES, log_chances
+from stepsight.align.repairs import log_chances
 from stepsight.features.encoder import Array
-from stepsight.features.store import Features, Picture
-from stepsight.models.base import AffinityModel, Evidence, Reading
-from stepsight.models.puzzle import Instruction
+from stepsight.models.base import Evidence
 
-DEFAULT_THRESHOLD = 0.4  # left 92% of the training guides without a finding, with their sources held out
 MOST_REPAIRS = 20  # for one guide; each costs a pass over all pairs of its photos
 
 
 @dataclass(frozen=True)
-class Fault:
+class Repair:
     """Photos and steps are indices from 0."""
 
     kind: Literal["swapped", "misplaced", "foreign"]
@@ -30,31 +26,16 @@ class Fault:
     """The photo that it is swapped with."""
 
 
-def find_faults(
-    steps: Sequence[Instruction],
-    placed: Sequence[tuple[int, Picture]],
-    model: AffinityModel,
-    features: Features,
-    threshold: float = DEFAULT_THRESHOLD,
-) -> list[Fault]:
-    if not placed:
-        return []
-    evidence = model.evidence(steps, [picture for _, picture in placed], features, Reading.PUBLISHED)
-    return faults_in(evidence, np.array([step for step, _ in placed]), threshold)
-
-
-def faults_in(
-    evidence: Evidence, at: Array, threshold: float, shares: Mapping[str, float] = REPAIR_SHARES
-) -> list[Fault]:
+def likeliest_repairs(evidence: Evidence, at: Array, threshold: float) -> list[Repair]:
     """Makes the likeliest repair and looks again, so that one wrong photo does not cast doubt on its neighbours."""
     at, kept = at.copy(), np.arange(len(at))
     steps = np.eye(evidence.fit.shape[1] - 1)
-    faults: list[Fault] = []
+    repairs: list[Repair] = []
     for _ in range(min(len(at), MOST_REPAIRS)):
         _, chances = log_chances(
-            evidence.fit[kept], evidence.cover, evidence.links[:, kept][..., kept], steps[at[kept]], shares
+            evidence.fit[kept], evidence.cover, evidence.links[:, kept][..., kept], steps[at[kept]]
         )
-        open_to_doubt = ~np.isin(kept, [fault.photo for fault in faults])
+        open_to_doubt = ~np.isin(kept, [repair.photo for repair in repairs])
         swaps = 2 * np.exp(chances.swap) * open_to_doubt  # each pair stands there twice
         kinds = np.stack([swaps.sum(1), np.exp(chances.move).sum(1), np.exp(chances.remove)], 1)
         row = int(np.where(open_to_doubt, kinds.sum(1), -1).argmax())
@@ -65,11 +46,11 @@ def faults_in(
         if kind == 0:
             other = int(kept[swaps[row].argmax()])
             at[[photo, other]] = at[[other, photo]]
-            faults += [Fault("swapped", a, confidence, int(at[a]), b) for a, b in ((photo, other), (other, photo))]
+            repairs += [Repair("swapped", a, confidence, int(at[a]), b) for a, b in ((photo, other), (other, photo))]
         elif kind == 1:
             at[photo] = chances.move[row].argmax()
-            faults.append(Fault("misplaced", photo, confidence, int(at[photo])))
+            repairs.append(Repair("misplaced", photo, confidence, int(at[photo])))
         else:
             kept = np.delete(kept, row)
-            faults.append(Fault("foreign", photo, confidence))
-    return faults
+            repairs.append(Repair("foreign", photo, confidence))
+    return repairs
