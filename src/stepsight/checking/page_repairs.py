@@ -123,7 +123,7 @@ class PageRepairs:
         return Gains(*(gain.clip(-_STRONGEST_LINK, _STRONGEST_LINK) for gain in vars(gains).values()))
 
     def _gain(self, name: str, table: Array) -> Array:
-        """An alt text may have moved with its picture or stayed at its step, so its agreeing with either says little."""
+        """An alt text may have moved with its picture or stayed at its step, so that it suits either says little."""
         gain = table - self._own(table)
         return gain.clip(0) if name.endswith("description") else gain
 
