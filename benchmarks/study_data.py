@@ -1,9 +1,9 @@
 """Builds the data sets of the studies in docs/results/papers.md.
 
-    python benchmarks/study_data.py DATA GATHERED OUTPUT [NAME...]
+    python benchmarks/study_data.py DATA SET OUTPUT [NAME...]
 
-DATA holds corpus, screens and recipeqa. GATHERED holds the training set's guides files of screenshots: train.jsonl
-and val.jsonl. Training and validation questions are drawn from training guides alone, and share no publisher
+DATA holds corpus, screens and recipeqa. SET is what `python -m tools.training_set` wrote.
+Training and validation questions are drawn from training guides alone, and share no publisher
 where the guides name one. Each test split is a copy of questions that no setting was chosen on.
 """
 
@@ -86,12 +86,13 @@ def headings(folder: Path) -> None:
 @cache
 def splits_of(kind: str) -> dict[str, Split]:
     if kind == "photos":
-        guides = split_guides(guides_of("corpus", "train"), "source", 0.15, 0, 0)
+        free = [guide for guide in guides_of("corpus", "train") if "-NC" not in guide.extra["license"]]
+        guides = split_guides(free, "source", 0.15, 0, 0)
     else:
         guides = {
-            name: list(read_guides_file(given.gathered / f"{given.prefix}{name}.jsonl")) for name in ("train", "val")
+            name: list(read_guides_file(given.set.resolve() / kind / f"{name}.jsonl"))[:most]
+            for name, most in zip(("train", "val"), given.guides, strict=True)
         }
-        guides["train"] += guides_of("screens", "train")
     training = drawn(kind, guides["train"], TRAINING_QUESTIONS, OWN_SHARE)
     return {"train": training, "val": drawn(kind, guides["val"], VALIDATION_QUESTIONS, 0)}
 
@@ -147,10 +148,12 @@ SETS = {
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
-    parser.add_argument("gathered", type=Path)
+    parser.add_argument("set", type=Path)
     parser.add_argument("output", type=Path)
     parser.add_argument("names", nargs="*", default=list(SETS), help=", ".join(SETS))
-    parser.add_argument("--prefix", default="", help="of the gathered guides files' names, to take a part of them")
+    parser.add_argument(
+        "--guides", nargs=2, type=int, default=(None, None), help="only so many of SET's training and validation guides"
+    )
     given = parser.parse_args()
     for name in given.names:
         SETS[name](given.output / name)

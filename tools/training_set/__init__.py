@@ -1,0 +1,1 @@
+"""The open guides that the shipped weights learn from."""
