@@ -94,6 +94,17 @@ def test_a_study_on_validation_never_reads_the_test(toy_studies):
     assert "9 validation questions" in Path("studies/first.md").read_text()
 
 
+def test_the_same_runs_are_scored_on_another_data_set(toy_studies):
+    study("first")
+    Path("part").mkdir()
+    write_records(Path("part/val.json"), records(Path("data/val.json"))[:4])
+    again = study("first", "--test-on", "part", "--split", "val")
+    assert "this run is already finished" in again.stderr
+    assert "4 validation questions" in Path("studies/first.md").read_text()
+    shutil.copyfile("data/train.json", "part/test.json")
+    assert "part/test.json: shares guides" in study("first", "--test-on", "part").stderr
+
+
 def test_the_median_run_is_chosen_by_validation_and_not_by_the_test():
     trial = Trial(Path(), Path(), HEADINGS, [Question("q", "g", Task.TEXTUAL_CLOZE, (), (), ())], False)
     results = [Result([hit], [hit], validation={"trained": v}) for hit, v in ((False, 70), (True, 50), (False, 30))]
@@ -152,6 +163,7 @@ def test_transfer_refuses_a_test_that_the_other_data_set_trained_on(toy_studies)
     [
         (["third"], "unknown study 'third'"),
         (["transfer"], "give --other"),
+        (["transfer", "--other", "data", "--test-on", "data"], "takes no --test-on"),
         (["first", "--set", "dropuot=0"], "did you mean dropout?"),
         (["first", "--set", "prn.epochs=1"], "no such model is trained"),
         (["first", "--set", "epochs=0"], "must be at least 1"),

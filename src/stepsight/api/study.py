@@ -37,10 +37,12 @@ def study(
     add: Paths = (),
     controls: bool = True,
     split: str = "test",
+    test_on: StrPath | None = None,
 ) -> list[StudyTable]:
     """Runs a study, or `all`, and writes NAME.md, .csv, .tex, .json and .png into `output`. Called again, it resumes.
 
     `add` gives further models a row: a checkpoint is tested as it is, and a trainable class is trained like the rest.
+    `test_on` is a data set to score in place of `dataset`; the runs are the same.
     A run that fails leaves its row a `problem` and is told to `on_failure`; the others go on.
     """
     if seeds < 1:
@@ -56,6 +58,7 @@ def study(
         seeds=[*range(seeds)],
         controls=controls,
         split=split,
+        test_on=optional_path(test_on),
     )
     chosen = set(map(canonical, [models] if isinstance(models, str) else models))
     studies = narrowed(studies_named(name), chosen, list(map(canonical, each_path(add))), conditions)
@@ -67,9 +70,9 @@ def study(
         return {suffix: writer.file(folder / f"{name}.{suffix}", kind) for suffix, kind in _KINDS.items()}
 
     for name in runner.names:  # before hours of training; other processes may write the same tables meanwhile
-        claimed(Writer(inputs=[dataset, other]), name)
+        claimed(Writer(inputs=[dataset, other, test_on]), name)
     for table in () if dry_run else runner.tables(on_failure):
-        with Writer(inputs=[dataset, other]) as writer:
+        with Writer(inputs=[dataset, other, test_on]) as writer:
             files = claimed(writer, table.study)
             files["json"].write(record_text(table, asdict(conditions)))
             files["md"].write(study_files.markdown(table, asdict(conditions)))

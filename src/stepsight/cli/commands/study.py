@@ -33,6 +33,9 @@ def study(
     ] = None,
     controls: Annotated[bool, typer.Option(help="Test each run again: untrained, and with its text spoilt.")] = True,
     split: Annotated[str, typer.Option(help="What is scored: test, or val while you still choose settings.")] = "test",
+    test_on: Annotated[
+        Path | None, typer.Option(metavar="DATASET", help="Score this data set instead, with the same runs.")
+    ] = None,
     download: Annotated[bool, typer.Option("--download", help="First download RecipeQA into DATASET.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check the data and count the runs; do none.")] = False,
     skip_bad: options.SkipBadOption = False,
@@ -56,6 +59,7 @@ def study(
             add=add or (),
             controls=controls,
             split=split,
+            test_on=test_on,
             download=download,
             dry_run=dry_run,
             device=device,

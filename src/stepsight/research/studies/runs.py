@@ -58,7 +58,7 @@ def trials_of(
     dataset: Path, tested_on: Path, split: str, wanted: Collection[frozenset[Task]], on_error: OnError
 ) -> list[Trial]:
     """One for each set of tasks. If `on_error` lets a guide that was trained on pass, it is left out of the test."""
-    used = [name for name in ("train", "val") if (dataset, name) != (tested_on, split)]
+    used = [name for name in ("train", "val") if name != split]
     seen = [q for name in used for q in read_questions(split_file(dataset, name), on_error=on_error)]
     file = split_file(tested_on, split)
     test = read_questions(file, on_error=on_error)

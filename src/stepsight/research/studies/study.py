@@ -28,6 +28,7 @@ class Conditions:
     seeds: Sequence[int]
     controls: bool = True
     split: str = "test"
+    test_on: Path | None = None
 
 
 def narrowed(
@@ -47,6 +48,8 @@ def narrowed(
     studies = [study for study in studies if study.variants]
     if conditions.other is None and any(study.transfer for study in studies):
         studies = _without(studies, [s for s in studies if s.transfer], "needs a second data set: give --other")
+    if conditions.test_on and all(study.transfer for study in studies):
+        raise StepsightError("the study transfer tests on DATASET and --other, and takes no --test-on")
     require_known(conditions.settings, studies)
     return studies
 
@@ -100,9 +103,8 @@ class StudyRunner:
 
     def _trials_of(self, studies: Sequence[Study]) -> dict[str, list[Trial]]:
         first, second = self._conditions.dataset, self._conditions.other
-        pairs = {
-            s.name: [(first, second), (second, first)] if s.transfer and second else [(first, first)] for s in studies
-        }
+        plain = [(first, self._conditions.test_on or first)]
+        pairs = {s.name: [(first, second), (second, first)] if s.transfer and second else plain for s in studies}
         found = {}
         for pair in dict.fromkeys(pair for own in pairs.values() for pair in own):
             for trial in trials_of(*pair, self._conditions.split, {study.tasks for study in studies}, self._on_error):
