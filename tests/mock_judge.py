@@ -6,12 +6,17 @@ import json
 import re
 import threading
 from contextlib import contextmanager
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import pairwise
 
 import numpy as np
 from fakes import COLOURS, ColourModel, colour_photo
 from PIL import Image
+
+from stepsight.features.judge.exam import PAPER
+
+EXAM = json.loads(PAPER.read_text())
 
 
 class FlatModel(ColourModel):
@@ -49,7 +54,7 @@ def pictures_in(body):
     """By label."""
     parts = body["messages"][1]["content"]
     return {
-        before["text"].split()[1].rstrip(":"): Image.open(
+        before["text"].split()[-1].rstrip(":"): Image.open(
             io.BytesIO(base64.b64decode(part["image_url"]["url"].partition(",")[2]))
         )
         for before, part in pairwise(parts)
@@ -62,11 +67,79 @@ def steps_in(body):
     return {int(number): json.loads(words) for number, words in found}
 
 
+def text_of(body):
+    return "".join(part.get("text", "") for part in body["messages"][1]["content"])
+
+
+def colour_of(picture):
+    return min(COLOURS, key=lambda name: np.abs(np.asarray(picture).mean((0, 1)) - COLOURS[name]).sum())
+
+
+def paragraphs_above(body):
+    """By each picture's label, the text of the paragraph above it, and the label under which it was sent."""
+    found, text = {}, ""
+    for words, label, twin in re.findall(
+        r"^Paragraph \d+: (.*)|^Picture (\w+):(?: the same picture as (\w+))?", text_of(body), re.M
+    ):
+        text = json.loads(words) if words else text
+        found |= {label: (text, twin or label)} if label else {}
+    return found
+
+
+def verdict(kind="right", contradiction="", reason="", belongs_at=0):
+    said = {"reason": reason, "contradiction": contradiction, "kind": kind, "says": "", "shows": ""}
+    return said | {"belongs_at": belongs_at, "contradiction_chance": 95 * bool(contradiction)}
+
+
+def verdicts(body):
+    colours = {label: colour_of(picture) for label, picture in pictures_in(body).items()}
+    above, answer = paragraphs_above(body), {}
+    paragraphs = re.findall(r"^Paragraph (\d+): (.*)", text_of(body), re.M)
+    for label, (text, sent) in above.items():
+        colour, answer[label] = colours[sent], verdict(reason=f"{colours[sent]} paint")
+        if colour not in text:
+            meant = next((int(number) for number, words in paragraphs if colour in words), 0)
+            is_repeat = sum(other == sent for _, other in above.values()) > 1
+            kind = "repeat" if is_repeat else "misplaced" if meant else "foreign"
+            answer[label] = verdict(kind, f"The paint is {colour}.", f"{colour} paint", meant)
+    return answer
+
+
+def is_exam(body):
+    known = [row["text"] for row in EXAM["page"]] + [guide["steps"][0] for guide in EXAM["guides"]]
+    return any(words in text_of(body) for words in known)
+
+
+@cache
+def _exam_pictures():
+    return {file.name: np.asarray(Image.open(file).convert("RGB"), int) for file in PAPER.parent.glob("*.png")}
+
+
+def exam_answers(body):
+    """All right."""
+    if above := paragraphs_above(body) if "Paragraph" in text_of(body) else {}:
+        wrong = {row["text"] for row in EXAM["page"] if row["is_wrong"]}
+        return {label: verdict(*["outdated", "No."] * (text in wrong)) for label, (text, _) in above.items()}
+    truth, answer = {name: step for guide in EXAM["guides"] for name, step in guide["pictures"].items()}, {}
+    for label, picture in pictures_in(body).items():
+        alike = {name: _exam_pictures()[name] for name in truth if _exam_pictures()[name].shape[1::-1] == picture.size}
+        step = truth[min(alike, key=lambda name: np.abs(alike[name][::2, ::2] - np.asarray(picture)[::2, ::2]).sum())]
+        answer[label] = {"reason": "", "contradiction": "", "contradiction_chance": 0}
+        answer[label] |= (
+            {"steps": [], "unrelated": 99}
+            if step is None
+            else {"steps": [{"step": step + 1, "chance": 99}], "unrelated": 0}
+        )
+    return answer
+
+
 def matches(body):
-    seen = {
-        label: min(COLOURS, key=lambda name: np.abs(np.asarray(picture).mean((0, 1)) - COLOURS[name]).sum())
-        for label, picture in pictures_in(body).items()
-    }
+    """The right answer to any request."""
+    if is_exam(body):
+        return exam_answers(body)
+    if text_of(body).startswith("The page:"):
+        return verdicts(body)
+    seen = {label: colour_of(picture) for label, picture in pictures_in(body).items()}
     for part in body["messages"][1]["content"]:
         seen |= {
             label: words.lower() for label, words in re.findall(r'^Heading (\w+): "(.*)"', part.get("text", ""), re.M)
@@ -106,9 +179,11 @@ def batch_results(requests_file, reply=rightly):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.bodies.append(body)
-        self.server.heads.append((self.path, self.headers))
-        status, reply, headers = self.server.reply(body)
+        server = self.server
+        bodies, answer = (server.exam_bodies, server.exam_reply) if is_exam(body) else (server.bodies, server.reply)
+        bodies.append(body)
+        server.heads.append((self.path, self.headers))
+        status, reply, headers = answer(body)
         data = (reply if isinstance(reply, str) else json.dumps(reply)).encode()
         self.send_response(status)
         for name, value in {"Content-Type": "application/json", "Content-Length": len(data), **headers}.items():
@@ -122,9 +197,10 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def serving():
-    """Set `reply` to a function from a request's body to (status, body, headers)."""
+    """Set `reply` to a function from a request's body to (status, body, headers). The exam has its own."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.bodies, server.heads, server.reply = [], [], rightly
+        server.exam_bodies, server.exam_reply = [], rightly
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         server.handle_error = lambda *_: None  # a client that has timed out is gone
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()

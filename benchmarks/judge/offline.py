@@ -3,17 +3,17 @@
 python -m benchmarks.judge.offline unpack REQUESTS.jsonl FOLDER
 python -m benchmarks.judge.offline wrap REQUESTS.jsonl FOLDER ANSWERS.jsonl
 
-FOLDER/BATCH/N holds request.txt and the pictures, and gets answer.json. One reader may take a whole batch: no two of
-its requests share a picture or most of their steps, so none tells anything about another.
+FOLDER/BATCH/ID holds request.txt and the pictures, and gets answer.json. One reader may take a whole batch: no two of
+its requests share a picture or most of their text, so none tells anything about another. `wrap` adds to ANSWERS.jsonl.
 """
 
 import argparse
 import base64
 import json
-import math
+import re
 from pathlib import Path
 
-BATCH = 30
+PICTURES_A_BATCH = 150
 
 
 def read_requests(file):
@@ -27,28 +27,27 @@ def related(first, second):
     return bool(pictures & other_pictures) or 2 * len(steps & other_steps) > min(len(steps), len(other_steps))
 
 
-def folders(requests):
-    """Each request's folder, by its digest."""
+def folders(requests, most):
+    """Each request's folder, by its digest. A batch holds at most so many pictures."""
     shown = {}
     for digest, body in requests.items():
-        steps, *parts = body["messages"][1]["content"]
-        words = {line.partition(": ")[2] for line in steps["text"].splitlines()[1:]}
-        shown[digest] = words, {part["image_url"]["url"] for part in parts if "image_url" in part}
-    clashes = {one: {other for other in shown if related(shown[one], shown[other])} for one in shown}
-    batches = [set() for _ in range(math.ceil(len(requests) / BATCH))]
-    for digest in sorted(clashes, key=lambda one: -len(clashes[one])):
-        if not (open_to_it := [batch for batch in batches if len(batch) < BATCH and not batch & clashes[digest]]):
-            batches += (open_to_it := [set()])
-        min(open_to_it, key=len).add(digest)
-    return {
-        digest: Path(f"{number:02}", f"{place:02}")
-        for number, batch in enumerate(batches, 1)
-        for place, digest in enumerate(sorted(batch), 1)
-    }
+        parts = body["messages"][1]["content"]
+        words = set(re.findall(r"^(?:Step|Paragraph) \d+: (.*)", "".join(p.get("text", "") for p in parts), re.M))
+        shown[digest] = words, {hash(part["image_url"]["url"]) for part in parts if "image_url" in part}
+    batches = []
+    for digest in sorted(shown, key=lambda one: -len(shown[one][1])):
+        for batch in batches:
+            has_room = sum(len(shown[one][1]) for one in (*batch, digest)) <= most
+            if has_room and not any(related(shown[digest], shown[other]) for other in batch):
+                batch.append(digest)
+                break
+        else:
+            batches.append([digest])
+    return {digest: Path(f"{number:02}", digest[:8]) for number, batch in enumerate(batches, 1) for digest in batch}
 
 
-def unpack(requests, root):
-    for digest, folder in folders(requests).items():
+def unpack(requests, root, most):
+    for digest, folder in folders(requests, most).items():
         (root / folder).mkdir(parents=True)
         system, user = requests[digest]["messages"]
         text = f"{system['content']}\n\n"
@@ -65,15 +64,15 @@ def unpack(requests, root):
 
 def wrap(requests, root, answers):
     """Each answer goes in as it was written, whether or not it is well formed."""
-    lines = []
-    for digest, folder in sorted(folders(requests).items()):
-        if not (file := root / folder / "answer.json").exists():
-            print(f"{file}: no answer")
+    lines = set(answers.read_text(encoding="ascii").splitlines(keepends=True) if answers.exists() else ())
+    for digest in requests:
+        if not (file := next(root.glob(f"*/{digest[:8]}/answer.json"), None)):
+            print(f"{digest[:8]}: no answer")
             continue
         message = {"role": "assistant", "content": file.read_text(encoding="utf-8")}
         response = {"status_code": 200, "body": {"choices": [{"message": message, "finish_reason": "stop"}]}}
-        lines.append(json.dumps({"custom_id": digest, "response": response, "error": None}) + "\n")
-    answers.write_text("".join(lines), encoding="ascii")
+        lines.add(json.dumps({"custom_id": digest, "response": response, "error": None}) + "\n")
+    answers.write_text("".join(sorted(lines)), encoding="ascii")
 
 
 def main():
@@ -82,9 +81,10 @@ def main():
     parser.add_argument("requests", type=Path)
     parser.add_argument("folder", type=Path)
     parser.add_argument("answers", type=Path, nargs="?", default=Path("answers.jsonl"))
+    parser.add_argument("--pictures", type=int, default=PICTURES_A_BATCH, help="the most in one batch")
     args = parser.parse_args()
     if args.action == "unpack":
-        unpack(read_requests(args.requests), args.folder)
+        unpack(read_requests(args.requests), args.folder, args.pictures)
     else:
         wrap(read_requests(args.requests), args.folder, args.answers)
 

@@ -12,7 +12,7 @@ from sites import scene, write
 from stepsight import check
 from stepsight.checking.rules import RULES
 from stepsight.checking.rules.manual import rules_table
-from stepsight.features.judge.answer import Opinion
+from stepsight.features.judge.matching import Opinion
 from stepsight.features.ocr.reader import has_engine
 from stepsight.guide import FINDING_KINDS
 

@@ -6,6 +6,8 @@ from mock_judge import serving, write_guides
 from typer.testing import CliRunner
 
 from stepsight.cli import app
+from stepsight.features.judge import exam
+from stepsight.features.judge.session import Grade
 
 THREE = ["red", "green", "blue"]
 
@@ -14,6 +16,12 @@ THREE = ["red", "green", "blue"]
 def own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("STEPSIGHT_JUDGE_KEY", raising=False)
+
+
+@pytest.fixture(autouse=True)
+def passed_exam(monkeypatch):
+    """Overridden where the exam itself is tested."""
+    monkeypatch.setattr(exam, "_take", lambda *_: Grade(trust=1))
 
 
 @pytest.fixture

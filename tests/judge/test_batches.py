@@ -13,14 +13,14 @@ from mock_judge import batch_results, completion, matches, pictures_in, refusing
 from PIL import ExifTags, Image
 
 from stepsight.errors import JudgeError
-from stepsight.features.judge.answer import answer_text, read_opinions
-from stepsight.features.judge.request import Request
+from stepsight.features.judge.completion import answer_text
+from stepsight.features.judge.matching import Matching
 from stepsight.features.store import Picture
 
 COLOURS = ["red", "green", "blue"]
 ASK = ("--judge-requests", "requests.jsonl", "--judge-model", "mock")
 REQUESTS, ANSWERS = Path("requests.jsonl"), Path("answers.jsonl")
-ONE = Request({0: "Cut.", 1: "Glue."}, 2, frozenset([Picture("a")]), 768)
+ONE = Matching({0: "Cut.", 1: "Glue."}, 2, frozenset([Picture("a")]), pixels=768)
 
 
 def written():
@@ -88,6 +88,27 @@ def test_missing_answers_are_a_failure_unless_a_server_gives_them(run, rolls, se
     assert run("place", rolls(3), "--judge-answers", ANSWERS).exit_code == 0 and len(server.bodies) == 2
 
 
+def failed(error):
+    """As `vllm run-batch` words it, for the first request."""
+    result = {"custom_id": written()[0]["custom_id"], "response": {"status_code": 400, "body": None}}
+    with ANSWERS.open("a") as stream:
+        stream.write(json.dumps(result | {"error": {"error": {"message": error}}}) + "\n")
+
+
+def test_a_batch_drops_what_was_refused_and_halves_what_was_too_large(run, rolls):
+    run("place", rolls(), *ASK)
+    assert "maxLength" not in REQUESTS.read_text()
+    for error, sizes, options in [
+        ("Invalid schema for response_format", [3], {"max_completion_tokens"}),
+        ("'max_completion_tokens' is too large", [3], set()),
+        ("At most 2 image(s) may be provided in one prompt.", [1, 2], {"max_completion_tokens", "response_format"}),
+    ]:
+        failed(error)
+        run("place", rolls(), *ASK, "--judge-answers", ANSWERS)
+        assert [len(pictures_in(request["body"])) for request in written()] == sizes
+        assert written()[0]["body"].keys() - {"model", "messages"} == options
+
+
 def test_answers_as_an_editor_saves_them(run, rolls):
     run("place", rolls(2), *ASK)
     ANSWERS.write_text("\n".join(["", *batch_results(REQUESTS)[::-1]]), encoding="utf-8-sig", newline="\r\n")
@@ -124,7 +145,7 @@ def test_the_answers_are_never_overwritten(run, rolls):
     ],
 )
 def test_loose_answers(text):
-    [opinion] = read_opinions(text, ONE).values()
+    [opinion] = ONE.read(text).values()
     assert (opinion.chances, opinion.unrelated, opinion.step) == ({1: 0.8}, 0.1, 1)
 
 
@@ -137,7 +158,7 @@ _FIELDS = dict.fromkeys(["unrelated", "reason", "contradiction", "contradiction_
 
 @given(st.fixed_dictionaries({"steps": st.lists(_NAMED | _JSON, max_size=4)}, optional=_FIELDS))
 def test_any_entry_gives_chances_and_one_plain_line(entry):
-    [opinion] = read_opinions(json.dumps({"A": entry}), ONE).values()
+    [opinion] = ONE.read(json.dumps({"A": entry})).values()
     chances = [opinion.unrelated, *opinion.chances.values()]
     assert min(chances) >= 0 and sum(chances) <= 1 + 1e-9 and opinion.chances.keys() <= {0, 1}
     assert 0 <= opinion.contradiction_chance <= 1 and opinion.reason.isprintable() and len(opinion.reason) <= 200
@@ -146,4 +167,4 @@ def test_any_entry_gives_chances_and_one_plain_line(entry):
 @given(st.sampled_from([None, 200, 400]), _JSON)
 def test_any_other_reply_is_a_failure_of_the_judge(status, body):
     with pytest.raises(JudgeError):
-        read_opinions(answer_text(status, body), ONE)
+        ONE.read(answer_text(status, body))

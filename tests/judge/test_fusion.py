@@ -30,30 +30,6 @@ def at(step, chance=99):
     return {"steps": [{"step": step, "chance": chance}], "unrelated": 0}
 
 
-@pytest.mark.parametrize(
-    "change",
-    [
-        lambda colour, entry: at(1),
-        lambda colour, entry: at((SIX.index(colour) + 2) % 6 + 1),
-        lambda colour, entry: {"steps": [], "unrelated": 100},
-        lambda colour, entry: at(1) | {"contradiction": "All is wrong", "contradiction_chance": 100},
-    ],
-    ids=["always the first", "sure and wrong", "all foreign", "all contradict"],
-)
-def test_a_weak_judge_does_no_harm(run, server, change):
-    server.reply = altered(change)
-    assert run("place", write_guides(GUIDES, (SIX, [], SIX[::-1])), model=SIGHTED).steps == [6, 5, 4, 3, 2, 1]
-    for model in (SIGHTED, "mock_judge:FlatModel"):
-        assert run("check", write_guides(GUIDES, (SIX, SIX, [])), model=model).rows == []
-
-
-def test_a_judge_that_says_the_same_of_all_leaves_the_confidences_alone(run, server):
-    server.reply = altered(lambda colour, entry: {"steps": [], "unrelated": 100})
-    write_guides(GUIDES, (SIX, [], SIX))
-    local, judged = (run("place", GUIDES, live=live).rows for live in (False, True))
-    assert [row["confidence"] for row in judged] == pytest.approx([row["confidence"] for row in local], abs=0.02)
-
-
 def test_order_outweighs_a_slip_of_the_judge(run, server):
     slip = {"steps": [{"step": 6, "chance": 60}, {"step": 2, "chance": 30}]}
     server.reply = altered(lambda colour, entry: colour == "green" and slip)

@@ -1,17 +1,20 @@
 """The judge against a server that behaves, and misbehaves, as real ones do."""
 
 import json
+import re
 import threading
 import time
 from pathlib import Path
 
 import pytest
 from camera import project
-from mock_judge import completion, matches, pictures_in, refusing, rightly, serving, write_guides
+from fakes import COLOURS
+from mock_judge import completion, matches, pictures_in, refusing, rightly, serving, text_of, write_guides
 
 import stepsight
 from stepsight.features.judge import client
 
+LIMITS = ["max_tokens", "max_completion_tokens"]
 KEY = "sk-secret-0123456789"
 
 
@@ -47,6 +50,8 @@ def test_a_dry_run_counts_only_what_is_not_cached_and_sends_nothing(run, rolls, 
     result = run("place", rolls(3), "--dry-run")
     assert (result.exit_code, len(server.bodies)) == (0, 1)
     assert "2 requests would be sent (6 pictures, about " in result.stderr
+    least, most = re.search(r"([\d,]+) to ([\d,]+) in with a model that counts tiles", result.stderr).groups()
+    assert int(most.replace(",", "")) - int(least.replace(",", "")) == 6 * (2833 + 5667 - 85 - 170) + 3
 
 
 @pytest.mark.parametrize(("options", "reply"), [(["--dry-run"], rightly), ([], refusing(401, "no"))])
@@ -91,6 +96,8 @@ def test_retry_after_is_waited_out(run, rolls, server):
     ("reply", "cause"),
     [
         (refusing(401, "Incorrect API key"), "check STEPSIGHT_JUDGE_KEY"),
+        (lambda body: (400, [{"error": {"message": "API key not valid"}}], {}), "status 400: API key not valid"),
+        (lambda body: (422, {"detail": [{"msg": "Field required"}]}, {}), "Field required"),
         (refusing(404, "model not found"), "check --judge-model"),
         (refusing(429, "You exceeded your current quota"), "quota"),
         (refusing(503, "Loading model"), "status 503: Loading model"),
@@ -144,11 +151,83 @@ def test_what_a_server_does_not_offer_is_left_out(run, rolls, server):
     server.reply = reply
     assert run("place", rolls(2), "--judge-concurrency", 1).steps == [3, 1, 2] * 2
     formats = [body.get("response_format", {}).get("type") for body in server.bodies]
-    assert formats == ["json_schema", "json_schema", "json_object", None, None]
+    assert formats == ["json_schema"] * 3 + ["json_object", None, None]
 
 
-def test_a_request_with_too_many_images_is_halved_and_that_is_remembered(run, server):
-    too_many = refusing(400, "At most 2 image(s) may be provided in one prompt.")
+def test_a_schema_loses_its_bounds_before_it_is_dropped(run, rolls, server):
+    refusal = refusing(400, "Invalid schema for response_format 'answer': 'maxLength' is not permitted.")
+    server.reply = lambda body: (refusal if "maxLength" in str(body["response_format"]) else rightly)(body)
+    assert run("place", rolls()).steps == [3, 1, 2]
+    assert [body["response_format"]["type"] for body in server.bodies] == ["json_schema"] * 2
+
+
+@pytest.mark.parametrize(
+    ("refused", "message", "kept"),
+    [
+        ([], "", ["max_tokens"]),
+        (
+            ["max_tokens"],
+            "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens'.",
+            ["max_completion_tokens"],
+        ),
+        (
+            LIMITS,
+            "maximum context length is 8192. You requested 9900 (958 in the messages, 8942 in the completion)",
+            [],
+        ),
+    ],
+)
+def test_an_answer_is_limited_in_the_way_that_the_server_takes(run, rolls, server, refused, message, kept):
+    server.reply = lambda body: (refusing(400, message) if body.keys() & refused else rightly)(body)
+    assert run("place", rolls()).steps == [3, 1, 2]
+    assert [key for key in LIMITS if key in server.bodies[-1]] == kept and len(pictures_in(server.bodies[-1])) == 3
+
+
+@pytest.mark.parametrize("field", ["reasoning_content", "reasoning"])
+def test_an_answer_among_the_thoughts(run, rolls, server, field):
+    server.reply = lambda body: (200, completion("", **{field: json.dumps(matches(body))}), {})
+    assert run("place", rolls()).steps == [3, 1, 2]
+
+
+def test_an_error_behind_status_200_is_retried(run, rolls, server):
+    busy = 200, {"error": {"code": 502, "message": "Provider returned error"}}, {"Retry-After": "0.001"}
+    server.reply = lambda body: busy if len(server.bodies) == 1 else rightly(body)
+    assert run("place", rolls()).steps == [3, 1, 2]
+
+
+@pytest.mark.parametrize("reply", [refusing(403, "flagged"), refusing(503, "busy"), lambda body: 1 / 0, None])
+def test_one_failing_guide_does_not_stop_the_others(run, server, monkeypatch, reply):
+    monkeypatch.setattr(client, "RETRIES", 0 if reply else 4)
+    over, colours = threading.Event(), list(COLOURS)
+    bad = reply or (lambda body: over.wait(20) and rightly(body))
+    server.reply = lambda body: (bad if "part 0" in text_of(body) else rightly)(body)
+    guides = write_guides(Path("g.jsonl"), (["red"], [], colours if reply else ["red"]), (["red"], [], ["red"]))
+    result = run(
+        "place", guides, "--judge-concurrency", 1, "--judge-pictures", 1, "--judge-timeout", 30 if reply else 1
+    )
+    over.set()
+    assert (result.exit_code, result.rows[0]["judged"], result.rows[-1]["judged"]) == (2, False, True)
+    assert len(server.bodies) == len(result.rows)  # an answer that never ends is not waited for again
+
+
+def _nested(message):
+    raw = json.dumps({"error": {"message": message}})
+    return {"error": {"code": 400, "message": "Provider returned error", "metadata": {"raw": raw}}}
+
+
+@pytest.mark.parametrize(
+    "too_many",
+    [
+        refusing(400, "At most 2 image(s) may be provided in one prompt."),
+        refusing(429, "Request too large for m on tokens per min (TPM): Limit 30000, Requested 33926."),
+        lambda body: (400, [{"error": {"message": "The input exceeds the maximum number of tokens allowed"}}], {}),
+        lambda body: (400, _nested("prompt is too long"), {}),
+        lambda body: (200, _nested("prompt is too long"), {}),
+        lambda body: (200, {"choices": [{"message": {"content": ""}} | _nested("prompt is too long")]}, {}),
+    ],
+    ids=["vLLM", "OpenAI", "Gemini", "OpenRouter", "behind 200", "in a choice"],
+)
+def test_a_request_that_is_too_large_is_halved_and_that_is_remembered(run, server, too_many):
     server.reply = lambda body: (rightly if len(pictures_in(body)) <= 2 else too_many)(body)
     colours = ["red", "green", "blue", "black"]
     guides = write_guides(Path("g.jsonl"), (colours, [], colours[::-1]))
@@ -174,6 +253,22 @@ def test_what_is_meant_for_openai_is_not_sent(run, rolls, server, monkeypatch):
     monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"X-Token: {KEY}")
     assert run("place", rolls()).exit_code == 0
     assert KEY not in str(server.heads[0][1])
+
+
+def test_a_judge_on_this_machine_is_not_asked_through_a_proxy(run, rolls, server, monkeypatch):
+    with serving() as proxy:
+        for name in ("http_proxy", "all_proxy"):
+            monkeypatch.setenv(name, proxy.url.removesuffix("/v1"))
+        monkeypatch.setenv("no_proxy", "")
+        assert run("place", rolls()).exit_code == 0 and not proxy.bodies
+        monkeypatch.setattr(client, "is_this_machine", lambda host: False)
+        assert run("place", rolls(), "--judge-model", "other").exit_code == 0 and len(proxy.bodies) == 1
+
+
+def test_the_spellings_of_this_machine():
+    here = ["localhost", "LOCALHOST.", "llama.localhost", "127.0.0.1", "127.1", "0.0.0.0", "::1", "::ffff:127.0.0.1"]
+    assert all(map(client.is_this_machine, here))
+    assert not any(map(client.is_this_machine, ["localhost.example", "127.0.0.1.example", "192.0.2.1", "2001:db8::1"]))
 
 
 def test_a_redirect_is_not_followed(run, rolls, server):

@@ -43,7 +43,8 @@ def judged_name(model: str, session: Session | None) -> str:
     """For a table of results, which must not pass off a judge's figures as the model's, nor the reverse."""
     if session is None:
         return model
-    return f"{model} + {session.judge.model or 'judge'}{'' if session.answered_all else ' (not all judged)'}"
+    remark = " (failed its exam)" if session.grade and session.grade.has_failed else ""
+    return f"{model} + {session.judge.model or 'judge'}{remark if session.answered_all else ' (not all judged)'}"
 
 
 def may_write(session: Session | None, file: object) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from stepsight.align.arrays import Numbers
 from stepsight.errors import StepsightError
 from stepsight.features.encoder import Array, Runtime
-from stepsight.features.judge.answer import Opinion
+from stepsight.features.judge.matching import Opinion
 from stepsight.features.store import Content, Features, Need, Picture
 from stepsight.models.puzzle import Instruction, Puzzle
 from stepsight.question import Task

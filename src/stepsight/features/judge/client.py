@@ -1,35 +1,35 @@
 """Sends one request to a server. The `openai` package does the retries, with back-off and Retry-After."""
 
+import ipaddress
 import json
 import os
-import re
-from dataclasses import dataclass
+import socket
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
+import httpx
 import openai
 
 from stepsight.errors import JudgeError, StepsightError
-from stepsight.features.judge.answer import TooLargeError, rejection
+from stepsight.features.judge.completion import (
+    TooLargeError,
+    UnavailableError,
+    cause_of,
+    rejection,
+    true_status,
+)
+from stepsight.features.judge.dialect import Dialect
+from stepsight.features.judge.request import Request
 from stepsight.features.judge.settings import KEY_VARIABLE, Judge
+from stepsight.features.store import Features
 
 RETRIES = 4
 _CONNECT_SECONDS = 10
 _HEADERS = {"host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent"}
-_ABOUT_THE_FORMAT = re.compile(r"response_format|json_schema|json_object|schema|structured output|grammar", re.I)
+_FOR_EVERY_REQUEST = (*range(300, 400), 401, 402, 404, 405, 407)
+_FOR_AN_OPTION = (400, 422, 500, 501)
 _ADVICE = {401: f"check {KEY_VARIABLE}", 404: "check --judge-model, and the URL, which usually ends in /v1"}
-
-
-class UnavailableError(JudgeError):
-    """No other request would fare better."""
-
-
-@dataclass
-class _Abilities:
-    """What this server has not yet refused."""
-
-    formats: tuple[str, ...] = ("json_schema", "json_object")
-    temperature: bool = True
+_NO_RETRY = {"x-should-retry": "false"}
 
 
 class Client:
@@ -40,10 +40,10 @@ class Client:
         url = urlsplit(judge.url or "")
         path = url.path.rstrip("/").removesuffix("/chat/completions")
         self._server = url._replace(path=path, query="", fragment="").geturl()
-        self._timeout, self._can = judge.timeout, _Abilities()
-        try:  # with no redirects, photos go only where the user said
-            http = openai.DefaultHttpxClient(follow_redirects=False, event_hooks={"request": [self._set_headers]})
-        except ValueError as error:
+        self._model, self._dialect = judge.model or "", Dialect()
+        try:  # a client with a transport of its own uses no proxy
+            http: Any = _Http(self._key, httpx.HTTPTransport() if is_this_machine(url.hostname or "") else None)
+        except (ValueError, httpx.InvalidURL) as error:
             raise StepsightError("a proxy in the environment is not http, https or socks5") from error
         self._client = openai.OpenAI(
             base_url=self._server,
@@ -57,48 +57,73 @@ class Client:
     def close(self) -> None:
         self._client.close()
 
-    def complete(self, body: dict[str, Any]) -> Any:
-        """The chat completion. What the server does not offer is left out, from then on."""
-        formats, temperature = self._can.formats, self._can.temperature
-        sent = {key: value for key, value in body.items() if key != "response_format" or "json_schema" in formats}
-        sent |= {"response_format": {"type": "json_object"}} if formats == ("json_object",) else {}
-        sent |= {"temperature": 0} if temperature else {}
-        status, reply = self._post(sent)
-        if status == 200:
-            return reply
-        error = rejection(status, reply)
-        if isinstance(error, TooLargeError):
-            raise error
-        if status not in (400, 422, 500, 501):
-            advice = f"; {_ADVICE[status]}" if status in _ADVICE else ""
-            raise UnavailableError(f"{self._server}: {str(error).rstrip('.')}{advice}")
-        if temperature and "temperature" in str(error):
-            self._can.temperature = False
-        elif formats and _ABOUT_THE_FORMAT.search(str(error)):
-            self._can.formats = min(self._can.formats, formats[1:], key=len)
-        else:
-            raise error
-        return self.complete(body)
-
-    def _set_headers(self, request: Any) -> None:
-        """The package adds what it finds in OPENAI_* variables, which is not meant for whatever server this is."""
-        for name in set(request.headers) - _HEADERS:
-            del request.headers[name]
-        if self._key:
-            request.headers["authorization"] = f"Bearer {self._key}"
+    def complete(self, request: Request[Any, Any], features: Features) -> Any:
+        """The chat completion. An option that the server refuses is left out, from then on."""
+        dialect = self._dialect
+        while True:
+            status, reply = self._post(dialect.body(request, self._model, features))
+            if status == 200:
+                self._dialect = dialect
+                return reply
+            if status in _FOR_EVERY_REQUEST:
+                advice = f"; {_ADVICE[status]}" if status in _ADVICE else ""
+                raise UnavailableError(f"{self._server}: {str(rejection(status, reply)).rstrip('.')}{advice}")
+            if status not in _FOR_AN_OPTION or dialect == (dialect := dialect.after(cause_of(reply))):
+                raise rejection(status, reply)
 
     def _post(self, body: dict[str, Any]) -> tuple[int, Any]:
         try:
             status, text = 200, self._client.post("/chat/completions", body=body, cast_to=str)
         except openai.APIStatusError as error:
             status, text = error.status_code, error.response.text
-        except openai.APITimeoutError as error:
-            raise UnavailableError(f"{self._server}: timed out; --judge-timeout is {self._timeout:g} s") from error
         except openai.APIConnectionError as error:
-            raise UnavailableError(f"{self._server}: cannot be reached: {error.__cause__ or error}") from error
+            cause = error.__cause__ or error
+            if isinstance(cause, httpx.ReadError | httpx.WriteError | httpx.RemoteProtocolError):
+                raise JudgeError(f"{self._server}: hung up: {cause}") from error
+            raise UnavailableError(f"{self._server}: cannot be reached: {cause}") from error
         if status != 200 and self._key:
             text = text.replace(self._key, "[key]")  # some servers repeat a key that they refuse
+        return status, _parsed(text)
+
+
+class _Http(httpx.Client):
+    """Stands between the `openai` package and the server, and tells it which failures are worth a retry."""
+
+    def __init__(self, key: str, transport: httpx.BaseTransport | None) -> None:
+        super().__init__(transport=transport, follow_redirects=False)  # so pictures go only where the user said
+        self._key = key
+
+    def send(self, request: httpx.Request, **options: Any) -> httpx.Response:
+        for name in set(request.headers) - _HEADERS:  # the package adds what it finds in OPENAI_* variables
+            del request.headers[name]
+        if self._key:
+            request.headers["authorization"] = f"Bearer {self._key}"
         try:
-            return status, json.loads(text)
-        except (ValueError, RecursionError):
-            return status, "" if text.lstrip().startswith("<") else text
+            response = super().send(request, **options)
+            response.read()
+        except httpx.ReadTimeout:  # a model that repeats itself would do so again
+            text = f"timed out; --judge-timeout is {request.extensions['timeout']['read']:g} s"
+            return httpx.Response(408, headers=_NO_RETRY, text=text, request=request)
+        body = _parsed(response.text)
+        response.status_code = true_status(response.status_code, body) or response.status_code
+        if response.is_error and isinstance(rejection(response.status_code, body), TooLargeError):
+            response.headers.update(_NO_RETRY)
+        return response
+
+
+def is_this_machine(host: str) -> bool:
+    """By its spelling alone, since a name that only a proxy can look up must not be looked up here."""
+    name = host.lower().rstrip(".")
+    try:
+        address = ipaddress.ip_address(name if ":" in name else socket.inet_aton(name))  # 127.1 is an address too
+    except (OSError, ValueError):
+        return name.rpartition(".")[2] == "localhost"
+    address = getattr(address, "ipv4_mapped", None) or address
+    return address.is_loopback or address.is_unspecified  # servers print 0.0.0.0 as their address
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return "" if text.lstrip().startswith("<") else text

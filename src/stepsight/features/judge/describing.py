@@ -1,13 +1,13 @@
 """Asks a judge to word the steps that pictures show, for a draft."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
-from stepsight.errors import JudgeError
-from stepsight.features.judge.request import REASON_CHARACTERS, Request, label_of, strict_object
+from stepsight.features.judge.answer import sentence
+from stepsight.features.judge.request import SENTENCE, Request
 from stepsight.features.judge.session import Session
+from stepsight.features.judge.splitting import ask_in_parts
 from stepsight.features.store import Content, Features, Picture
 
 _INSTRUCTIONS = """\
@@ -27,34 +27,35 @@ Answer with one JSON object and nothing else. It has a key for each label, whose
 
 
 @dataclass(frozen=True)
-class Describing(Request):
-    """Unlike a request for steps, it keeps its pictures in order."""
-
-    in_order: tuple[Picture, ...]
+class Describing(Request[Picture, tuple[str, str]]):
+    in_order: Sequence[Picture]
     essential = ("title", str)
 
-    @cached_property
-    def labelled(self) -> dict[str, Content]:
-        return {label_of(index): picture for index, picture in enumerate(self.in_order)}
-
-    def _instructions(self) -> str:
+    @property
+    def instructions(self) -> str:
         return _INSTRUCTIONS
 
-    def _parts(self) -> list[Content]:
-        parts = [part for label, picture in self.labelled.items() for part in (f"\nPicture {label}:", picture)]
-        return [*parts, f"\nAnswer for {', '.join(self.labelled)}."]
+    @property
+    def asked(self) -> Sequence[Picture]:
+        return self.in_order
 
-    def _schema(self) -> dict[str, Any]:
-        words = {"type": "string", "maxLength": REASON_CHARACTERS}
-        return strict_object(**{label: strict_object(title=words, text=words) for label in self.labelled})
+    def _material(self) -> list[Content]:
+        return [part for label, picture in self.labelled.items() for part in (f"\nPicture {label}:", picture)]
+
+    def _fields(self) -> dict[str, Any]:
+        return {"title": SENTENCE, "text": SENTENCE}
+
+    def _read_entry(self, entry: Mapping[str, Any]) -> tuple[str, str]:
+        return sentence(entry["title"]), sentence(entry.get("text"))
 
 
-def describe(session: Session, pictures: Sequence[Picture], features: Features) -> dict[Content, tuple[str, str]]:
+def describe(session: Session, pictures: Sequence[Picture], features: Features) -> dict[Picture, tuple[str, str]]:
     """The title and the text of each picture that the judge could word."""
-    once, size = list(dict.fromkeys(pictures)), session.judge.pictures
-    groups = [tuple(once[first : first + size]) for first in range(0, len(once), size)]
-    replies = session.replies([Describing({}, 0, frozenset(g), session.judge.pixels, g) for g in groups], features)
-    for failure in [reply for reply in replies if isinstance(reply, JudgeError)][:1]:
-        session.report(failure, "Its steps have no words")
-    opinions = {item: said for reply in replies if isinstance(reply, dict) for item, said in reply.items()}
-    return {item: (said.title, said.text) for item, said in opinions.items() if said.title}
+
+    def request(group: Sequence[Picture], halvings: int) -> Describing:
+        return Describing(group, pixels=session.judge.pixels)
+
+    heard = ask_in_parts(session, list(dict.fromkeys(pictures)), request, features)
+    if heard.failure:
+        session.report(heard.failure, "Its steps have no words")
+    return {picture: words for picture, words in heard.said.items() if words[0]}

@@ -5,13 +5,25 @@ import os
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
 from urllib.parse import urlsplit
 
 from stepsight.errors import StepsightError
 
+if TYPE_CHECKING:
+    from stepsight.features.judge.request import Request
+    from stepsight.features.store import Features
+
 KEY_VARIABLE = "STEPSIGHT_JUDGE_KEY"
 
 _StrPath = str | os.PathLike[str]
+
+
+class Connection(Protocol):
+    def complete(self, request: "Request[Any, Any]", features: "Features") -> Any:
+        """The judge's answer, as a chat completion."""
+
+    def close(self) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -33,7 +45,7 @@ class Judge:
     pictures: int = 32
     """The most in one request. A guide with more is split."""
     pixels: int = 768
-    """No side of a picture is sent longer."""
+    """No side of a picture is sent longer. `check` allows a page's pictures twice that, for their small print."""
     concurrency: int = 4
     timeout: float = 300
     """In seconds, for one attempt at one request."""
@@ -60,6 +72,16 @@ class Judge:
     @property
     def answer_files(self) -> list[Path]:
         return [Path(self.answers)] if isinstance(self.answers, str | os.PathLike) else list(map(Path, self.answers))
+
+    @property
+    def address(self) -> str:
+        """Where it is asked, by which its answers are cached. Empty if it only has batches."""
+        return (self.url or "").rstrip("/")
+
+    def connect(self) -> Connection:
+        from stepsight.features.judge.client import Client  # the package takes a second to import
+
+        return Client(self)
 
 
 def _check_url(url: str) -> None:

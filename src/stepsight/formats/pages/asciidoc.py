@@ -106,7 +106,7 @@ class _Reader:
     def _content(self, text: str, flow: _Flow) -> None:
         builder, may_start = self._builder, not flow.paragraph or bool(flow.lists)
         if flow.paragraph == "pre" and not (flow.lists and _ITEM.fullmatch(text)):
-            builder.code()
+            builder.code(text)
         elif (macro := _MACRO.fullmatch(text)) and macro[1] == "image" and flow.paragraph and not flow.lists:
             builder.photo(Shown(macro[2], flaw="has no empty line above it, so AsciiDoc prints the macro as text"))
         elif macro:
@@ -132,7 +132,7 @@ class _Reader:
         style = self._start_block(flow).get("0", "").lower()
         if text[0].isspace() or style in ("source", "listing", "literal"):
             flow.paragraph = "pre"
-            self._builder.code()
+            self._builder.code(text)
             return
         note = _ADMONITION.match(text)
         flow.paragraph = "comment" if style == "comment" else "box"
@@ -187,7 +187,7 @@ class _Reader:
 
             read_html("\n".join(text for _, text in lines), builder, builder.line + 1)
         elif delimiter[0] in "`.,:" or delimiter.startswith("---") or style in ("source", "listing", "literal"):
-            builder.code()
+            builder.code("\n".join(text for _, text in lines))
         elif style != "comment":
             self.read(lines, inner)
         builder.end, builder.prefix = last_line, outer

@@ -97,6 +97,8 @@ class Block:
     cell: int | None = None
     remark: bool = False
     """A note, quote, code or table, which goes with the text before it."""
+    listing: str = ""
+    """The text of a block of code, which is no part of a step's words."""
     silenced: frozenset[str] = frozenset()
     unconfirmed: bool = False
     terms: tuple[str, ...] = ()

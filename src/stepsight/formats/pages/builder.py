@@ -155,11 +155,12 @@ class Builder:
             self._all_italic &= inside.italic
             self._all_bold &= inside.bold
 
-    def code(self) -> None:
+    def code(self, listing: str = "") -> None:
         """A listing: its words describe no photo, but a step does not end before it."""
         self.flush()
         if not self._stack[-1].hidden:
-            self._add(Kind.TEXT).remark = True
+            block = self._add(Kind.TEXT)
+            block.remark, block.listing = True, listing.strip("\n")
 
     def photo(self, shown: Shown, caption: str = "", in_item: bool = True) -> None:
         inside = self._stack[-1]

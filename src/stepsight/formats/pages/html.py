@@ -78,7 +78,7 @@ class _Reader:
             self.read(node, True, depth + 1)
             builder.close(tag)
             if tag == "pre":
-                builder.code()
+                builder.code(node.to_text(separator="", strip=False))
         else:
             builder.outside_content(tag, attributes)
             self.read(node, False, depth + 1)

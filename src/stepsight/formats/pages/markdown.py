@@ -81,7 +81,7 @@ class _Reader:
             case "fence" if directive := _DIRECTIVE.match(token.info.strip()):
                 self._directive(directive[1] or directive[3], directive[2] or "", token.content)
             case "fence" | "code_block":
-                builder.code()
+                builder.code(token.content)
             case "script":
                 self._script(token.content)
             case "tag":
@@ -144,7 +144,7 @@ class _Reader:
 
             return read_rst(content, builder, builder.line + 1)
         elif not _HOLDS_MARKDOWN.fullmatch(name):
-            return builder.code()
+            return builder.code(content)
         if (depth := self._env.get("depth", 0) + 1) > _NESTED_DIRECTIVES:
             raise RecursionError
         env = {"mdx": name == "mdx-code-block", "depth": depth, "references": self._env.get("references", {})}
@@ -217,7 +217,7 @@ class _Reader:
             elif "ld+json" in tag.attributes.get("type", "").lower():
                 builder.document.linked_data.append((builder.line, tag.content))
             elif tag.name in ("pre", "highlight", "code", "codeblock", "prism", "sourcecode"):
-                builder.code()
+                builder.code(tag.content)
             return
         if tag.is_template:
             builder.components = max(0, builder.components + tag.opens - tag.closes)

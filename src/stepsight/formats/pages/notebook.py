@@ -40,7 +40,7 @@ def parse_notebook(text: str, file: Path) -> Document:
         if kind == "markdown":
             _read_markdown(source, cell.get("attachments"), builder)
         elif kind == "code":
-            builder.code()
+            builder.code(source)
             _read_outputs(cell.get("outputs"), f"output of cell {number}", builder)
         elif kind != "raw":
             document.problems.append((builder.line, f"the type of cell {number} is not markdown, code or raw"))

@@ -1,6 +1,6 @@
 """One page to its guides."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
@@ -34,6 +34,14 @@ class MetadataError(InputError):
 
 
 @dataclass(frozen=True)
+class Paragraph:
+    """Or a heading, a caption, a table's cell, a block of code."""
+
+    text: str
+    line: int | None
+
+
+@dataclass(frozen=True)
 class Page:
     name: str
     procedures: list[_Procedure]
@@ -43,6 +51,8 @@ class Page:
     """Every picture that it shows, at a step or not, in the page's order."""
     numbers: tuple[int, ...] = ()
     """Those of its procedures, where only some were asked for."""
+    content: tuple[Paragraph | Photo, ...] = ()
+    """All that a reader sees of it but its ornaments, in reading order, however it divides into steps."""
 
     @property
     def is_guide(self) -> bool:
@@ -101,7 +111,22 @@ def page_of(document: Document, name: str, on_error: OnError, site: Site, stand:
     pictures = [photo_of(block) for block in document.pictures]
     if use_described:
         pictures += [photo for step in steps for photo in step.photos]
-    return Page(name, found, "" if described else why_no_guide(file, steps, marked_up), tuple(pictures))
+    content = _content_of_steps(steps) if use_described else _content(document, photo_of)
+    why_not = "" if described else why_no_guide(file, steps, marked_up)
+    return Page(name, found, why_not, tuple(pictures), content=tuple(content))
+
+
+def _content(document: Document, photo_of: Callable[[Block], Photo]) -> Iterator[Paragraph | Photo]:
+    for block in document.blocks:
+        if block.kind is Kind.PHOTO:
+            yield photo_of(block)
+        elif text := block.text or block.listing:
+            yield Paragraph(f"# {text}" if block.kind is Kind.HEADING else text, document.place_of(block.line)[0])
+
+
+def _content_of_steps(steps: Sequence[Step]) -> Iterator[Paragraph | Photo]:
+    for step in steps:
+        yield from (Paragraph(f"{step.title}\n{step.text}".strip(), step.line), *step.photos)
 
 
 def _placed(step: Step, document: Document) -> Step:

@@ -115,7 +115,7 @@ class _Reader:
                 tag = "code" if node.astext().startswith(_ROLES_OF_TERMS) else "span"
                 builder.marked(tag, _ROLE.sub("", node.astext()[:500]))
             case nodes.literal_block() | nodes.doctest_block():
-                builder.code()
+                builder.code(node.astext())
             case nodes.image():
                 builder.photo(described(node["uri"], node.attributes | {"class": ""}))
             case nodes.substitution_reference():
@@ -155,7 +155,7 @@ class _Reader:
 
                 read_html(node["body"], builder, self._lines_above + node["body_line"])
         elif _LISTING.fullmatch(name):
-            builder.code()
+            builder.code(node["body"])
         elif name in _PICTURES or (len(argument.split()) == 1 and wording.PICTURE_FILE.search(argument)):
             builder.photo(described(argument.replace("\\ ", " "), options))
             self._inside(node, "figcaption")

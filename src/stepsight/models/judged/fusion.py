@@ -1,7 +1,6 @@
-"""Turns a judge's chances into log-weights, and adds them to the local ones as far as the judge can be trusted.
+"""Turns a judge's chances into log-weights, and adds them to the local ones as far as its exam has earned it trust.
 
 chances   [items, steps + 1]  the judge's, the last column for another guide; all 0 where it has no opinion
-expected  [items, steps]      the chances without the judge
 """
 
 from dataclasses import dataclass, replace
@@ -23,10 +22,6 @@ class Weights:
     """What is left of the local model's say beside a judge that is fully trusted."""
     doubt: float = 0.03
     """The share of its chances that is spread over all steps, so that no answer rules one out."""
-    head_start: float = 0.3
-    """The log-odds that a judge is not guessing, before its answer is seen. Above 0, so that one picture is judged."""
-    sharpness: float = 3.0
-    """Multiplies those log-odds: even a small share of a guesser's sure answers would outweigh the local model."""
     questions: float = 1.0
     published_steps: float = 1.0
     """For `check`, where a judge that differs from the author is more often wrong than the page is."""
@@ -39,8 +34,6 @@ class Weights:
 
 WEIGHTS = Weights()
 _LEAST_UNRELATED = 0.01
-_SLIPS = 0.1  # no single item proves that a judge is guessing
-_ALL_ALIKE = 1.0  # the log-odds lost with each further item, by a judge that says the same of them all
 
 
 def log_weights(chances: Array, weights: Weights = WEIGHTS) -> Array:
@@ -48,19 +41,6 @@ def log_weights(chances: Array, weights: Weights = WEIGHTS) -> Array:
     steps, unrelated = chances[:, :-1], chances[:, -1:].clip(_LEAST_UNRELATED, 1 - _LEAST_UNRELATED)
     at_steps = log_normalised(np.log(steps + weights.doubt / steps.shape[1]))
     return joined(at_steps, np.log(unrelated / (1 - unrelated)))
-
-
-def trust(chances: Array, expected: Array, weights: Weights = WEIGHTS) -> float:
-    """From 0 to 1, by the odds that the judge has looked, against that it would say the same of any other picture."""
-    heard = chances.any(1)
-    if not heard.any():
-        return 0.0
-    agreement = expected[heard] @ np.exp(log_weights(chances[heard], weights)[:, :-1]).T
-    ratios = agreement.diagonal() / agreement.mean(1)
-    log_odds = weights.head_start + np.log(_SLIPS + (1 - _SLIPS) * ratios).sum()
-    if len(set(chances[heard].argmax(1))) == 1:  # the ratios are then 1, and say nothing
-        log_odds -= _ALL_ALIKE * (heard.sum() - 1)
-    return float(np.exp(-np.logaddexp(0, -weights.sharpness * log_odds)))
 
 
 def fused(local: Evidence, chances: Array, trusted: float, weights: Weights = WEIGHTS) -> Evidence:

@@ -9,17 +9,16 @@ from stepsight.align.arrays import log_normalised
 from stepsight.align.assignment import log_assignment
 from stepsight.align.chain import log_marginals
 from stepsight.features.encoder import Array
+from stepsight.features.judge.exam import grade_of
+from stepsight.features.judge.proofreading import PageContent, Verdict
 from stepsight.features.judge.request import READABLE
 from stepsight.features.judge.session import Session
 from stepsight.features.store import Content, Features, Need, Picture
 from stepsight.models.base import AffinityModel, Evidence, Model, Reading
 from stepsight.models.judged import fusion
-from stepsight.models.judged.asking import Hearing, ask
-from stepsight.models.judged.vlm import sequence_scores
+from stepsight.models.judged.asking import ONLY_LOCAL, Hearing, ask, ask_about_page
+from stepsight.models.judged.vlm import Vlm, sequence_scores
 from stepsight.models.puzzle import Instruction, Puzzle
-
-_AS_PUBLISHED = 0.8  # how much of what is expected of a published picture is that it stands right
-_BELIEVED = 0.99  # the trust from which its reasons and contradictions are passed on
 
 
 class JudgedModel(Model):
@@ -35,15 +34,15 @@ class JudgedModel(Model):
     def choice_scores(self, puzzles: Sequence[Puzzle], features: Features) -> list[Array]:
         expected = [self._expected(puzzle, features) for puzzle in puzzles]
 
-        def hearings() -> list[Hearing]:
+        def hearings() -> list[Hearing | None]:
             both = zip(puzzles, expected, strict=True)
-            return [ask(self.session, puzzle.steps, puzzle.contents, features, chances) for puzzle, chances in both]
+            return [self._hearing(puzzle.steps, puzzle.contents, features, chances) for puzzle, chances in both]
 
         self.session.rehearse(hearings, features)
         scores = list(self.local.choice_scores(puzzles, features))
         for index, (puzzle, hearing) in enumerate(zip(puzzles, hearings(), strict=True)):
-            if hearing.complete:
-                share = fusion.trust(hearing.chances, expected[index], self.weights) * self.weights.questions
+            if hearing:
+                share = grade_of(self.session, features).trust * self.weights.questions
                 scores[index] = scores[index] + share * sequence_scores(puzzle, hearing.chances)
             else:
                 self._unjudged.add(puzzle)
@@ -51,6 +50,21 @@ class JudgedModel(Model):
 
     def was_judged(self, puzzle: Puzzle) -> bool:
         return puzzle not in self._unjudged
+
+    def _hearing(
+        self, steps: Sequence[Instruction], items: Sequence[Content], features: Features, expected: Array
+    ) -> Hearing | None:
+        """None unless the judge has passed its exam and answered in full."""
+        if not self._may_ask(features):
+            return None
+        hearing = ask(self.session, steps, items, features, expected)
+        return hearing if hearing.complete and grade_of(self.session, features).trust else None
+
+    def _may_ask(self, features: Features) -> bool:
+        """A batch holds the exam and the guides together, since each round takes hours."""
+        if (grade := grade_of(self.session, features)).failure:
+            self.session.report(grade.failure, ONLY_LOCAL)
+        return bool(grade.trust or grade.is_pending)
 
     def _expected(self, puzzle: Puzzle, features: Features) -> Array:
         """A model that only answers questions expects every step alike."""
@@ -83,12 +97,19 @@ class JudgedAffinityModel(JudgedModel, AffinityModel):
     def review(
         self, steps: Sequence[Instruction], placed: Sequence[tuple[int, Picture]], features: Features
     ) -> Evidence:
-        """The judge is not told where the pictures stand. Most stand right, so that shows how far to trust it."""
-        pictures = [picture for _, picture in placed]
+        """For a guides file. The judge is not told where the pictures stand, which only keeps neighbours together."""
+        pictures, at = [picture for _, picture in placed], np.eye(len(steps))[[step for step, _ in placed]]
         local = self.local.evidence(steps, pictures, features, Reading.PUBLISHED)
-        expected = (1 - _AS_PUBLISHED) * _at_steps(local.fit)
-        expected[np.arange(len(placed)), [step for step, _ in placed]] += _AS_PUBLISHED
-        return self._with_judge(local, expected, steps, pictures, features, self.weights.for_published)
+        return self._with_judge(local, at + _at_steps(local.fit), steps, pictures, features, self.weights.for_published)
+
+    def verdicts(self, content: PageContent, features: Features) -> dict[int, Verdict] | None:
+        """On a page's pictures, by their place in `content`. None if it was not judged."""
+        if not self._may_ask(features):
+            return None
+        verdicts, trust = ask_about_page(self.session, content, features), grade_of(self.session, features).trust
+        if verdicts is None or not trust:
+            return None
+        return {place: replace(verdict, chance=trust * verdict.chance) for place, verdict in verdicts.items()}
 
     def _with_judge(
         self,
@@ -99,16 +120,21 @@ class JudgedAffinityModel(JudgedModel, AffinityModel):
         features: Features,
         weights: fusion.Weights,
     ) -> Evidence:
-        hearing = ask(self.session, steps, pictures, features, expected)
-        if not hearing.complete:
+        if not (hearing := self._hearing(steps, pictures, features, expected)):
             return replace(local, judged=False)
-        trusted = fusion.trust(hearing.chances, expected, weights)
-        said = tuple(map(hearing.opinions.get, pictures)) if trusted > _BELIEVED else ()
-        return replace(fusion.fused(local, hearing.chances, trusted, weights), judged=True, opinions=said)
+        trust = grade_of(self.session, features).trust
+        opinions = map(hearing.opinions.get, pictures)
+        said = tuple(o and replace(o, contradiction_chance=trust * o.contradiction_chance) for o in opinions)
+        return replace(fusion.fused(local, hearing.chances, trust, weights), judged=True, opinions=said)
 
     def _expected(self, puzzle: Puzzle, features: Features) -> Array:
         features.prepare(self.local.affinity_needs(puzzle.steps, puzzle.contents))
         return _at_steps(np.asarray(self.local.affinity(puzzle.steps, puzzle.contents, features)))
+
+
+def local_of(model: AffinityModel | None) -> AffinityModel | None:
+    """The model without its judge."""
+    return None if isinstance(model, Vlm) else model.local if isinstance(model, JudgedAffinityModel) else model
 
 
 def _aligned(local: Evidence, reading: Reading) -> Array:

@@ -1,4 +1,4 @@
-"""`vlm`: the judge alone, with no training and no local model."""
+"""`vlm`: the judge alone, with no training and no local model. There is nothing to weigh, so it takes no exam."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,11 +9,12 @@ from stepsight.align.arrays import NEVER, joined, log_normalised
 from stepsight.align.chain import log_partition
 from stepsight.errors import StepsightError
 from stepsight.features.encoder import Array
+from stepsight.features.judge.proofreading import PageContent, Verdict
 from stepsight.features.judge.request import READABLE
 from stepsight.features.judge.session import Session
 from stepsight.features.store import Content, Features, Need, Picture
 from stepsight.models.base import AffinityModel, Evidence, ModelOptions, Reading
-from stepsight.models.judged.asking import Hearing, ask
+from stepsight.models.judged.asking import NOTHING_LEFT, Hearing, ask, ask_about_page
 from stepsight.models.judged.fusion import log_weights
 from stepsight.models.puzzle import Instruction, Puzzle
 
@@ -44,6 +45,9 @@ class Vlm(AffinityModel):
         hearing = ask(self.session, steps, pictures, features)
         said = tuple(map(hearing.opinions.get, pictures))
         return replace(Evidence.of(log_weights(hearing.chances)), judged=hearing.complete, opinions=said)
+
+    def verdicts(self, content: PageContent, features: Features) -> dict[int, Verdict] | None:
+        return ask_about_page(self.session, content, features, NOTHING_LEFT)
 
     def choice_scores(self, puzzles: Sequence[Puzzle], features: Features) -> list[Array]:
         def hearings() -> list[Hearing]:
