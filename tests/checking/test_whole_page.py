@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from fakes import ColourModel, colour_photo
+from fakes import colour_photo
 from sites import scene, steps_page, write
 
 from stepsight import Judge, check
@@ -60,10 +60,10 @@ def test_a_judge_is_asked_once_for_a_page(site):
     write(site / "p.md", "".join(section.format(n, colour, colour) for n, colour in enumerate(colours)))
     for colour in colours:
         colour_photo(site / f"{colour}.png", colour)
-    check("p.md", model=ColourModel(), judge=Judge(model="m", requests=site / "asked.jsonl"), on_error=lambda e: None)
+    check("p.md", model="vlm", judge=Judge(model="m", requests=site / "asked.jsonl"))
     [request] = map(json.loads, (site / "asked.jsonl").read_text().splitlines())
-    steps, *parts = request["body"]["messages"][1]["content"]
-    assert "Step 8:" in steps["text"] and sum(part["type"] == "image_url" for part in parts) == 3
+    parts = request["body"]["messages"][1]["content"]
+    assert "Paragraph 12:" in parts[-2]["text"] and sum(part["type"] == "image_url" for part in parts) == 3
 
 
 def test_two_files_that_exchanged_their_contents(site, commit):

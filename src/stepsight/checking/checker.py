@@ -11,6 +11,7 @@ from stepsight.checking.duplicates import SKETCH
 from stepsight.checking.examination import WRONG_STEP_KINDS, Examination
 from stepsight.checking.findings import CheckResult, Finding, PassedOver
 from stepsight.checking.inventory import Fetch, Inventory
+from stepsight.checking.judged_findings import with_verdicts
 from stepsight.checking.parts import WholePage
 from stepsight.checking.quiet_pages import QuietPage
 from stepsight.checking.readings import best_reading
@@ -21,6 +22,7 @@ from stepsight.features.store import Features, Need
 from stepsight.formats.sites.settings import SiteSettings
 from stepsight.guide import Guide, Photo
 from stepsight.models.base import AffinityModel
+from stepsight.models.judged.model import apart
 
 _WHY_NOT_EXAMINED = {
     "drawings": "a drawing without words: only its file and its name were checked",
@@ -59,7 +61,7 @@ class Checker:
         if quiet and (known := quiet.recall()):
             return known
         exam = self.examination(guide, features, inventory)
-        found = [finding for rule in self.rules for finding in rule.find(exam)]
+        found = with_verdicts([finding for rule in self.rules for finding in rule.find(exam)], exam)
         wanted = _not_silenced(found, exam)
         sure = [finding for finding in wanted if finding.confidence >= self.threshold]
         doubts = [f for f in wanted if exam.least <= f.confidence < self.threshold]
@@ -79,14 +81,16 @@ class Checker:
         inventory.decode()
         page = guide if isinstance(guide, WholePage) else None
         context, procedures = page.context if page else None, page.sections() if page else [guide]
-        if self.model and not (context and context.follows_original):
-            procedures = [best_reading(part, inventory, self.model, features) for part in procedures]
+        model, judge = apart(self.model) if page else (self.model, None)
+        if model and not (context and context.follows_original):
+            procedures = [best_reading(part, inventory, model, features) for part in procedures]
         return Examination(
             procedures=procedures,
             rest=page.rest(procedures) if page else [],
             inventory=inventory,
             features=features,
-            model=self.model,
+            model=model,
+            judge=judge,
             threshold=self.threshold,
             settings=self.settings,
             context=context,

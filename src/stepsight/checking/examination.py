@@ -19,7 +19,7 @@ from stepsight.formats.sites.remote import is_remote
 from stepsight.formats.sites.settings import SiteSettings
 from stepsight.guide import Guide, Photo
 from stepsight.models.base import AffinityModel, Model
-from stepsight.models.judged.model import JudgedModel
+from stepsight.models.judged.model import JudgedModel, PageJudge
 from stepsight.models.ordered.model import Ordered
 
 WRONG_STEP_KINDS = frozenset({"swapped", "misplaced", "foreign"})
@@ -38,6 +38,8 @@ class Examination:
     inventory: Inventory
     features: Features
     model: AffinityModel | None
+    judge: PageJudge | None = None
+    """A page's. In a guides file, the judge is part of `model`."""
     threshold: float
     settings: SiteSettings
     context: Context | None = None

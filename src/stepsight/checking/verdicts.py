@@ -1,5 +1,6 @@
 """What a judge says of each picture of a page. It gets the page as a reader sees it, and no local model's view."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from stepsight.checking.examination import WRONG_STEP_KINDS, Examination
@@ -8,37 +9,36 @@ from stepsight.features.judge.proofreading import Verdict
 from stepsight.features.store import Picture
 from stepsight.formats.pages.page import Paragraph
 from stepsight.guide import Photo
-from stepsight.models.judged.model import JudgedAffinityModel
-from stepsight.models.judged.vlm import Vlm
 
 
 @dataclass(frozen=True)
 class Verdicts:
     judged: bool | None = None
     """Whether the judge answered. None where it was not to be asked."""
+    trust: float = 0
     by_use: dict[Use, Verdict] = field(default_factory=dict)
-    """Their chances are scaled by the trust that it has earned."""
-    other: dict[Use, Place] = field(default_factory=dict)
-    """The step that a misplaced picture shows."""
+    meant: dict[Use, Place] = field(default_factory=dict)
+    """The step that a misplaced picture shows, or the picture that it has changed places with."""
 
 
 def verdicts_of(exam: Examination) -> Verdicts:
-    if not (exam.context and isinstance(exam.model, JudgedAffinityModel | Vlm)) or exam.context.follows_original:
+    if not (exam.context and exam.judge) or exam.context.follows_original:
         return Verdicts()
-    page, inventory = exam.context.page, exam.inventory
-    parts = [part for part in page.content if part not in inventory.icons]
+    parts = [part for part in exam.context.page.content if part not in exam.inventory.icons]
     content = [part.text if isinstance(part, Paragraph) else _to_send(part, exam) for part in parts]
     if not (any(isinstance(part, Picture) for part in content) and any(isinstance(part, str) for part in content)):
         return Verdicts()
-    if (verdicts := exam.model.verdicts(content, exam.features)) is None:
+    if (verdicts := exam.judge.verdicts(content, exam.features)) is None:
         return Verdicts(judged=False)
-    uses, found = {id(use.photo): use for use in exam.uses}, Verdicts(judged=True)
-    for place, verdict in verdicts.items():
-        if use := uses.get(id(parts[place])):  # one line may show a file twice, and the two are equal
-            found.by_use[use] = verdict
-            meant = None if verdict.belongs_at is None else parts[verdict.belongs_at]
-            if isinstance(meant, Paragraph) and (step := _step_of(meant, exam)) and step.step is not use.step:
-                found.other[use] = step
+    by_photo = {id(use.photo): use for use in exam.uses}  # one line may show a file twice, and the two are equal
+    uses = {place: by_photo[id(parts[place])] for place in verdicts if id(parts[place]) in by_photo}
+    found = Verdicts(True, exam.judge.trust(exam.features), {use: verdicts[place] for place, use in uses.items()})
+    moves = {place: to for place in uses if (to := verdicts[place].belongs_at) is not None}
+    for place, to in moves.items():
+        partners = (other for other in _beside(to, parts) if other in moves and place in _beside(moves[other], parts))
+        meant = next((uses[other] for other in partners), None) or _step_of(parts[to], exam)
+        if meant and meant.step is not uses[place].step:
+            found.meant[uses[place]] = meant
     return found
 
 
@@ -47,8 +47,15 @@ def _to_send(photo: Photo, exam: Examination) -> Picture | None:
     return exam.inventory.pictures[photo] if is_wanted else None
 
 
-def _step_of(paragraph: Paragraph, exam: Examination) -> Place | None:
+def _beside(paragraph: int, parts: Sequence[Paragraph | Photo]) -> list[int]:
+    """The places of the next picture and of the one before."""
+    pictures = [place for place, part in enumerate(parts) if isinstance(part, Photo)]
+    return [place for place in pictures if place > paragraph][:1] + [p for p in pictures if p < paragraph][-1:]
+
+
+def _step_of(paragraph: Paragraph | Photo, exam: Examination) -> Place | None:
     """By its lines, or by its words where a page has no lines."""
+    assert isinstance(paragraph, Paragraph)
     words, line = paragraph.text.removeprefix("# "), paragraph.line or 0
 
     def fit(place: Place) -> tuple[bool, bool]:

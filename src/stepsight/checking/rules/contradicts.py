@@ -11,7 +11,7 @@ from stepsight.checking.scores import scores_of
 
 
 def find(exam: Examination) -> Iterator[Finding]:
-    """The judge speaks of the step that it would choose itself, so that counts only if the picture stands there."""
+    """In a guides file, where the judge speaks of the step that it would choose. A page's are `judged_findings`."""
     if (scores := exam.shared(scores_of)) is None or (shown := exam.comparison) is None:
         return
     for opinion, step, use in zip(scores.evidence.opinions, shown.at, shown.uses, strict=False):

@@ -42,7 +42,7 @@ class JudgedModel(Model):
         scores = list(self.local.choice_scores(puzzles, features))
         for index, (puzzle, hearing) in enumerate(zip(puzzles, hearings(), strict=True)):
             if hearing:
-                share = grade_of(self.session, features).trust * self.weights.questions
+                share = self.trust(features) * self.weights.questions
                 scores[index] = scores[index] + share * sequence_scores(puzzle, hearing.chances)
             else:
                 self._unjudged.add(puzzle)
@@ -51,6 +51,9 @@ class JudgedModel(Model):
     def was_judged(self, puzzle: Puzzle) -> bool:
         return puzzle not in self._unjudged
 
+    def trust(self, features: Features) -> float:
+        return grade_of(self.session, features).trust
+
     def _hearing(
         self, steps: Sequence[Instruction], items: Sequence[Content], features: Features, expected: Array
     ) -> Hearing | None:
@@ -58,7 +61,7 @@ class JudgedModel(Model):
         if not self._may_ask(features):
             return None
         hearing = ask(self.session, steps, items, features, expected)
-        return hearing if hearing.complete and grade_of(self.session, features).trust else None
+        return hearing if hearing.complete and self.trust(features) else None
 
     def _may_ask(self, features: Features) -> bool:
         """A batch holds the exam and the guides together, since each round takes hours."""
@@ -106,10 +109,8 @@ class JudgedAffinityModel(JudgedModel, AffinityModel):
         """On a page's pictures, by their place in `content`. None if it was not judged."""
         if not self._may_ask(features):
             return None
-        verdicts, trust = ask_about_page(self.session, content, features), grade_of(self.session, features).trust
-        if verdicts is None or not trust:
-            return None
-        return {place: replace(verdict, chance=trust * verdict.chance) for place, verdict in verdicts.items()}
+        verdicts = ask_about_page(self.session, content, features)
+        return verdicts if self.trust(features) else None
 
     def _with_judge(
         self,
@@ -122,7 +123,7 @@ class JudgedAffinityModel(JudgedModel, AffinityModel):
     ) -> Evidence:
         if not (hearing := self._hearing(steps, pictures, features, expected)):
             return replace(local, judged=False)
-        trust = grade_of(self.session, features).trust
+        trust = self.trust(features)
         opinions = map(hearing.opinions.get, pictures)
         said = tuple(o and replace(o, contradiction_chance=trust * o.contradiction_chance) for o in opinions)
         return replace(fusion.fused(local, hearing.chances, trust, weights), judged=True, opinions=said)
@@ -132,9 +133,14 @@ class JudgedAffinityModel(JudgedModel, AffinityModel):
         return _at_steps(np.asarray(self.local.affinity(puzzle.steps, puzzle.contents, features)))
 
 
-def local_of(model: AffinityModel | None) -> AffinityModel | None:
-    """The model without its judge."""
-    return None if isinstance(model, Vlm) else model.local if isinstance(model, JudgedAffinityModel) else model
+PageJudge = JudgedAffinityModel | Vlm
+
+
+def apart(model: AffinityModel | None) -> tuple[AffinityModel | None, PageJudge | None]:
+    """The local model, and the judge."""
+    if isinstance(model, JudgedAffinityModel):
+        return model.local, model
+    return (None, model) if isinstance(model, Vlm) else (model, None)
 
 
 def _aligned(local: Evidence, reading: Reading) -> Array:

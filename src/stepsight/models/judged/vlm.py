@@ -46,6 +46,9 @@ class Vlm(AffinityModel):
         said = tuple(map(hearing.opinions.get, pictures))
         return replace(Evidence.of(log_weights(hearing.chances)), judged=hearing.complete, opinions=said)
 
+    def trust(self, features: Features) -> float:
+        return 1.0
+
     def verdicts(self, content: PageContent, features: Features) -> dict[int, Verdict] | None:
         return ask_about_page(self.session, content, features, NOTHING_LEFT)
 
