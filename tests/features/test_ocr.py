@@ -1,5 +1,8 @@
 """Reading the words in pictures, with the real engine."""
 
+import unicodedata
+from collections import Counter
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,7 +13,7 @@ from scipy import ndimage
 from stepsight.api.demo import EXAMPLE
 from stepsight.errors import StepsightError
 from stepsight.features.encoder import Runtime
-from stepsight.features.ocr import gate, reader
+from stepsight.features.ocr import gate, reader, scripts
 from stepsight.features.ocr.marks import marks
 from stepsight.features.ocr.regions import regions
 from stepsight.features.siglip import SIGLIP_2, PhotoEncoder
@@ -72,6 +75,32 @@ def test_a_picture_without_text_has_no_lines(tmp_path, size):
 def test_regions_are_scipys(mask):
     found = ndimage.find_objects(ndimage.label(mask)[0])
     assert sorted(regions(mask)) == sorted([across.start, down.start, across.stop, down.stop] for down, across in found)
+
+
+@pytest.mark.parametrize(
+    ("text", "script"),
+    [
+        ("Откройте Docker Desktop и нажмите кнопку", "Cyrillic"),
+        ("설정을 열고 Save 버튼을 누르세요", "Hangul"),
+        ("افتح الإعدادات", "Arabic"),
+        ("เปิดการตั้งค่า", "Thai"),
+        ("Öffnen Sie die Einstellungen, und wählen Sie Русский als Sprache", None),
+        ("設定を開いて、メニューをクリックします", None),
+        ("1. 2. 3.", None),
+    ],
+)
+def test_a_script_that_is_not_read_is_named_once(text, script, caplog):
+    scripts._warn.cache_clear()
+    scripts.warn_if_unread(text)
+    scripts.warn_if_unread(text)
+    assert [message.split()[1] for message in caplog.messages] == ([script] if script else [])
+
+
+@pytest.mark.slow
+def test_the_scripts_that_count_as_read_are_the_recognisers():
+    letters = (letter for letter in "".join(reader.OCR._engine._characters) if letter.isalpha())
+    counts = Counter(unicodedata.name(letter).split()[0] for letter in letters)
+    assert {name for name, count in counts.items() if count > 20} - {"FULLWIDTH", "HALFWIDTH"} == scripts.READ
 
 
 def test_a_missing_engine_is_one_line(monkeypatch):

@@ -11,6 +11,7 @@ import numpy as np
 from stepsight.features.encoder import Array
 from stepsight.features.ocr.gate import is_screenshot
 from stepsight.features.ocr.reader import OCR, TextLine, text_lines
+from stepsight.features.ocr.scripts import warn_if_unread
 from stepsight.features.store import Content, Features, Picture
 from stepsight.models.ordered import matching, terms
 from stepsight.models.ordered.head_inputs import Kinds, Table
@@ -37,6 +38,7 @@ class Screens(Photos):
         self, steps: Sequence[Instruction], items: Sequence[Content], features: Features, probes: Probes | None
     ) -> Table:
         screens = [cast(Picture, item) for item in compress(items, self.among(items, features))]
+        warn_if_unread(" ".join(step.words for step in steps))
         features.prepare((OCR, screen) for screen in screens)
         read: dict[Content, list[TextLine]] = {screen: text_lines(screen, features) for screen in screens}
         pictures = [read.get(item, []) for item in items]
