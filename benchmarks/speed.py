@@ -47,7 +47,7 @@ def timed(*command: object, variables: Mapping[str, str] | None = None) -> Timin
         process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=subprocess.DEVNULL, env=variables)
         _, status, usage = os.wait4(process.pid, 0)
         seconds, process.returncode = time.perf_counter() - started, os.waitstatus_to_exitcode(status)
-        if process.returncode:
+        if process.returncode not in (0, 1):  # 1: `check` found something
             raise SystemExit(f"{command} ended with status {process.returncode}")
         output.seek(0)
         return Timing(seconds, usage.ru_utime + usage.ru_stime, peak_megabytes(usage), output.read())
