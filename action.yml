@@ -9,11 +9,16 @@ inputs:
       The folder of the built site, from an earlier step. Give it wherever there is a build: it then says which
       pictures each page shows and whether they are there, for any generator.
     default: ""
+  changed-since:
+    description: >-
+      A branch or commit, such as the base of a pull request. Only what differs from it is checked, and the job's summary
+      shows each changed picture beside its old one. The checkout needs `fetch-depth: 0`.
+    default: ""
   arguments:
     description: Further options of `stepsight check`, parted by spaces, such as `--no-model`.
     default: ""
   report:
-    description: The name of the artifact that gets the HTML report if there are findings. Empty for none.
+    description: The name of the artifact that gets the HTML report if there are findings or changes. Empty for none.
     default: stepsight-report
 runs:
   using: composite
@@ -70,23 +75,28 @@ runs:
         LD_LIBRARY_PATH: ${{ steps.install.outputs.libraries }}
         PAGES: ${{ inputs.path }}
         BUILT: ${{ inputs.built }}
+        SINCE: ${{ inputs.changed-since }}
         ARGUMENTS: ${{ inputs.arguments }}
         REPORT: ${{ inputs.report }}
       run: |
         read -r -d '' -a arguments <<< "$ARGUMENTS" || true
         if [ -n "$BUILT" ]; then arguments+=("--built=$BUILT"); fi
+        if [ -n "$SINCE" ]; then arguments+=("--changed-since=$SINCE"); fi
+        summary="$RUNNER_TEMP/stepsight/summary.md" page="$RUNNER_TEMP/stepsight/report.html"
+        rm -f "$summary" "$page"
+        if [ -n "$REPORT" ]; then arguments+=("--report=$page"); fi
         status=0
-        "$STEPSIGHT" check "${arguments[@]}" --format github -- "$PAGES" || status=$?
+        "$STEPSIGHT" check "${arguments[@]}" "--report=$summary" --format github -- "$PAGES" || status=$?
         echo "status=$status" >> "$GITHUB_OUTPUT"
-        if [ "$status" = 1 ] && [ -n "$REPORT" ]; then
-            "$STEPSIGHT" check "${arguments[@]}" --format html --output "$RUNNER_TEMP/stepsight/report.html" -- "$PAGES" || true
-        fi
+        # GitHub keeps ten annotations of each level for a step. The summary has every finding.
+        if [ -f "$summary" ]; then cat "$summary" >> "$GITHUB_STEP_SUMMARY"; fi
+        if [ -f "$page" ] && grep -q '^### ' "$summary"; then echo "report=$page" >> "$GITHUB_OUTPUT"; fi
 
-    - if: steps.check.outputs.status == '1' && inputs.report != ''
+    - if: steps.check.outputs.report != ''
       uses: actions/upload-artifact@v4
       with:
         name: ${{ inputs.report }}
-        path: ${{ runner.temp }}/stepsight/report.html
+        path: ${{ steps.check.outputs.report }}
     # After status 2 a download may be half done, and a cache cannot be changed later.
     - if: steps.models.outputs.cache-hit != 'true' && steps.check.outputs.status < 2
       uses: actions/cache/save@v4

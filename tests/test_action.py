@@ -3,11 +3,12 @@
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 import yaml
-from sites import write
+from sites import scene, write
 
 ROOT = Path(__file__).parents[1]
 STEPS = {step.get("id"): step for step in yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"]}
@@ -41,7 +42,20 @@ def test_the_inputs_reach_check_and_its_status_is_kept(tmp_path):
     stepsight = program(
         tmp_path / "stepsight.sh", f'printf "%s|" "$@" >> {tmp_path}/calls; echo >> {tmp_path}/calls; exit 1'
     )
-    given = {"PAGES": "my docs", "BUILT": "my site", "ARGUMENTS": "--no-model\n--select unused"}
+    given = {"PAGES": "my docs", "BUILT": "my site", "SINCE": "main", "ARGUMENTS": "--no-model\n--select unused"}
     assert run_step("check", tmp_path, STEPSIGHT=stepsight, **given) == {"status": "1"}
-    first = (tmp_path / "calls").read_text().splitlines()[0]
-    assert first == "check|--no-model|--select|unused|--built=my site|--format|github|--|my docs|"
+    options = f"--built=my site|--changed-since=main|--report={tmp_path}/stepsight/summary.md|--format|github"
+    assert (tmp_path / "calls").read_text() == f"check|--no-model|--select|unused|{options}|--|my docs|\n"
+
+
+@pytest.mark.parametrize(("photo", "status"), [("a.jpg", "0"), ("gone.jpg", "1")])
+def test_findings_reach_the_summary_and_the_report_is_kept(tmp_path, photo, status):
+    scene(tmp_path / "docs/a.jpg", "a")
+    write(tmp_path / "docs/p.md", f"![]({photo})")
+    paths = f"PYTHONPATH='{ROOT}/src' STEPSIGHT_CACHE='{tmp_path}/cache'"
+    stepsight = program(tmp_path / "stepsight.sh", f"{paths} '{sys.executable}' -m stepsight \"$@\"")
+    given = {"PAGES": tmp_path / "docs", "ARGUMENTS": "--no-model", "REPORT": "report"}
+    outputs = run_step("check", tmp_path, STEPSIGHT=stepsight, **given)
+    said = "No findings" if status == "0" else "gone.jpg does not exist"
+    assert outputs["status"] == status and said in (tmp_path / "summary").read_text()
+    assert ("report" in outputs) == (status == "1") and said in (tmp_path / "stepsight/report.html").read_text()

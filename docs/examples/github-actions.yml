@@ -20,3 +20,4 @@ jobs:
         with:
           path: docs
           built: site
+          changed-since: ${{ github.event.pull_request.base.sha }} # empty on a push, which checks the whole site

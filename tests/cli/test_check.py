@@ -150,6 +150,7 @@ def test_no_model_imports_nothing_heavy(site):
         ("p.md", "[//]: # (stepsight: ignore)\n\n", "", 1),
         ("p.md", "<!-- stepsight: ignore duplicate -->\n", "", 2),
         ("p.md", "<!-- stepsight: ignore-page -->\n", "", 0),
+        ("p.md", "<!-- stepsight: ignore-page -- a sample -->\n", "", 0),
         ("p.mdx", "{/* stepsight: ignore */}\n", "", 1),
     ],
 )

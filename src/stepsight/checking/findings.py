@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from stepsight.checking.changes import PictureChange
+
 
 @dataclass(frozen=True)
 class Counterpart:
@@ -94,6 +96,7 @@ class CheckResult:
     """Filled only where a rule looks at the whole site."""
     private_files: tuple[str, ...] = ()
     """Those that seem to show private data, also where the finding is silenced."""
+    changes: tuple[PictureChange, ...] = ()
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "CheckResult":
@@ -103,6 +106,7 @@ class CheckResult:
             "passed_over": tuple(PassedOver(*row) for row in stored.get("passed_over", ())),
             "files_shown": tuple(stored.get("files_shown", ())),
             "private_files": tuple(stored.get("private_files", ())),
+            "changes": tuple(map(PictureChange.from_json, stored.get("changes", ()))),
         }
         return cls(**stored | lists)
 
@@ -149,6 +153,8 @@ class CheckSummary:
     """What else the user should know of this run, a sentence each."""
     unread_pages: int = 0
     """Files that look like pages, and that no reader was given."""
+    changes: list[PictureChange] = field(default_factory=list)
+    """What was done to the pictures of pages after `changed_since`."""
 
     @property
     def read_nothing(self) -> bool:
@@ -159,6 +165,7 @@ class CheckSummary:
             setattr(self, name, getattr(self, name) + getattr(result, name))
         self.unreadable_pages -= result.is_page
         self.doubts += result.doubts
+        self.changes += result.changes
         self.private_files.update(result.private_files)
 
 

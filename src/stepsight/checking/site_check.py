@@ -8,10 +8,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from stepsight.checking.changes import PictureChange
 from stepsight.checking.checker import Checker
 from stepsight.checking.context import Context, Sites, absolute
 from stepsight.checking.findings import CheckResult, Finding
 from stepsight.checking.parts import WholePage
+from stepsight.checking.review import Review
+from stepsight.checking.rules import private
 from stepsight.checking.rules.missing import GUESS
 from stepsight.errors import InputError, OnError, StepsightError
 from stepsight.features.store import Features, Need
@@ -44,11 +47,19 @@ class SiteCheck:
             if not self._is_touched(guide):
                 return CheckResult(guides=0, untouched=1, is_page=isinstance(guide, WholePage))
             if not (isinstance(guide, WholePage) and self.reader.is_stray(guide.id)):
-                return self.checker.check(guide, features)
+                return replace(self.checker.check(guide, features), changes=self._changes(guide, features))
             if guide.context.page.why_no_guide == NOT_READABLE:
                 return CheckResult(guides=0, unread_pages=1, is_page=True)
             result = self.checker.check(guide, features)
             return replace(result, findings=(), doubts=(*map(_of_a_stray, result.findings), *result.doubts))
+
+    def _changes(self, guide: Guide, features: Features) -> tuple[PictureChange, ...]:
+        if not (self.changed and isinstance(guide, WholePage) and (history := guide.context.history)):
+            return ()
+        reads_words = features if private.RULE in self.checker.rules else None
+        return tuple(
+            Review(guide.context, history, self.changed, self.reader.settings.photos_stand, reads_words).changes()
+        )
 
     @cached_property
     def _changed_names(self) -> set[str]:

@@ -14,7 +14,8 @@ from stepsight.report.terminal import one_line
 FINDINGS = Kind(
     "an output of `check`",
     rb'[^\n]*: [a-z-]+ \(\d+%[^\n]*\): |\{"guide": [^\n]*"kind": |::(?:error|warning) [^\n]*title=stepsight|--- a/'
-    rb'|\{\s*"\$schema": "[^"]*sarif.*"name": "stepsight"|\s*<!doctype html>.*<title>stepsight check</title>',
+    rb'|\{\s*"\$schema": "[^"]*sarif.*"name": "stepsight"|\s*<!doctype html>.*<title>stepsight check</title>'
+    rb'|<!-- stepsight: ignore-page -- a report of|<\?xml [^>]*>\s*<testsuites name="stepsight"',
 )
 
 

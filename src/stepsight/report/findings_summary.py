@@ -1,10 +1,24 @@
 """The lines that end a run of `check`, which account for every page and photo."""
 
+from collections import Counter
+from collections.abc import Iterator
+
+from stepsight.checking.changes import ChangeKind
 from stepsight.checking.findings import CheckSummary
+from stepsight.report.terminal import one_line
+
+_CHANGES: dict[ChangeKind, str] = {
+    "exchanged": "exchanged",
+    "replaced": "replaced",
+    "reworded": "kept at a reworded step",
+    "moved": "moved",
+    "added": "added",
+    "removed": "removed",
+}
 
 
 def summary_lines(sums: CheckSummary) -> list[str]:
-    return list(filter(None, [_headline(sums), _not_seen(sums), _not_listed(sums), *sums.notes]))
+    return list(filter(None, [_headline(sums), _not_seen(sums), _not_listed(sums), _changed(sums), *sums.notes]))
 
 
 def examined_nothing(sums: CheckSummary) -> bool:
@@ -51,6 +65,21 @@ def _not_listed(sums: CheckSummary) -> str:
             "In the baseline": sums.in_baseline,
         }
     )
+
+
+def _changed(sums: CheckSummary) -> str:
+    kinds = Counter(change.kind for change in sums.changes)
+    return _sentences({f"Pictures {words}": kinds[kind] for kind, words in _CHANGES.items()})
+
+
+def change_lines(sums: CheckSummary) -> Iterator[str]:
+    """For the terminal: the changes that are easy to miss in a diff."""
+    for change in sums.changes:
+        if change.kind in ("exchanged", "reworded"):
+            shown = change.latest
+            where = f"{change.file} ({shown.place})" if shown.place else f"{change.file}:{shown.line}"
+            what = f"exchanged its contents with {change.partner}" if change.partner else "stayed, and its step changed"
+            yield one_line(f"to review: {where}: {shown.photo} {what}")
 
 
 def _sentences(facts: dict[str, str | int]) -> str:

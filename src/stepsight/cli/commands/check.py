@@ -9,7 +9,7 @@ import typer
 
 from stepsight.cli import options
 from stepsight.cli.console import note, running
-from stepsight.errors import InputError
+from stepsight.errors import InputError, StepsightError
 
 if TYPE_CHECKING:
     from stepsight.checking.findings import CheckSummary, Finding
@@ -24,6 +24,18 @@ class Report(StrEnum):
     GITHUB = "github"
     SARIF = "sarif"
     HTML = "html"
+    MARKDOWN = "markdown"
+    JUNIT = "junit"
+
+
+_AS_THEY_COME = (Report.TEXT, Report.JSONL, Report.GITHUB)
+_BY_ENDING = {
+    ".html": Report.HTML,
+    ".md": Report.MARKDOWN,
+    ".xml": Report.JUNIT,
+    ".sarif": Report.SARIF,
+    ".jsonl": Report.JSONL,
+}
 
 
 @options.with_judge
@@ -50,15 +62,20 @@ def check(
         ),
     ] = None,
     changed_since: Annotated[
-        str | None, typer.Option("--changed-since", metavar="REF", help="Only what differs from this branch or commit.")
+        str | None,
+        typer.Option("--changed-since", metavar="REF", help="Check and review what differs from this commit."),
     ] = None,
     fix: Annotated[bool, typer.Option("--fix", help="Make the sure repairs in the pages.")] = False,
     diff: Annotated[bool, typer.Option("--diff", help="Print what --fix would change, and change nothing.")] = False,
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="List what was passed over, and why.")] = False,
     output_format: Annotated[
-        Report, typer.Option("--format", case_sensitive=False, help="For people, programs, GitHub or a browser.")
+        Report, typer.Option("--format", case_sensitive=False, help="For people, programs, CI or a browser.")
     ] = Report.TEXT,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Write the findings to this file.")] = None,
+    report: Annotated[
+        list[Path] | None,
+        typer.Option("--report", metavar="FILE", help=f"Also write this, by its ending: {', '.join(_BY_ENDING)}."),
+    ] = None,
     fetch_remote: Annotated[bool, typer.Option("--fetch-remote", help="Download and check remote photos.")] = False,
     baseline: Annotated[
         Path | None, typer.Option("--baseline", help="Leave out the findings in this file.", rich_help_panel=_ADOPTING)
@@ -85,7 +102,8 @@ def check(
     from stepsight.report.findings import FINDINGS
 
     with running() as run, Writer(inputs=[*(paths or ()), built, config, baseline, write_baseline]) as writer:
-        printer = _Printer(output_format, output and writer.file(output, FINDINGS), diff)
+        reports = [(_format_of(file), writer.file(file, FINDINGS)) for file in report or ()]
+        printer = _Printer(output_format, output and writer.file(output, FINDINGS), reports, diff)
 
         def on_error(error: InputError) -> None:
             printer.errors.append(str(error))
@@ -124,54 +142,81 @@ def check(
         raise typer.Exit(1)
 
 
+def _format_of(file: Path) -> Report:
+    if (ending := file.suffix.lower()) not in _BY_ENDING:
+        raise StepsightError(f"{file}: --report tells the format by the ending, one of {', '.join(_BY_ENDING)}")
+    return _BY_ENDING[ending]
+
+
 @dataclass
 class _Printer:
     """Lines go to the terminal as they come. A whole document, or a file, waits for the end."""
 
     format: Report
     output: "Output | None"
+    reports: "list[tuple[Report, Output]]"
     shows_diff: bool
     diffs: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     found: int = 0
     _kept: list["Finding"] = field(default_factory=list)
 
+    @property
+    def _streams(self) -> bool:
+        return self.format in _AS_THEY_COME and not (self.output or self.shows_diff)
+
     def add(self, finding: "Finding") -> None:
         self.found += 1
-        if self.output or self.shows_diff or self.format in (Report.SARIF, Report.HTML):
+        if self._streams:
+            _write([_line(self.format, finding)], None)
+        if self.reports or not self._streams:
             self._kept.append(finding)
-        else:
-            _write([self._line(finding)], None)
 
     def finish(self, summary: "CheckSummary") -> None:
-        from stepsight.report.findings_summary import examined_nothing, summary_lines
+        from stepsight.report.findings_summary import change_lines, summary_lines
 
-        lines = summary_lines(summary)
-        if self.output and self.errors and summary.read_nothing:
-            note(f"warning: {self.output.path}: not written, since nothing was checked")
-        elif self.shows_diff:
-            _write([diff.removesuffix("\n") for diff in self.diffs], self.output)
-        elif self.format is Report.SARIF:
-            from stepsight.report.sarif import sarif_log
-
-            _write([sarif_log(self._kept, self.errors + lines[:1] * examined_nothing(summary))], self.output)
-        elif self.format is Report.HTML:
-            from stepsight.report.findings_page import findings_page
-
-            _write([findings_page(self._kept, summary, self.errors)], self.output)
-        elif self.format is Report.GITHUB and examined_nothing(summary):
-            _write([f"::warning title=stepsight::{lines[0].removeprefix('warning: ')}"], self.output)
-        else:
-            _write(map(self._line, self._kept), self.output)
-        for line in lines:
+        for form, output in ((self.format, self.output), *self.reports):
+            if output and self.errors and summary.read_nothing:
+                note(f"warning: {output.path}: not written, since nothing was checked")
+            elif output is self.output and self.shows_diff:
+                _write([diff.removesuffix("\n") for diff in self.diffs], output)
+            else:
+                _write(_texts(form, [] if self._streams and not output else self._kept, summary, self.errors), output)
+        for line in (*change_lines(summary), *summary_lines(summary)):
             note(line)
 
-    def _line(self, finding: "Finding") -> Any:
-        from stepsight.report import findings as lines
-        from stepsight.report.jsonl import json_line
 
-        line_of = {Report.JSONL: json_line, Report.GITHUB: lines.github_annotation}.get(self.format)
-        return (line_of or lines.terminal_text)(finding)
+def _texts(form: Report, findings: list["Finding"], summary: "CheckSummary", errors: list[str]) -> Iterable[Any]:
+    from stepsight.report.findings_summary import examined_nothing, summary_lines
+
+    warnings = summary_lines(summary)[:1] * examined_nothing(summary)
+    if form is Report.SARIF:
+        from stepsight.report.sarif import sarif_log
+
+        return [sarif_log(findings, errors + warnings)]
+    if form is Report.HTML:
+        from stepsight.report.findings_page import findings_page
+
+        return [findings_page(findings, summary, errors)]
+    if form is Report.MARKDOWN:
+        from stepsight.report.markdown import markdown_report
+
+        return [markdown_report(findings, summary, errors)]
+    if form is Report.JUNIT:
+        from stepsight.report.junit import junit_report
+
+        return [junit_report(findings, summary, errors)]
+    if form is Report.GITHUB and warnings:
+        return [f"::warning title=stepsight::{warnings[0].removeprefix('warning: ')}"]
+    return (_line(form, finding) for finding in findings)
+
+
+def _line(form: Report, finding: "Finding") -> Any:
+    from stepsight.report import findings as lines
+    from stepsight.report.jsonl import json_line
+
+    line_of = {Report.JSONL: json_line, Report.GITHUB: lines.github_annotation}.get(form)
+    return (line_of or lines.terminal_text)(finding)
 
 
 def _write(texts: Iterable[Any], output: "Output | None") -> None:

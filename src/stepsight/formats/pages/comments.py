@@ -8,7 +8,9 @@ from stepsight.formats.pages.blocks import Block, Document, Kind, Stand
 from stepsight.formats.pages.elements import VARIANT
 from stepsight.guide import FINDING_KINDS
 
-_DIRECTIVE = re.compile(r"\s*stepsight[:\s-]+(ignore-page|ignore|photos|unconfirmed)\b[:=\s-]*(.*)", re.I | re.S)
+_DIRECTIVE = re.compile(
+    r"\s*stepsight[:\s-]+(ignore-page|ignore|photos|unconfirmed)\b(?:[:=\s]|-(?!-))*+(.*)", re.I | re.S
+)
 
 
 @dataclass

@@ -1,10 +1,12 @@
 """What git knows of a site's files."""
 
 import os
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import quote
 
 from stepsight.errors import StepsightError
 from stepsight.formats.media.photos import SUFFIXES
@@ -14,6 +16,10 @@ __all__ = ["Change", "History", "repository_of"]
 
 _PICTURES = [f":(icase)*{suffix}" for suffix in sorted(SUFFIXES | {".svg"})]
 _AT_ONCE = 100  # names on one command line
+_REMOTE = re.compile(
+    r"(?P<scheme>https?://)(?:.*@)?(?P<server>[\w.-]+(?::\d+)?)/(?P<path>[^@]+)"
+    r"|(?:ssh://(?:[^@/]+@)?(?P<ssh>[\w.-]+)(?::\d+)?/|[\w.-]+@(?P<scp>[\w.-]+):/?)(?P<ssh_path>[^@]+)"
+)
 
 
 class Change(NamedTuple):
@@ -28,6 +34,7 @@ class History:
     """Each answer is empty where git is absent or fails: history is evidence, and a check can do without."""
 
     top: Path
+    _renamed: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def last_change(self, picture: Path) -> Change | None:
         """Of its content, so a move is none. None also for a picture with changes that are not committed."""
@@ -42,8 +49,25 @@ class History:
         return self.top / name if seen and (self.top / name).is_file() else None
 
     def text_at(self, page: Path, commit: str) -> str | None:
-        data = self._git("cat-file", "blob", f"{commit}:{self._name(page)}")
+        data = self.data_at(page, commit)
         return None if data is None else data.decode(errors="replace")
+
+    def data_at(self, file: Path, commit: str) -> bytes | None:
+        return self._git("cat-file", "blob", f"{commit}:{self._name(file)}")
+
+    def earlier_name(self, page: Path, commit: str) -> Path:
+        """Its own, unless git finds that it was renamed after that commit."""
+        if commit not in self._renamed:
+            fields = _names(self._git("diff", "--name-status", "-M", "--diff-filter=R", "-z", commit, "--"))
+            self._renamed[commit] = dict(zip(fields[2::3], fields[1::3], strict=True))
+        return self.top / self._renamed[commit].get(name := self._name(page), name)
+
+    def address_of(self, picture: Path, commit: str = "") -> str | None:
+        """Where the code host serves it. With no commit, as it lies on disk: so None unless that is committed."""
+        name = self._name(picture)
+        if not self._home or not (commit or (name in self._tracked and name not in self._uncommitted)):
+            return None
+        return f"{self._home}/raw/{commit or self._head}/{quote(os.fsencode(name))}"
 
     def base_of(self, ref: str) -> str:
         """The commit at which the branch left `ref`."""
@@ -78,6 +102,22 @@ class History:
     @cached_property
     def is_shallow(self) -> bool:
         return self._git("rev-parse", "--is-shallow-repository") == b"true\n"
+
+    @cached_property
+    def _home(self) -> str | None:
+        """The web address of `origin`, without the token that CI puts into it."""
+        if not (url := _REMOTE.fullmatch(os.fsdecode(self._git("config", "remote.origin.url") or b"").strip())):
+            return None
+        path = quote(os.fsencode((url["path"] or url["ssh_path"]).rstrip("/").removesuffix(".git")), "/%")
+        return f"{url['scheme'] or 'https://'}{url['server'] or url['ssh'] or url['scp']}/{path}"
+
+    @cached_property
+    def _head(self) -> str:
+        return (self._git("rev-parse", "HEAD") or b"").decode().strip()
+
+    @cached_property
+    def _tracked(self) -> frozenset[str]:
+        return frozenset(_names(self._git("ls-tree", "-r", "--name-only", "-z", "HEAD")))
 
     @cached_property
     def _uncommitted(self) -> frozenset[str]:

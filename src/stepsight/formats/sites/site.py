@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -44,6 +45,12 @@ class Site:
         self._certainty = Certainty(self._layout)
         self._changed_settings: dict[Path, bool] = {}
         self._absolute, self._relative = _Remembered(_absolute), _Remembered(_relative)
+
+    def apart(self) -> "Site":
+        """For reading another version of a page, whose links must not count among the site's."""
+        site = copy(self)
+        site._certainty = Certainty(self._layout)
+        return site
 
     def top(self, folder: Path) -> Path | None:
         return self._layout.top(folder)
