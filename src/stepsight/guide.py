@@ -67,6 +67,8 @@ class Photo:
     """What to write in place of `name` to mend the flaw, where that is sure."""
     unconfirmed: bool = field(default=False, compare=False)
     """`place` only guessed its step, and the comment that says so is still in the page."""
+    path_is_guessed: bool = field(default=False, compare=False)
+    """The site seems to have a rule of its own for such links, and this file fits best."""
 
     @property
     def label(self) -> str:

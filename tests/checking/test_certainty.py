@@ -42,6 +42,7 @@ def pages(count, each, folder, links="img"):
 
 
 STRAY_LINK = {"a.md": "![](img/a.svg)", "media/a.svg": None}
+UPWARDS = {"02.faq/a.md": "![](../intro/a.svg)", "01.intro/a.svg": None}
 
 
 @pytest.mark.parametrize(
@@ -54,6 +55,9 @@ STRAY_LINK = {"a.md": "![](img/a.svg)", "media/a.svg": None}
         pytest.param(STRAY_LINK | {"mkdocs.yml": "docs_dir: .\nplugins: [own]"}, (0, 1), id="an unknown plug-in"),
         pytest.param(STRAY_LINK | {"mkdocs.yml": "docs_dir: !ENV DOCS"}, (0, 1), id="a computed setting"),
         pytest.param(STRAY_LINK | pages(3, 4, "img"), (1, 0), id="the other links tell the rule"),
+        pytest.param(UPWARDS | pages(3, 4, "img"), (0, 1), id="but not for a link that leads up"),
+        pytest.param({"a.md": "![](a.png)", "a@2x.png": ""}, (0, 1), id="a build may scale it"),
+        pytest.param({"a.md": "![](a-300x200.png)", "a.png": ""}, (0, 1), id="or make a thumbnail"),
         pytest.param(MKDOCS | pages(3, 4, "media"), (0, 12), id="many fail alike"),
         pytest.param(MKDOCS | pages(3, 4, ""), (0, 12), id="all pictures come from elsewhere"),
         pytest.param(MKDOCS | pages(1, 12, ""), (12, 0), id="one page lacks its files"),
@@ -71,6 +75,34 @@ def test_sure_or_a_guess(root, files, expected):
 def test_a_verdict_is_the_same_for_a_page_alone(root):
     make(root, MKDOCS | pages(3, 4, "media"))
     assert verdicts("p1.md") == (0, 4)
+
+
+def test_pictures_that_a_site_finds_by_a_rule_of_its_own_are_examined(root):
+    make(root, pages(3, 4, "media/img") | {"media/img/1-1.svg": "<svg", "other/1-1.svg": None})
+    [finding] = check(".", model=None)
+    assert (finding.kind, finding.path) == ("unreadable", "media/img/1-1.svg") and verdicts() == (0, 12)
+    assert run("check", ".", "--no-model", "--format", "html").stdout.count("<article>") == 1 + 3
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "is_counted"),
+    [
+        ("contents.lr", "body:\n\n![](a.png)", True),
+        ("page.txt", 'Text: <img class="wide" src="a.png">', True),
+        ("main.rs", 'load("a.png");', False),
+        ("main.py", '"""\n![](a.png)\n"""', False),
+    ],
+)
+def test_a_page_with_an_ending_of_its_own_is_counted_as_unread(root, name, text, is_counted):
+    make(root, {"a.md": "Hello", name: text})
+    assert ("were not read" in run("check", ".", "--no-model").stderr) == is_counted
+
+
+def test_a_book_in_one_file_has_its_links_checked(root, monkeypatch):
+    monkeypatch.setattr("stepsight.limits.STEPS_PER_GUIDE", 3)
+    make(root, {"book.md": "".join(f"{n}. Sand it.\n\n   ![](gone.svg)\n\n" for n in range(1, 5))})
+    assert verdicts() == (4, 0)
+    assert run("check", "book.md", "--no-model").exit_code == 2
 
 
 def test_a_folder_that_was_moved_away_is_sure_however_many_links_it_breaks(root):

@@ -94,7 +94,7 @@ MARKDOWN = {
     ),
     "badges and teasers": "![](https://img.shields.io/x)\n\n"
     + each("1. TEXT. ![](PHOTO)")
-    + "\n\n[![](x.jpg)](next.md)",
+    + "\n\n[![](x.jpg)](next.md)\n\n[![](y.jpg)](https://youtu.be/1)",
 }
 MDX = {
     "require": each("## Step #N\n\nTEXT.\n\n<img src={require('./PHOTO').default} style={{width: '50%'}} />"),

@@ -14,8 +14,7 @@ from stepsight.errors import InputError, OnError, fail
 from stepsight.formats import guides_file
 from stepsight.formats.pages.page import NOT_READABLE, SUFFIXES, MetadataError, Page, page_of, read_page
 from stepsight.formats.pages.readers import DOCUMENTS_NOT_READ, MARKUP_NOT_READ
-from stepsight.formats.pages.wording import ANY_PICTURE, PICTURE_ELEMENT
-from stepsight.formats.sites.generators.config import text_of
+from stepsight.formats.pages.unread import ENDING_NOT_KNOWN, EndingsToOpen, looks_like_a_page
 from stepsight.formats.sites.settings import SiteSettings
 from stepsight.formats.sites.site import Site
 from stepsight.guide import Guide
@@ -103,8 +102,10 @@ class Reader:
 
     def _read(self, file: str, on_error: OnError) -> Page:
         site, stand = self.site_of(file), self.settings.photos_stand
-        document = site.documents.get(Path(os.path.abspath(file)))
-        return page_of(document, file, on_error, site, stand) if document else read_page(file, on_error, site, stand)
+        if document := site.documents.get(Path(os.path.abspath(file))):
+            return page_of(document, file, on_error, site, stand)
+        page = read_page(file, on_error, site, stand)
+        return read_page(file, lambda error: None, site, stand) if site.guess_files(Path(file)) else page
 
     def _walked_page(self, file: str, on_error: OnError) -> Page:
         """Nobody asked for this very file. So broken metadata is only said, and so is any fault of a stray."""
@@ -114,7 +115,7 @@ class Reader:
             log.warning("%s", error) if is_stray or isinstance(error, MetadataError) else on_error(error)
 
         try:
-            return self._read(file, report)
+            return _within_the_limits(self._read(file, report))
         except InputError as error:
             if not is_stray:
                 raise
@@ -164,18 +165,25 @@ class Reader:
         def is_left_out(path: str) -> bool:
             return self.settings.excludes(path) or bool(site.passes_over(Path(path)))
 
+        def is_page_by_name(path: str) -> bool:
+            ending = Path(path).suffix.lower()
+            return ending in _WALKED or ending in site.endings_in(Path(os.path.abspath(path)).parent)
+
         def pass_over(path: str, reason: str) -> None:
-            self.passed_over.append((path, site.passes_over(Path(os.path.abspath(path))) or reason))
+            if os.path.isdir(path) or is_page_by_name(path):
+                self.passed_over.append((path, site.passes_over(Path(os.path.abspath(path))) or reason))
 
         def report(error: InputError) -> None:
-            if isinstance(error, LinkError):
+            if not isinstance(error, LinkError):
+                on_error(error)
+            elif os.path.isdir(error.path) or is_page_by_name(error.path):
                 log.warning("%s", error)
                 self._leave_unread(error.path, error.problem)
-            else:
-                on_error(error)
 
         found = []
-        for file in walk(folder, lambda own: _WALKED.union(site.endings_in(own)), report, top, is_left_out, pass_over):
+        for file in walk(
+            folder, lambda own: EndingsToOpen(_WALKED.union(site.endings_in(own))), report, top, is_left_out, pass_over
+        ):
             path = Path(file)
             if (ending := path.suffix.lower()) in _SHARDS:
                 found.append(file)
@@ -187,8 +195,8 @@ class Reader:
                 found.append(file)
             elif ending in DOCUMENTS_NOT_READ:
                 self.passed_over.append((file, DOCUMENTS_NOT_READ[ending]))
-            elif (PICTURE_ELEMENT if ending == ".xml" else ANY_PICTURE).search(text_of(path)):
-                self._leave_unread(file, MARKUP_NOT_READ[ending])
+            elif looks_like_a_page(path):
+                self._leave_unread(file, MARKUP_NOT_READ.get(ending, ENDING_NOT_KNOWN))
         pages = [file for file in found if Path(file).suffix.lower() not in _SHARDS]
         self._found_in |= dict.fromkeys(pages, site)
         self._strays |= _strays(pages, site)
@@ -196,6 +204,17 @@ class Reader:
             others = "".join(f"; {path}: {reason}" for path, reason in self.passed_over[-1:])
             on_error(InputError(f"{folder}: no pages or guides files in this folder{others}"))
         return pages or found
+
+
+def _within_the_limits(page: Page) -> Page:
+    """A whole book in one file is no guide, and its pictures can still be checked."""
+    try:
+        if page.is_guide:
+            page.guides  # noqa: B018 - a guide checks its limits as it is made
+        return page
+    except InputError as error:
+        log.warning("%s, so it is taken for no guide", error)
+        return replace(page, why_no_guide="it is too long for one")
 
 
 def _strays(files: list[str], site: Site) -> set[str]:

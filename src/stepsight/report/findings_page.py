@@ -1,7 +1,10 @@
 """The findings of `check` as one HTML file that shows each picture beside its step."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from importlib.resources import files
+from itertools import groupby
+from operator import attrgetter
 
 from jinja2 import Environment, StrictUndefined
 
@@ -29,8 +32,14 @@ def findings_page(findings: Sequence[Finding], sums: CheckSummary, errors: Seque
     return page.encode("ascii", "xmlcharrefreplace").decode()  # whatever the console that it is piped from
 
 
-def _likeliest_first(doubts: Iterable[Finding]) -> list[Item]:
-    return list(finding_items(sorted(doubts, key=lambda doubt: -doubt.confidence)))
+def _likeliest_first(doubts: Sequence[Finding]) -> list[Item]:
+    """On a site with a rule of its own every link is in doubt, so those of a page are one item, at the end."""
+    others = sorted((doubt for doubt in doubts if doubt.kind != "missing"), key=lambda doubt: -doubt.confidence)
+    items = list(finding_items(others))
+    for _, group in groupby(finding_items(doubt for doubt in doubts if doubt.kind == "missing"), attrgetter("file")):
+        first, *more = group
+        items.append(replace(first, evidence=[*first.evidence, *(f"Also {own.at}: {own.message}" for own in more)]))
+    return items
 
 
 def _printable(value: object) -> object:

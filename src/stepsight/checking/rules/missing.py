@@ -24,6 +24,10 @@ def find(exam: Examination) -> Iterator[Finding]:
             if exam.context and (doubt := exam.context.site.why_unsure(exam.context.file, photo)):
                 finding = replace(finding, confidence=GUESS, evidence=(*finding.evidence, doubt), fixable=False)
             yield finding
+        elif exam.context and photo.path and photo.path_is_guessed:
+            message = f"{photo.name} leads to no file by a known rule, and is taken for {photo.path.as_posix()}."
+            doubt = exam.context.site.why_unsure(exam.context.file, photo)
+            yield finding_at(use, RULE.name, GUESS, message, "Check the built site.", evidence=[doubt])
 
 
 def _words(photo: Photo, cause: str) -> tuple[str, str]:

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from functools import lru_cache
 
 from stepsight.formats.pages.blocks import Link, Shown
-from stepsight.formats.pages.wording import PICTURE_FILE
+from stepsight.formats.pages.wording import PICTURE_FILE, VIDEO_HOST
 
 HEADINGS = {f"h{level}": level for level in range(1, 7)}
 VOID = frozenset(re.findall(r"\w+", "area base br col embed hr img input link meta param source track wbr"))
@@ -145,8 +145,9 @@ def _gallery(tag: str, attributes: Mapping[str, str]) -> Shown | None:
 
 
 def leads_to_page(tag: str, attributes: Mapping[str, str]) -> bool:
-    """A photo inside such a link is a teaser for another page of the site."""
-    return tag == "a" and bool(_OTHER_PAGE.match(attributes.get("href", "")))
+    """A photo inside such a link is a teaser for another page of the site, or for a video."""
+    address = attributes.get("href", "")
+    return tag == "a" and bool(_OTHER_PAGE.match(address) or VIDEO_HOST.search(address))
 
 
 def described(source: str, attributes: Mapping[str, str], link: Link = Link.MARKUP, data: bytes | None = None) -> Shown:

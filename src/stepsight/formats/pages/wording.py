@@ -16,6 +16,10 @@ BARE_LINK = re.compile(r"https?://\S+|\[+_?toc_?\]+", re.I)
 PICTURE_ENDINGS = "jpe?g|jfif|png|webp|gif|avif|bmp|tiff?|hei[cf]|svg"
 PICTURE_FILE = re.compile(rf"\.(?:{PICTURE_ENDINGS})(?=$|[?#\"'`)|\s])", re.I)
 ANY_PICTURE = re.compile(rf"\.(?:{PICTURE_ENDINGS})\b|\\includegraphics", re.I)
+PICTURE_MARKUP = re.compile(
+    rf"(?:^[ \t]*+!\[[^\]\n]{{0,500}}\]\(|<img\s[^<>]{{0,500}}?src=)[^\n)>]{{1,500}}?\.(?:{PICTURE_ENDINGS})\b",
+    re.I | re.M,
+)
 PICTURE_ELEMENT = re.compile(r"<(?:\w+:)?(?:img|image|imagedata|graphic|media)\s", re.I)
 SUPPLIES = re.compile(
     r"\W*(?:[\d.-]+\s*)?(?:(?:required|optional|needed|necessary|recommended|printed|kit|list of|bill of)\s+)*"
@@ -43,7 +47,8 @@ ALTERNATIVE = re.compile(
     re.I,
 )
 SENTENCE_ENDS = (".", "!", "?", ":", "\n", "。", "！", "？", "：")
-_BADGE = re.compile(r"//[^/]{0,100}(?:shields\.io|badgen\.net|youtu\.?be|vimeo\.com)|/badge\.svg", re.I)
+VIDEO_HOST = re.compile(r"//[^/]{0,100}(?:youtu\.?be|vimeo\.com)", re.I)
+_BADGE = re.compile(rf"//[^/]{{0,100}}(?:shields\.io|badgen\.net)|/badge\.svg|{VIDEO_HOST.pattern}", re.I)
 _NO_PICTURE = re.compile(r"\.(?:mp4|webm|mov|mp3|pdf|stl|html?|md)(?:$|[?#])", re.I)
 _QUOTED = re.compile(
     r'"([^"\n]{1,80})"|[“„]([^“”\n]{1,80})[”“]|«\s?([^»\n]{1,80}?)\s?»|[「【]([^」】\n]{1,80})[」】]'

@@ -3,9 +3,9 @@
 import re
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice, zip_longest
+from itertools import chain, islice, takewhile, zip_longest
 from pathlib import Path
 
 from stepsight.formats.pages.blocks import Link
@@ -24,6 +24,7 @@ _MANY = 8
 _LINKS_AROUND, _PAGES_AROUND = 60, 40
 _SEVERAL_PAGES = 3
 _LONGEST_NEIGHBOUR = 100_000
+_SIZE_MARK = re.compile(r"(?:@\dx|[-_.](?:\d+x\d+|\d+w|thumb(?:nail)?))(?=(?:\.\w+)?$)")
 _ALWAYS_CONVERTED = re.compile(r"\.(?:svg|pdf|eps|drawio|excalidraw|p(?:lant)?uml|mmd|dot|gv|d2|tikz|psd|xcf|ai)$")
 
 
@@ -38,7 +39,7 @@ class Resolution:
     @property
     def form(self) -> tuple[object, ...]:
         """Links of one form are resolved alike, whatever the rule is."""
-        start, shown = re.match(r"/|[@~#$][^/\\]*|", self.reference.target), self.reference.shown
+        start, shown = re.match(r"/|\.\.|[@~#$][^/\\]*|", self.reference.target), self.reference.shown
         is_in_front_matter, has_backslash = shown.ornament == FRONT_MATTER, "\\" in (shown.written or shown.source)
         return self.reference.link, start and start[0], is_in_front_matter, has_backslash, shown.is_loose
 
@@ -69,6 +70,19 @@ class Certainty:
         if self._is_the_odd_one(link, top, read) or self._was_removed(wanted, top):
             return ""
         return f"How the site resolves such a link is not known, and it may find {other.relative_to(top).as_posix()}."
+
+    def file_by_the_sites_rule(self, link: Resolution, read: Callable[[Path], object]) -> Path | None:
+        """Where many links fail alike under a rule that we do not know: the one file that best fits this one's path."""
+        page, wanted = link.reference.page, link.found.file
+        top = self.layout.top(page.parent)
+        if link.found.is_known or link.found.outcome is not Outcome.MISSING or top is None:
+            return None
+        parts = link.reference.target.split("/")[::-1]
+        named = self.layout.disk.files(top).by_name.get(folded(parts[0]), [])
+        fits = {f: (_in_common(parts, f.parts[::-1]), _in_common(page.parts, f.parts)) for f in named if f.is_file()}
+        best = [file for file, fit in fits.items() if fit == max(fits.values()) and fit[0]]
+        is_the_rule = len(best) == 1 and self._why_the_rule_is_suspect(link, top, read)
+        return best[0] if is_the_rule and not self._was_removed(wanted, top) else None
 
     def _why_not_in_the_checkout(self, wanted: Path, page: Path, top: Path) -> str:
         if wanted.is_relative_to(top) and not self.layout.disk.find(wanted, top):
@@ -104,11 +118,13 @@ class Certainty:
         return plain >= _MANY and 10 * sum(bool(self._file_that_could_be_meant(o, top)) for o in others) <= plain + 2
 
     def _file_that_could_be_meant(self, link: Resolution, top: Path) -> Path | None:
-        """One of that name, or one that a build could convert to it."""
+        """One of that name, or one that a build could convert or scale to it."""
         name = folded(re.split(r"[/\\]", link.reference.target)[-1])
         stem, _, ending = name.rpartition(".") if "." in name else (name, "", "")
-        for file in self.layout.disk.files(top).with_stem(stem):
-            own = folded(file.name)
+        name, plain = _SIZE_MARK.sub("", name), _SIZE_MARK.sub("", stem)
+        stems = dict.fromkeys([stem, plain, f"{plain}@2x", f"{plain}@3x"])
+        for file in chain.from_iterable(map(self.layout.disk.files(top).with_stem, stems)):
+            own = _SIZE_MARK.sub("", folded(file.name))
             is_converted = ending in ("", "*", "webp", "avif") and PICTURE_FILE.search(own)
             if own == name or is_converted or _ALWAYS_CONVERTED.search(own):
                 return file
@@ -155,6 +171,10 @@ class Certainty:
         at = bisect(listed, page)
         before, after = listed[max(0, at - _PAGES_AROUND) : at], listed[at : at + _PAGES_AROUND]
         yield from (near for pair in zip_longest(reversed(before), after) for near in pair if near and near != page)
+
+
+def _in_common(first: Sequence[str], second: Sequence[str]) -> int:
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False))))
 
 
 def _is_worth_reading(page: Path) -> bool:

@@ -43,6 +43,7 @@ class Site:
         self._layout = Layout(root, walked)
         self._lookup = Lookup(self._layout)
         self._certainty = Certainty(self._layout)
+        self._guessed: dict[tuple[Path, str], Path] = {}
         self._changed_settings: dict[Path, bool] = {}
         self._absolute, self._relative = _Remembered(_absolute), _Remembered(_relative)
 
@@ -89,6 +90,14 @@ class Site:
         file = self._absolute[page]
         link = self._certainty.links.get(file, {}).get(photo.name)
         return self._certainty.why_unsure(link, self._resolve_links) if link and link.is_broken else ""
+
+    def guess_files(self, page: Path) -> bool:
+        """Lets the links that a rule of the site's own seems to resolve lead to their files. True if any now does."""
+        file, known = self._absolute[page], len(self._guessed)
+        for name, link in list(self._certainty.links[file].items()):
+            if link.is_broken and (meant := self._certainty.file_by_the_sites_rule(link, self._resolve_links)):
+                self._guessed[file, name] = meant
+        return len(self._guessed) > known
 
     def passes_over(self, path: Path) -> str:
         """Why a generator publishes no page from this file or folder, as it is written."""
@@ -138,7 +147,8 @@ class Site:
         is_broken, links = bool(photo.flaw) or found.outcome is Outcome.MISSING, self._certainty.links[file]
         if found.outcome is not Outcome.ELSEWHERE and (is_broken or name not in links):
             links[name] = Resolution(reference, found, is_broken)
-        return photo
+        meant = self._if_inside(self._guessed.get((file, name)), page)
+        return Photo(name, meant, path_is_guessed=True) if meant else photo
 
     def gallery(self, shown: Shown, page: Path, settings: Mapping[str, Any]) -> list[str] | None:
         """The names of the pictures in a folder that a page shows whole. None if there is no such folder."""

@@ -3,7 +3,7 @@
 # ruff: noqa: PTH100, PTH112, PTH113, PTH118, PTH122
 
 import os
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from pathlib import Path
@@ -23,7 +23,7 @@ _patterns = lru_cache(maxsize=64)(patterns)
 
 def walk(
     top: str,
-    suffixes: Callable[[Path], Collection[str]],
+    suffixes: Callable[[Path], Container[str]],
     on_error: OnError,
     boundary: Path | None = None,
     is_excluded: Callable[[str], bool] = lambda path: False,
