@@ -19,6 +19,7 @@ from .features.encoder import Encoder, Runtime
 from .features.judge.settings import Judge
 from .features.store import Features, Picture
 from .guide import Guide, Photo, Step
+from .mcp_server.server import mcp
 from .models.base import AffinityModel, Evidence, Model, ModelOptions, Reading
 from .models.puzzle import Instruction, Puzzle
 from .models.trainable import Example, TrainableModel, TrainingConfig
@@ -78,6 +79,7 @@ __all__ = [
     "encode",
     "eval",
     "explain",
+    "mcp",
     "place",
     "questions",
     "read",

@@ -123,3 +123,8 @@ def test_without_its_judge_vlm_answers_nothing_and_another_model_answers_alone(r
     result = run("answer", questions, model="vlm")
     assert (result.exit_code, result.rows, len(result.errors)) == (2, [], 1)
     assert [row["judged"] for row in run("answer", questions, model=SIGHTED).rows] == [False] * 4
+
+
+def test_a_doubtful_proposal_points_to_a_judge(run, rolls):
+    assert "3 of 3 are doubtful. A judge places far more" in run("place", rolls(), live=False).stderr
+    assert "A judge" not in run("place", rolls(), model=SIGHTED, live=False).stderr + run("place", rolls()).stderr

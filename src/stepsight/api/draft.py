@@ -1,6 +1,6 @@
 import hashlib
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -28,6 +28,7 @@ from stepsight.models import DEFAULT_MODEL
 from stepsight.placing.assets import Addition, Assets
 from stepsight.placing.drafts import outline
 from stepsight.placing.drafts.wording import words_for
+from stepsight.placing.page_edit import patch
 from stepsight.placing.roll import summary
 
 log = logging.getLogger(__name__)
@@ -69,11 +70,14 @@ def draft(
     model: ModelLike = DEFAULT_MODEL,
     exact: bool = False,
     device: str = "auto",
+    write: bool = True,
+    on_diff: Callable[[bytes], None] | None = None,
     on_error: OnError = fail,
 ) -> list[DraftedStep]:
     """Writes a new Markdown page from videos, from pictures and their folders, or from a Word file.
 
     Its pictures go into `assets`, by default `NAME-images` beside the page. `steps` is about how many a video has.
+    `on_diff` gets the page as a patch, before it is written. With `write=False`, nothing is.
     """
     given, page = each_path(source), Path(output)
     copies = Assets(page.with_name(f"{page.stem}-images") if assets is None else Path(assets), redact)
@@ -81,11 +85,26 @@ def draft(
     _require_markdown(page)
     _require_one_kind(given, videos, steps)
     require_video_options(videos, False, transcribe)
+    writer = Writer(inputs=given)
+    claimed, add = writer.file(page, ANYTHING if overwrite else _NEW_PAGE), writer.add if write else lambda *_: False
+
+    def put(text: str) -> None:
+        if on_diff:
+            on_diff(
+                patch(
+                    page,
+                    read_bytes(page, limits.PAGE_BYTES) if page.exists() else b"",
+                    text.encode(errors="backslashreplace"),
+                )
+            )
+        if write:
+            claimed.write(text)
+
     if Path(given[0]).suffix.lower() == ".docx":
-        with Writer(inputs=given) as writer:
-            writer.file(page, ANYTHING if overwrite else _NEW_PAGE).write(_word_page(given[0], page, copies, writer))
-        log.info("Wrote %s", page)
-        found = [step for guide in read_page(str(page), on_error).guides for step in guide.steps]
+        with writer:
+            put(text := _word_page(given[0], page, copies, add))
+        log.info("%s %s", "Wrote" if write else "Drafted", page)
+        found = [step for guide in read_page(str(page), on_error, text=text).guides for step in guide.steps]
         return [
             DraftedStep(
                 number, summary(step), next((str(own.path) for own in step.photos if own.path), None), "document"
@@ -93,8 +112,7 @@ def draft(
             for number, step in enumerate(found, 1)
         ]
 
-    with Writer(inputs=given) as writer:
-        claimed = writer.file(page, ANYTHING if overwrite else _NEW_PAGE)
+    with writer:
         scorer, features = affinity_model(model, model_options(exact, device)), Features()
         with judging(judge, on_error) as session:
             if videos:
@@ -112,15 +130,16 @@ def draft(
         sections, drafted = [], []
         for number, (moment, said) in enumerate(zip(moments, words, strict=True), 1):
             path = copies.path(moment.addition, number, said.title)
-            writer.add(path, partial(copies.copy, moment.addition, path))
+            add(path, partial(copies.copy, moment.addition, path))
             sections.append(Section(said.title, said.text, path, _TO_DO[said.source]))
             drafted.append(DraftedStep(number, said.title, str(path), said.source, moment.time))
-        claimed.write(draft_page(sections, page))
-    log.info("Wrote %s; steps marked %s: %d of %d", page, GAP, sum(bool(s.to_do) for s in sections), len(sections))
+        put(draft_page(sections, page))
+    gaps = sum(bool(section.to_do) for section in sections)
+    log.info("%s %s; steps marked %s: %d of %d", "Wrote" if write else "Drafted", page, GAP, gaps, len(sections))
     return drafted
 
 
-def _word_page(name: str, page: Path, copies: Assets, writer: Writer) -> str:
+def _word_page(name: str, page: Path, copies: Assets, add: Callable[[Path, Callable[[], bytes]], bool]) -> str:
     from stepsight.formats.writers.from_word import word_as_markdown
 
     file, paths = Path(name), dict[str, Path]()
@@ -138,7 +157,7 @@ def _word_page(name: str, page: Path, copies: Assets, writer: Writer) -> str:
                     log.warning("%s; it cannot be redacted, so the page has a %s in its place", error, GAP)
                     return None
                 log.warning("%s; it is saved as it is, and browsers may not show it", error)
-            writer.add(paths.setdefault(digest, path), lambda: data)
+            add(paths.setdefault(digest, path), lambda: data)
         return link_to(paths[digest], page)
 
     data = read_bytes(file, limits.PAGE_WITH_PICTURES_BYTES)

@@ -154,13 +154,13 @@ class Run:
             return findings
         try:
             edit = fixes.relinked(sure, reader.site_of(sure[0].guide))
+            if self.asked.on_diff and edit.mended:
+                self.asked.on_diff(edit.diff())  # first, so that it can stop the change
             if self.asked.fix:
                 edit.save()
         except StepsightError as error:
             self._on_error(InputError(str(error)))
             return findings
-        if self.asked.on_diff and edit.mended:
-            self.asked.on_diff(edit.diff())
         if not self.asked.fix:
             return findings
         self.summary.fixed += len(mended := set(edit.mended))

@@ -11,6 +11,7 @@ import webencodings
 
 from stepsight import limits
 from stepsight.errors import InputError
+from stepsight.formats.confinement import allowed
 from stepsight.formats.writing import ANYTHING, Writer, write
 
 _SPACED_BY_NULS = re.compile("([^\0]\0){3}")
@@ -18,7 +19,7 @@ _SPACED_BY_NULS = re.compile("([^\0]\0){3}")
 
 def read_bytes(file: Path, limit: int) -> bytes:
     try:
-        limits.enforce(file, file.stat().st_size, limit, "bytes")
+        limits.enforce(file, allowed(file).stat().st_size, limit, "bytes")
         with file.open("rb") as stream:
             data = stream.read(limit + 1)  # a pipe or a device has no size to ask for
     except OSError as error:

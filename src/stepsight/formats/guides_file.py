@@ -9,6 +9,7 @@ from typing import Any, TextIO
 
 from stepsight import limits
 from stepsight.errors import InputError, OnError, fail
+from stepsight.formats.confinement import allowed
 from stepsight.formats.files import decode, encoding_of, parse_json, refuse_unmarked_utf16
 from stepsight.formats.media.photos import photo_in
 from stepsight.formats.records import Record
@@ -54,7 +55,7 @@ def _entries(file: Path) -> Iterator[Guide | InputError]:
 
 @contextmanager
 def _opened(file: Path) -> Iterator[TextIO]:
-    with file.open("rb") as stream:
+    with allowed(file).open("rb") as stream:
         refuse_unmarked_utf16(stream.peek(), file)
         encoding = encoding_of(stream.peek())
         # Bytes that are not UTF-8 pass through, so that the line that holds them is named and the rest is read.

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from stepsight.errors import InputError, OnError, fail
 from stepsight.formats import guides_file
+from stepsight.formats.confinement import is_allowed
 from stepsight.formats.pages.page import NOT_READABLE, SUFFIXES, MetadataError, Page, page_of, read_page
 from stepsight.formats.pages.readers import DOCUMENTS_NOT_READ, MARKUP_NOT_READ
 from stepsight.formats.pages.unread import ENDING_NOT_KNOWN, EndingsToOpen, looks_like_a_page
@@ -241,7 +242,7 @@ def is_page(file: str) -> bool:
 
 
 def _is_linked_data(file: str) -> bool:
-    if not os.path.isfile(file) or not os.access(file, os.R_OK):
+    if not os.path.isfile(file) or not os.access(file, os.R_OK) or not is_allowed(Path(file)):
         return False
     with Path(file).open("rb") as stream:
         start = stream.read(4096)

@@ -20,6 +20,7 @@ from pathlib import Path
 from typing import BinaryIO, Self, TextIO
 
 from stepsight.errors import InputError, StepsightError
+from stepsight.formats.confinement import allowed
 from stepsight.formats.locks import locked
 from stepsight.formats.part_files import Part
 
@@ -256,6 +257,8 @@ class Writer:
 
     def _claim(self, output: Output, kind: Kind, is_folder: bool) -> Output:
         path, target = output.path, output._target
+        with _failing_as(path):
+            allowed(target)
         if output._is_stream:
             return output
         if target in self._claimed:

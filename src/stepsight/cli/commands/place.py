@@ -1,13 +1,16 @@
 import sys
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from stepsight.cli import options
-from stepsight.cli.console import print_jsonl, running, show
+from stepsight.cli.console import note, print_jsonl, running, show
 from stepsight.cli.options import Format
 from stepsight.errors import StepsightError
+
+_TRY_A_JUDGE = "A judge places far more: your own coding agent through `stepsight mcp`, or a server with --judge URL."
 
 RedactOption = Annotated[
     bool, typer.Option("--redact", help="Cover e-mail addresses, keys and IP addresses in the pictures' copies.")
@@ -69,15 +72,18 @@ def place(
 ) -> None:
     """Propose a step for each photo, or a video's still for each step, and put them into the page."""
     from stepsight import Placement, place
+    from stepsight.placing.roll import SURE
     from stepsight.report.placements import placement_tables
 
     waiting: list[Placement] = []
+    is_doubtful: Counter[bool] = Counter()
 
     def show_waiting() -> None:
         show(*placement_tables(waiting))
         waiting.clear()
 
     def report(said: Placement) -> None:
+        is_doubtful[said.confidence < SURE] += not (said.repeats or said.in_guide)
         if output_format is Format.JSONL:
             print_jsonl([said])
         elif not diff:
@@ -120,3 +126,5 @@ def place(
             on_error=run.on_error,
         )
         show_waiting()
+        if not judge and is_doubtful[True] > is_doubtful[False]:
+            note(f"{is_doubtful[True]:,} of {is_doubtful.total():,} are doubtful. {_TRY_A_JUDGE}")

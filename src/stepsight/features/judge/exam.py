@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from stepsight import progress
 from stepsight.errors import JudgeError
 from stepsight.features.judge.matching import Matching
 from stepsight.features.judge.proofreading import proofread
@@ -35,7 +36,7 @@ def _take(session: Session, features: Features) -> Grade:
     paper, pixels = json.loads(PAPER.read_bytes()), min(_PIXELS, session.judge.pixels)
     parts = [(_match, guide) for guide in paper["guides"]] + [(_proofread, paper["page"])]
     marks, complete = [], True
-    for ask, part in parts:
+    for ask, part in progress.track(parts, "The judge's exam", len(parts)):
         heard, right = ask(session, part, pixels, features)
         if heard.failure:
             return Grade(failure=JudgeError(f"in its exam: {heard.failure}"))

@@ -51,7 +51,7 @@ class Judge:
     """In seconds, for one attempt at one request."""
 
     def __post_init__(self) -> None:
-        if not (self.url or self.requests or self.answers or self.dry_run):
+        if not (self.address or self.requests or self.answers or self.dry_run):
             raise StepsightError("name the judge: --judge URL, --judge-requests FILE or --judge-answers FILE")
         if (self.url or self.requests) and not self.model:
             raise StepsightError(f"{'--judge' if self.url else '--judge-requests'} needs --judge-model NAME")

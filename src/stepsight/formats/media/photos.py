@@ -19,6 +19,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from stepsight import limits
 from stepsight.errors import InputError, LfsPointerError, MissingPhotoError, StepsightError, UnreadablePhotoError
+from stepsight.formats.confinement import allowed
 from stepsight.formats.media.colour_modes import rgb_on_white
 from stepsight.guide import Photo, PhotoBytes, PhotoSource
 
@@ -79,7 +80,7 @@ def open_bytes(source: PhotoSource) -> Iterator[BinaryIO]:
     if size > limits.PHOTO_BYTES:
         raise UnreadablePhotoError(f"{source}: {size:,} bytes, over the limit of {limits.PHOTO_BYTES:,}")
     try:
-        with io.BytesIO(source.data) if isinstance(source, PhotoBytes) else source.open("rb") as stream:
+        with io.BytesIO(source.data) if isinstance(source, PhotoBytes) else allowed(source).open("rb") as stream:
             yield stream
     except OSError as error:
         raise UnreadablePhotoError(f"{source}: {error.strerror}") from error

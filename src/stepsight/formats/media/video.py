@@ -15,6 +15,7 @@ from PIL import Image
 
 from stepsight import limits
 from stepsight.errors import InputError, StepsightError
+from stepsight.formats.confinement import allowed
 from stepsight.formats.media.frames import Painter
 from stepsight.formats.media.photos import LFS_POINTER
 from stepsight.formats.media.video_names import clock
@@ -54,7 +55,7 @@ class Clip:
             raise InputError(f"{self.name}: {'not a file' if self.path.exists() else 'no such video'}")
         try:
             container = av.open(
-                f"file:{self.path.absolute()}", container_options=dict(_ONLY_VIDEOS), metadata_errors="replace"
+                f"file:{allowed(self.path).absolute()}", container_options=dict(_ONLY_VIDEOS), metadata_errors="replace"
             )
         except PermissionError as error:
             raise InputError(f"{self.name}: {error.strerror}") from error

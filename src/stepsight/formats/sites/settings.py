@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from stepsight import limits
 from stepsight.errors import InputError, StepsightError
+from stepsight.formats.confinement import is_allowed
 from stepsight.formats.files import read_text
 from stepsight.formats.pages.blocks import Stand
 from stepsight.formats.records import Record
@@ -82,7 +83,7 @@ def settings_near(folder: Path) -> SiteSettings:
     """The nearest in this folder or above it, up to the top of the repository."""
     for above in (folder, *folder.parents):
         for file in (above / "stepsight.toml", above / "pyproject.toml"):
-            if os.path.isfile(file) and (settings := _read(file)):
+            if os.path.isfile(file) and is_allowed(file) and (settings := _read(file)):
                 return settings
         if os.path.lexists(above / ".git"):
             break

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from stepsight.errors import InputError
+from stepsight.formats.confinement import is_allowed
 from stepsight.formats.files import encoding_of, read_bytes
 from stepsight.formats.media import photos
 from stepsight.formats.sites.disk import Files
@@ -30,7 +31,7 @@ def text_files(
 
 
 def _text_in(file: Path, limit: int) -> bytes:
-    if file.is_symlink() or not file.is_file():
+    if file.is_symlink() or not (file.is_file() and is_allowed(file)):
         return b""
     with file.open("rb") as stream:
         start = stream.read(_TELLING_BYTES)
