@@ -100,3 +100,21 @@ def test_a_mistake_is_checked_out_scored_and_looked_at(benchmark, commits, tmp_p
     (tmp_path / "answers.txt").write_text("1 right\n")
     benchmark.looking.record(tmp_path / "look", tmp_path / "answers.txt")
     assert {place["standing"] for place in listing.read_places(folder, "develop")} == {"right", "open"}
+
+
+def test_a_finding_counts_once_and_by_the_standings_of_today(benchmark):
+    def place(line, standing, commit="old"):
+        at = {"repository": "owner/guide", "commit": commit, "page": "page.md", "line": line}
+        return at | {"same": f"file{line} words", "standing": standing, "mended": ""}
+
+    places = [place("1", "right"), place("2", "repeat"), place("3", "right"), place("3", "right", "new")]
+    findings = [own | {"number": number, "finding": "duplicate"} for own, number in zip(places, "1123", strict=True)]
+    mistakes = [places[1] | {"kind": "repeat", "found": "relinked", "second_look": "wrong"}]
+    summary = benchmark.scoring.summary(places, findings, mistakes)
+    assert "caught: 1 of 1" in summary
+    assert "real: 1 of 2" in summary
+
+    settled = [own | {"standing": "wrong"} if own["line"] == "3" else own for own in places]
+    summary = benchmark.scoring.summary(settled, findings, mistakes)
+    assert "caught: 1 of 1" in summary
+    assert "real: 2 of 2" in summary

@@ -56,12 +56,27 @@ def _score(given: argparse.Namespace) -> None:
     from benchmarks.mistakes import scoring
 
     options = dict(given.option) | ({"judge": stepsight.Judge(**dict(given.judge))} if given.judge else {})
-    places = listing.read_places(given.folder, given.part)
-    places = [place for place in places if any(name in place["repository"] for name in given.only)]
-    findings = scoring.run(given.folder, places, options)
+    findings = scoring.run(given.folder, _chosen_places(given, settled=True), options)
     if given.findings and findings:
         listing.write_rows(given.findings, findings)
-    print(scoring.summary(places, findings, listing.read_rows(listing.MISTAKES)))
+    _tally(given, findings)
+
+
+def _tally(given: argparse.Namespace, findings: list[listing.Row]) -> None:
+    from benchmarks.mistakes import scoring
+
+    mistakes = listing.read_rows(listing.MISTAKES)
+    before, after = (
+        scoring.summary(_chosen_places(given, settled), findings, mistakes).splitlines() for settled in (False, True)
+    )
+    print(*before, sep="\n")
+    if after != before:
+        print("With the looks that findings prompted:", *(line for line in after if line not in before), sep="\n")
+
+
+def _chosen_places(given: argparse.Namespace, settled: bool) -> list[listing.Row]:
+    places = listing.read_places(given.folder, given.part, settled)
+    return [place for place in places if any(name in place["repository"] for name in given.only)]
 
 
 def _keyword(text: str) -> tuple[str, Any]:
@@ -114,8 +129,16 @@ def main() -> None:
         "answers",
     )
     score = command("score", "Runs `stepsight.check` on a part.", _score, "folder")
-    score.add_argument("part", choices=_PARTS)
-    score.add_argument("--only", nargs="+", default=[""], metavar="NAME", help="Parts of the repositories' names.")
+    tally = command(
+        "tally",
+        "Counts saved findings again.",
+        lambda given: _tally(given, listing.read_rows(given.findings)),
+        "folder",
+    )
+    for own in (score, tally):
+        own.add_argument("part", choices=_PARTS)
+        own.add_argument("--only", nargs="+", default=[""], metavar="NAME", help="Parts of the repositories' names.")
+    tally.add_argument("findings", type=Path)
     score.add_argument("--findings", type=Path, help="Write each finding and its standing to this file.")
     for name, example in ("--option", "`check`, such as model=null"), ("--judge", "`Judge`, such as answers=a.jsonl"):
         score.add_argument(

@@ -91,7 +91,9 @@ def standings(listed: Iterable[Row], mistakes: list[Row], others: list[Row]) -> 
     return rows
 
 
-def read_places(folder: Path, part: str | None = None) -> list[Row]:
+def read_places(folder: Path, part: str | None = None, settled: bool = True) -> list[Row]:
+    """Without `settled`, the looks that a finding prompted are left out."""
     parts = [part] if part else ["develop", "report"]
     listed = [place for name in parts for place in read_rows(folder / name / PLACES)]
-    return standings(listed, read_rows(MISTAKES), read_rows(OTHERS))
+    others = [row for row in read_rows(OTHERS) if settled or row["why"] != "finding"]
+    return standings(listed, read_rows(MISTAKES), others)

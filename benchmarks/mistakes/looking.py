@@ -1,4 +1,4 @@
-"""A blind look: sheets that do not tell which pictures are listed as mistakes, and the record of the answers."""
+"""A look: sheets that do not tell which pictures are listed as mistakes, and the record of the answers."""
 
 import random
 import re
@@ -21,11 +21,12 @@ def print_sheets(folder: Path, out: Path, part: str | None, right: int, findings
     seen = {listing.where(row) for row in listing.read_rows(listing.OTHERS)}
     mistakes = {listing.where(row): row for row in listing.read_rows(listing.MISTAKES)}
     wanted = {at for at, row in mistakes.items() if not row["second_look"]}
+    claims = {listing.where(row): row["message"] for row in listing.read_rows(findings)} if findings else {}
     if findings:
-        wanted = {listing.where(row) for row in listing.read_rows(findings) if row["standing"] in ("right", "open")}
-        wanted -= seen | set(mistakes)
+        wanted = _unsettled(listing.read_rows(findings), places) - seen - set(mistakes)
     why = "finding" if findings else "second look"
     asked = [place | {"why": why} for place in places if listing.where(place) in wanted]
+    asked = list({(place["page"], place["same"]): place for place in asked}.values()) if findings else asked
     unseen = (p for p in places if p["standing"] == "right" and listing.where(p) not in seen | wanted)
     presumed = list({listing.file_on_page(place): place for place in unseen}.values())
     dice = random.Random(0)
@@ -36,20 +37,28 @@ def print_sheets(folder: Path, out: Path, part: str | None, right: int, findings
     for place in asked:
         own = listing.file_on_page(place), place["commit"]
         lines = {other["line"] for other in places if (listing.file_on_page(other), other["commit"]) == own}
+        place["claim"] = claims.get(listing.where(place), "")
         place["twins"] = " ".join(sorted(lines - {place["line"]}))
-    panels = (blind_panel(folder, place, number) for number, place in enumerate(asked, 1))
+    panels = (_panel(folder, place, number) for number, place in enumerate(asked, 1))
     sheets = list(write_sheets(panels, out, "sheet"))
     listing.write_rows(out / _KEY, asked)
     print(f"{len(asked)} pictures on {len(sheets)} sheets in {out}")
 
 
+def _unsettled(findings: list[Row], places: list[Row]) -> set[tuple[str, ...]]:
+    """The places named by findings that name no wrong picture."""
+    wrong = {listing.where(place) for place in places if place["standing"] not in ("right", "open")}
+    real = {row["number"] for row in findings if listing.where(row) in wrong}
+    return {listing.where(row) for row in findings if row["number"] not in real}
+
+
 def enlarge(folder: Path, out: Path, numbers: list[int]) -> None:
     key = listing.read_rows(out / _KEY)
-    panels = (blind_panel(folder, key[number - 1], number, SIDE) for number in numbers)
+    panels = (_panel(folder, key[number - 1], number, SIDE) for number in numbers)
     print(*write_sheets(panels, out, "large"))
 
 
-def blind_panel(folder: Path, place: Row, number: int, width: int = SIDE // 2) -> Image.Image:
+def _panel(folder: Path, place: Row, number: int, width: int = SIDE // 2) -> Image.Image:
     top = listing.work_tree(folder, place)
     page = shown_in((top / place["page"]).read_bytes().decode(errors="replace"))
     shown = next(shown for shown in page if shown.line == int(place["line"]))
@@ -58,7 +67,9 @@ def blind_panel(folder: Path, place: Row, number: int, width: int = SIDE // 2) -
     words = [(f"BEFORE THE LAST PICTURE: {step[-200:]}", "grey") for step in earlier if len(shown.step) < 100]
     words += [(shown.step, "black"), (f"AFTER IT: {shown.following}", "grey")]
     words += [(f"ALSO STANDS AFTER: {twin.step[-120:]}", "green") for twin in twins[:1]]
-    return panel(f"#{number}", words, [((top / place["picture"]).read_bytes(), width * 7 // 10)], width)
+    return panel(
+        f"#{number} {place['claim']}", words, [((top / place["picture"]).read_bytes(), width * 7 // 10)], width
+    )
 
 
 def record(out: Path, answers: Path) -> None:
