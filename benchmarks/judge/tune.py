@@ -3,7 +3,7 @@
 python -m benchmarks.judge.tune DATA/corpus/train
 
 It lowers the log-loss of the true step, repair or choice: so few guides would make counts too coarse. Spoilt answers
-count too, so that the weights suit a judge that is weaker than the recorded one.
+count too, with the trust that they earn in the exam, so that the weights also suit a weaker judge.
 """
 
 import argparse
@@ -34,7 +34,7 @@ from stepsight.models.puzzle import blind, instructions
 from stepsight.placing.placer import Placer
 from tools.train_ordered import with_probes_from
 
-SPOILT = {0: 1.0, 0.25: 0.25, 1: 0.1}  # how much the loss counts with each share of spoilt answers
+SPOILT = {0: 1.0, 0.25: 0.25}  # how much the loss counts with each share of spoilt answers
 UNTOUCHED = 5  # an untouched guide counts so many times, since most real ones are
 FACTORS = (1.5, 1 / 1.5)
 _LEAST = 1e-3  # a few of the corpus's labels are wrong
@@ -63,18 +63,40 @@ class Training:
         for share in SPOILT:
             write_spoilt(RECORDED, file := folder / f"spoilt-{share}", share)
             self.sessions[share] = Session(Judge(answers=file))
+        self._placing, self._checking, self._answering = map(cache, (self._placing, self._checking, self._answering))
 
     def outcomes(self, weights, share):
         """For each task, (the chance given to the truth, whether it went right) of each case."""
-        model, found = JudgedAffinityModel(self.local, self.sessions[share], weights), defaultdict(list)
+
+        def only(*names):
+            """So that a job is not run again for a weight that it does not read."""
+            own = replace(WEIGHTS, **{name: getattr(weights, name) for name in (*names, "doubt")})
+            return self.sessions[share], own
+
+        return {
+            **self._placing(*only("steps", "foreign", "local")),
+            **self._checking(*only("published_steps", "foreign", "published_local")),
+            **self._answering(*only("questions")),
+        }
+
+    def _placing(self, session, weights):
+        model, found = JudgedAffinityModel(self.local, session, weights), defaultdict(list)
         for task, guide in self.rolls:
             pictures = list(map(self.features.picture, guide.loose_photos))
             placer = Placer(instructions(guide.steps), pictures, model, self.features, in_order=task == "in_order")
             for photo, said in zip(guide.loose_photos, placer.solve(), strict=True):
                 step = self.cases.true_steps[guide.id, photo.name] - 1
                 found[task].append((said.chances[step], said.step == step))
+        return found
+
+    def _checking(self, session, weights):
+        model, found = JudgedAffinityModel(self.local, session, weights), defaultdict(list)
         for task, name, shown in self.published:
             found[task].append(self._checked(model, task, name, shown))
+        return found
+
+    def _answering(self, session, weights):
+        model, found = JudgedAffinityModel(self.local, session, weights), defaultdict(list)
         scores = model.choice_scores([blind(question, self.features) for question in self.questions], self.features)
         for question, of_choices in zip(self.questions, scores, strict=True):
             chance = np.exp(log_normalised(of_choices))[question.answer]

@@ -1,4 +1,4 @@
-"""Writes every request of the measurement as one OpenAI batch, for any model to answer.
+"""Writes every request of the measurement and the exam as one OpenAI batch, for any model to answer.
 
 python -m benchmarks.judge.write_requests DATA/corpus REQUESTS.jsonl [--judge-model NAME]
 
@@ -11,6 +11,9 @@ from tempfile import TemporaryDirectory
 
 import stepsight
 from benchmarks.judge.cases import SIZES, Cases, run
+from stepsight.features.judge.exam import grade_of
+from stepsight.features.judge.session import Session
+from stepsight.features.store import Features
 
 
 def main():
@@ -19,7 +22,11 @@ def main():
     parser.add_argument("requests", type=Path)
     parser.add_argument("--judge-model", default="any")
     args = parser.parse_args()
-    lines = set()
+    with TemporaryDirectory() as name:
+        session = Session(stepsight.Judge(model=args.judge_model, requests=Path(name, "exam")))
+        with session.opened():
+            grade_of(session, Features())
+        lines = set(Path(name, "exam").read_bytes().splitlines(keepends=True))
     for split, size in SIZES.items():
         with TemporaryDirectory() as name:
             cases, folder = Cases(args.corpus / split, size), Path(name)

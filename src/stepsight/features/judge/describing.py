@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from stepsight.features.judge.answer import sentence
+from stepsight.features.judge.matching import Opinion
 from stepsight.features.judge.request import SENTENCE, Request
 from stepsight.features.judge.session import Session
 from stepsight.features.judge.splitting import ask_in_parts
@@ -27,7 +28,7 @@ Answer with one JSON object and nothing else. It has a key for each label, whose
 
 
 @dataclass(frozen=True)
-class Describing(Request[Picture, tuple[str, str]]):
+class Describing(Request[Picture, Opinion]):
     in_order: Sequence[Picture]
     essential = ("title", str)
 
@@ -45,8 +46,8 @@ class Describing(Request[Picture, tuple[str, str]]):
     def _fields(self) -> dict[str, Any]:
         return {"title": SENTENCE, "text": SENTENCE}
 
-    def _read_entry(self, entry: Mapping[str, Any]) -> tuple[str, str]:
-        return sentence(entry["title"]), sentence(entry.get("text"))
+    def _read_entry(self, entry: Mapping[str, Any]) -> Opinion:
+        return Opinion({}, 0, title=sentence(entry["title"]), text=sentence(entry.get("text")))
 
 
 def describe(session: Session, pictures: Sequence[Picture], features: Features) -> dict[Picture, tuple[str, str]]:
@@ -58,4 +59,4 @@ def describe(session: Session, pictures: Sequence[Picture], features: Features) 
     heard = ask_in_parts(session, list(dict.fromkeys(pictures)), request, features)
     if heard.failure:
         session.report(heard.failure, "Its steps have no words")
-    return {picture: words for picture, words in heard.said.items() if words[0]}
+    return {picture: (said.title, said.text) for picture, said in heard.said.items() if said.title}

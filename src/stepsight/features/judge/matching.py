@@ -58,6 +58,9 @@ class Opinion:
     contradiction: str = ""
     """How it differs from what its likeliest step says."""
     contradiction_chance: float = 0
+    title: str = ""
+    text: str = ""
+    """With `title`, the step that it shows, where a draft asked for that."""
 
     @property
     def step(self) -> int | None:
