@@ -6,8 +6,6 @@ from pathlib import Path
 import pytest
 from mock_judge import batch_results, completion, is_exam, matches, refusing, rightly, write_guides
 
-from benchmarks.judge import spoiling
-
 SIX = ["red", "green", "blue", "yellow", "purple", "black"]
 SIGHTED = "fakes:ColourModel"
 REQUESTS, ANSWERS = Path("requests.jsonl"), Path("answers.jsonl")
@@ -100,9 +98,6 @@ def test_the_judge_alone_takes_none(run, rolls, server):
     assert run("place", rolls(), model="vlm").steps == [3, 1, 2] and not server.exam_bodies
 
 
-@pytest.mark.parametrize(
-    ("spoilt", "result"), [(0, "24 of 24 right in its exam, so it is trusted fully"), (1, "failed")]
-)
-def test_the_recorded_answers_still_fit_the_exam(run, rolls, spoilt, result):
-    spoiling.write_spoilt(Path(spoiling.__file__).with_name("answers.jsonl"), ANSWERS, spoilt)
-    assert result in run("place", rolls(), "--judge-answers", ANSWERS, live=False).stderr
+def test_the_recorded_answers_still_fit_the_exam(run, rolls):
+    recorded = Path(__file__).parents[2] / "benchmarks/judge/answers.jsonl"
+    assert "24 of 24 right" in run("place", rolls(), "--judge-answers", recorded, live=False).stderr

@@ -35,7 +35,7 @@ def grade_of(session: Session, features: Features) -> Grade:
 def _take(session: Session, features: Features) -> Grade:
     paper, pixels = json.loads(PAPER.read_bytes()), min(_PIXELS, session.judge.pixels)
     parts = [(_match, guide) for guide in paper["guides"]] + [(_proofread, paper["page"])]
-    marks, complete = [], True
+    marks, complete = list[bool](), True
     for ask, part in progress.track(parts, "The judge's exam", len(parts)):
         heard, right = ask(session, part, pixels, features)
         if heard.failure:
