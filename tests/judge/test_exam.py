@@ -38,6 +38,7 @@ def test_a_model_takes_it_once(run, rolls, server):
         result = run("place", rolls(count))
         assert result.steps == [3, 1, 2] * count and len(server.exam_bodies) == 3
         assert result.stderr.count("mock got 24 of 24 right in its exam, so it is trusted fully.") == 1
+    assert "1 answered from the cache" in result.stderr
     run("place", rolls(), "--judge-model", "other", "--judge-pictures", 4)
     assert len(server.exam_bodies) == 3 + 6
 

@@ -13,7 +13,7 @@ from fakes import colour_photo
 from hypothesis import given
 from hypothesis import strategies as st
 from mcp import Client, StdioServerParameters
-from mock_judge import FlatModel, is_exam, matches, pictures_in
+from mock_judge import FlatModel, is_exam, matches, pictures_in, verdict
 from PIL import Image
 from sites import scene, write
 
@@ -49,7 +49,8 @@ class Agent:
                 await self.call("answer", job=self.job, request=request[1], answer=self.answers(body))
                 blocks = []
             else:
-                return [json.loads(line) for b in blocks for line in b.text.splitlines() if line.startswith("{")]
+                results = "".join(block.text for block in blocks).partition("\nToo doubtful")[0]
+                return [json.loads(line) for line in results.splitlines() if line.startswith("{")]
         raise AssertionError(self.text)
 
 
@@ -126,6 +127,17 @@ def test_the_real_server_from_loose_photos_to_a_saved_page_and_from_a_site_to_it
                 assert len(agent.requests) == 4 + 2  # an unchanged page is not asked about again
 
     anyio.run(test)
+
+
+def test_a_doubt_and_what_was_passed_over_are_told_apart_from_findings(serve):
+    guide("site/p.md", "roll/c.png", "roll/a.png", "https://example.org/a.png")
+
+    async def test(agent):
+        agent.answers = lambda body: matches(body) | {"A": verdict("outdated", "Matt.") | {"contradiction_chance": 30}}
+        assert await agent.finish("check_pages", paths=["p.md"], model_name="m") == []
+        assert "Matt." in agent.text.partition("Too doubtful")[2] and "a.png: not examined" in agent.text
+
+    serve(test)
 
 
 def test_a_draft_is_written_only_by_save(serve, site):

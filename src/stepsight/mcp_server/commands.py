@@ -10,7 +10,7 @@ from stepsight.api.arguments import ModelLike
 from stepsight.api.check import check
 from stepsight.api.draft import draft
 from stepsight.api.place import place
-from stepsight.checking.findings import CheckSummary
+from stepsight.checking.findings import CheckSummary, Finding, PassedOver
 from stepsight.errors import StepsightError
 from stepsight.formats.confinement import OUTSIDE, lies_in
 from stepsight.formats.reading import split_procedure
@@ -20,6 +20,7 @@ from stepsight.report.jsonl import json_line
 Work = Callable[[Job], None]
 
 _FINDING = ("file", "line", "place", "photo", "path", "kind", "confidence", "message", "repair", "evidence", "judged")
+_MOST_PASSED_OVER = 20
 
 
 @dataclass(frozen=True)
@@ -35,14 +36,17 @@ class Commands:
         self._require_inside(*paths, built)
 
         def work(job: Job) -> None:
-            def on_summary(summary: CheckSummary) -> None:
-                pages = summary.guides + summary.other_pages
-                job.outcome.notes += [f"Examined {summary.examined} pictures in {pages} procedures and pages."]
-                job.outcome.notes += summary.notes
-
-            shared = self._shared(job, judge)
-            found = check(paths, built=built, fix=job.saves, on_summary=on_summary, **options, **shared)
-            job.outcome.rows = [{key: value for key, value in _row(one).items() if key in _FINDING} for one in found]
+            summaries, passed_over = list[CheckSummary](), list[PassedOver]()
+            told: dict[str, Any] = {"on_summary": summaries.append, "on_passed_over": passed_over.append}
+            found = check(paths, built=built, fix=job.saves, **options, **told, **self._shared(job, judge))
+            [summary], outcome = summaries, job.outcome
+            outcome.rows, outcome.doubts = _findings(found), _findings(summary.doubts)
+            outcome.notes += [f"Files: {summary.files}. Pictures examined: {summary.examined}.", *summary.notes]
+            outcome.notes += [f"{where}: {why}" for where, why in passed_over[:_MOST_PASSED_OVER]]
+            if len(passed_over) > _MOST_PASSED_OVER:
+                outcome.notes.append(f"And {len(passed_over) - _MOST_PASSED_OVER} more such notes.")
+            if any(not finding.fixable for finding in found):
+                outcome.notes.append("A patch only mends links whose file is certain. Other repairs need an edit.")
 
         return work
 
@@ -73,6 +77,10 @@ class Commands:
         for path in filter(None, paths):
             if "\0" in path or not lies_in(Path(path), self.folders):
                 raise StepsightError(f"{path}: {OUTSIDE}: {', '.join(map(str, self.folders))}")
+
+
+def _findings(findings: Sequence[Finding]) -> list[dict[str, Any]]:
+    return [{key: value for key, value in _row(finding).items() if key in _FINDING} for finding in findings]
 
 
 def _row(result: Any) -> dict[str, Any]:

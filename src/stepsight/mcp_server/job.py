@@ -36,6 +36,7 @@ class Question:
 @dataclass
 class Outcome:
     rows: list[dict[str, Any]] = field(default_factory=list)
+    doubts: list[dict[str, Any]] = field(default_factory=list)
     patches: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     failure: str = ""

@@ -27,8 +27,10 @@ _Marked = tuple[Heard[Any, Any], list[bool]]
 def grade_of(session: Session, features: Features) -> Grade:
     """The exam is taken when first needed. Its answers are cached like any others, so a model takes it once."""
     if session.grade is None:
+        about_guides = session.counts["from the cache"]
         with session.in_earnest():
             session.grade = _take(session, Features(features.cache))
+        session.counts["from the cache"] = about_guides
     return session.grade
 
 
