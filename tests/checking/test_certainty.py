@@ -42,6 +42,7 @@ def pages(count, each, folder, links="img"):
 
 
 STRAY_LINK = {"a.md": "![](img/a.svg)", "media/a.svg": None}
+PART = {"a.md": ":[Cut](parts/cut.md)", "parts/cut.md": "![](img/0-0.svg)"}
 UPWARDS = {"02.faq/a.md": "![](../intro/a.svg)", "01.intro/a.svg": None}
 
 
@@ -65,6 +66,10 @@ UPWARDS = {"02.faq/a.md": "![](../intro/a.svg)", "01.intro/a.svg": None}
         pytest.param({"a.md": "![](art/a.svg)", ".gitmodules": "[submodule]\npath = art"}, (0, 1), id="a submodule"),
         pytest.param({"mkdocs.yml": "a: b", "docs/a.md": "A", "tests/a.md": "![](a.svg)"}, (0, 1), id="no page"),
         pytest.param({"mkdocs.yml": "a: b", "docs/a.md": "A", "README.md": "![](a.svg)"}, (1, 0), id="a README"),
+        pytest.param(pages(2, 1, "img") | {"lib/vendor/x/README.md": "![](a.svg)"}, (0, 1), id="another's code"),
+        pytest.param(pages(2, 1, "img") | {"views/a.html": '<img src="a.svg">'}, (0, 1), id="a template"),
+        pytest.param({"archive/a.md": "![](a.svg)"}, (1, 0), id="the archive is the site"),
+        pytest.param(PART | pages(3, 4, "img"), (0, 0), id="a part goes by the page that shows it"),
     ],
 )
 def test_sure_or_a_guess(root, files, expected):
@@ -96,6 +101,13 @@ def test_pictures_that_a_site_finds_by_a_rule_of_its_own_are_examined(root):
 def test_a_page_with_an_ending_of_its_own_is_counted_as_unread(root, name, text, is_counted):
     make(root, {"a.md": "Hello", name: text})
     assert ("were not read" in run("check", ".", "--no-model").stderr) == is_counted
+
+
+@pytest.mark.parametrize("source", ["#", "{{ url }}", "?v=2"])
+def test_a_link_without_a_path_is_left_to_the_build(root, source):
+    make(root, {"a.html": f'<img src="{source}">'})
+    done = run("check", ".", "--no-model")
+    assert done.exit_code == 0 and "1 computed address" in done.stderr
 
 
 def test_a_book_in_one_file_has_its_links_checked(root, monkeypatch):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from stepsight.formats.confinement import allowed
 from stepsight.formats.files import encoding_of
 from stepsight.formats.pages.readers import MARKUP_NOT_READ
 from stepsight.formats.pages.wording import ANY_PICTURE, PICTURE_ELEMENT, PICTURE_MARKUP
@@ -29,7 +30,7 @@ def looks_like_a_page(file: Path) -> bool:
     """It shows a picture."""
     ending = file.suffix.lower()
     sign = PICTURE_ELEMENT if ending == ".xml" else ANY_PICTURE if ending in MARKUP_NOT_READ else PICTURE_MARKUP
-    with suppress(OSError), file.open("rb") as stream:
+    with suppress(OSError), allowed(file).open("rb") as stream:
         start = stream.read(_TELLING_BYTES)
         text = start.decode(encoding_of(start), "replace")
         return "\0" not in text and bool(sign.search(text))

@@ -8,7 +8,7 @@ from stepsight.formats.sites.generators.config import text_of
 from stepsight.formats.sites.walking import walk
 
 _SUFFIXES = (".md", ".markdown", ".mdx", ".qmd", ".rst", ".adoc", ".asciidoc", ".html")
-_INCLUDE = re.compile(r"(?:include|readfile|child|--8<--)[^\n]{0,300}", re.I)
+_INCLUDE = re.compile(r"(?:includ|transclud|snippet|partial|readfile|child|--8<--|:\[|!\[\[|\{!)[^\n]{0,300}", re.I)
 _PAGE_NAME = re.compile(rf"(?<![\w.-])[\w.-]+(?:{'|'.join(map(re.escape, _SUFFIXES))})\b")
 
 

@@ -141,6 +141,8 @@ class Site:
         if spelling.REMOTE.match(url) and not (file.suffix == ".adoc" and "//" not in url):  # or one of Antora's IDs
             return Photo(name)
         reference = Reference(spelling.path_in(url), link, file, front_matter, shown)
+        if not reference.target.strip("/") and not PICTURE_FILE.search(url):  # a script or a template fills it in
+            return Photo(name)
         if "\\" in url and (in_browser := self._in_browser(url, reference, shown)):
             url, reference = url.replace("\\", "/"), in_browser
         photo, found = self._local(name, url, reference, shown, page)
