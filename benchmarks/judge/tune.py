@@ -2,8 +2,8 @@
 
 python -m benchmarks.judge.tune DATA/corpus/train
 
-It lowers the log-loss of the true step, repair or choice: so few guides would make counts too coarse. Spoilt answers
-count too, with the trust that they earn in the exam, so that the weights also suit a weaker judge.
+It lowers the log-loss of the true step, repair or choice, and the wrong results, which alone would be too coarse.
+Spoilt answers count too, with the trust that they earn in the exam, so that the weights suit a weaker judge.
 """
 
 import argparse
@@ -36,6 +36,7 @@ from tools.train_ordered import with_probes_from
 
 SPOILT = {0: 1.0, 0.25: 0.25}  # how much the loss counts with each share of spoilt answers
 UNTOUCHED = 5  # an untouched guide counts so many times, since most real ones are
+WRONG = 4  # what a wrong result costs beyond its log-loss, which alone would trade right steps for caution
 FACTORS = (1.5, 1 / 1.5)
 _LEAST = 1e-3  # a few of the corpus's labels are wrong
 
@@ -119,7 +120,7 @@ class Training:
 
     def loss(self, weights):
         return sum(
-            counts * (UNTOUCHED if task == "quiet" else 1) * -np.log(_LEAST + np.array(found)[:, 0]).mean()
+            counts * (UNTOUCHED if task == "quiet" else 1) * np.mean([cost(*case) for case in found])
             for share, counts in SPOILT.items()
             for task, found in self.outcomes(weights, share).items()
         )
@@ -131,6 +132,10 @@ class Training:
                 f"{task} {100 * np.mean(found, 0)[1]:.1f}" for task, found in self.outcomes(weights, share).items()
             )
             print(f"  {share:4.0%} spoilt:", *figures, sep="  ", flush=True)
+
+
+def cost(chance, is_right):
+    return -np.log(_LEAST + chance) + WRONG * (not is_right)
 
 
 def remembering(model):

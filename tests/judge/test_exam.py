@@ -59,7 +59,7 @@ def test_a_judge_that_fails_has_no_say_and_is_asked_nothing_more(run, server, re
         local, judged = (run(command, guides, model=SIGHTED, live=live) for live in (False, True))
         assert judged.rows == [row | {"judged": False} for row in local.rows] and local.rows
         assert judged.exit_code == local.exit_code and "in its exam and failed" in judged.stderr
-    assert (len(server.exam_bodies), server.bodies) == (3, [])
+    assert (len(server.exam_bodies), server.bodies) == (2, [])  # the third part could not have saved it
 
 
 def test_a_middling_judge_has_less_say(run, rolls, server):

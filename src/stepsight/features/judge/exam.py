@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 PAPER = Path(__file__).with_name("exam_paper") / "exam.json"
 _PIXELS = 512
-_FAILS_UP_TO, _FULLY_TRUSTED_FROM = 12, 22  # of 24; guessing gets about 6
+_QUESTIONS, _FAILS_UP_TO, _FULLY_TRUSTED_FROM = 24, 12, 22  # guessing gets about 6
 
 _Marked = tuple[Heard[Any, Any], list[bool]]
 
@@ -38,11 +38,15 @@ def _take(session: Session, features: Features) -> Grade:
     paper, pixels = json.loads(PAPER.read_bytes()), min(_PIXELS, session.judge.pixels)
     parts = [(_match, guide) for guide in paper["guides"]] + [(_proofread, paper["page"])]
     marks, complete = list[bool](), True
-    for ask, part in progress.track(parts, "The judge's exam", len(parts)):
-        heard, right = ask(session, part, pixels, features)
-        if heard.failure:
-            return Grade(failure=JudgeError(f"in its exam: {heard.failure}"))
-        marks, complete = marks + right, complete and heard.complete
+    with progress.task("The judge's exam", len(parts)) as advance:
+        for ask, part in parts:
+            heard, right = ask(session, part, pixels, features)
+            if heard.failure:
+                return Grade(failure=JudgeError(f"in its exam: {heard.failure}"))
+            marks, complete = marks + right, complete and heard.complete
+            if complete and _QUESTIONS - marks.count(False) <= _FAILS_UP_TO:
+                break
+            advance(1)
     if not complete:
         return Grade(is_pending=True)
     trust = min(max((sum(marks) - _FAILS_UP_TO) / (_FULLY_TRUSTED_FROM - _FAILS_UP_TO), 0), 1)

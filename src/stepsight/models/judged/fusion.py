@@ -17,8 +17,8 @@ class Weights:
     """Chosen on training guides, with `python -m benchmarks.judge.tune`."""
 
     steps: float = 1.5
-    foreign: float = 1.5
-    local: float = 0.5
+    foreign: float = 2.25
+    local: float = 0.15
     """What is left of the local model's say beside a judge that is fully trusted."""
     doubt: float = 0.03
     """The share of its chances that is spread over all steps, so that no answer rules one out."""
