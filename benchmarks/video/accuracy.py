@@ -1,95 +1,101 @@
-"""Places stills from simulated films, beside cutting each film into equal parts.
+"""Places stills from the real films that `gather.py` made, beside cutting each film into equal parts.
 
-python benchmarks/video/accuracy.py DATA/corpus/test --guides 40
-python benchmarks/video/accuracy.py DATA/screens/test --guides 20 --screen
+python benchmarks/video/accuracy.py FILMS [--split test] [--clips] [--among-procedures]
 """
 
 import argparse
 import json
-import random
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
-from filming import RATE, film, narration
 
 import stepsight
 from stepsight.api.arguments import model_options
 from stepsight.api.jobs import affinity_model
-from stepsight.formats.guides_file import read_guides_file
+from stepsight.formats.media.video import Clip
 from stepsight.placing.roll import SURE
 
 MEASURES = {
-    "stills in their step's stretch": ("right", "proposed"),
-    "  of those not marked doubtful": ("sure and right", "sure"),
     "filmed steps with a right still": ("right", "filmed"),
+    "right, of the stills proposed": ("right", "proposed"),
+    "right, of those not in doubt": ("sure and right", "sure"),
     "unfilmed steps with no still": ("left alone", "unfilmed"),
-    "overlap of found and true stretch": ("overlap", "filmed"),
-    "stills sharp and unobstructed": ("clean", "proposed"),
 }
 
 
-def counts(found, truth, steps):
-    """`found` has (step, time, start, end, confidence) for each still."""
-    total = defaultdict(float, proposed=len(found), filmed=len(truth.stretches), unfilmed=steps - len(truth.stretches))
-    total["left alone"] = len(set(range(steps)) - truth.stretches.keys() - {row[0] for row in found})
-    for step, time, start, end, confidence in found:
-        since, until = truth.stretches.get(step, (0, 0))
-        total["right"] += since <= time < until
-        total["sure"] += confidence >= SURE
-        total["sure and right"] += confidence >= SURE and since <= time < until
-        total["overlap"] += max(min(end, until) - max(start, since), 0) / (max(end, until) - min(start, since))
-        total["clean"] += not truth.spoilt[int(time * RATE)]
+def films_in(folder, split):
+    films = ({**json.loads(file.read_text()), "folder": file.parent} for file in sorted(folder.glob("*/truth.json")))
+    return [film for film in films if film["split"] == split]
+
+
+def page_of(films):
+    """A procedure for each."""
+    lists = ("".join(f"{n}. {step['text']}\n" for n, step in enumerate(film["steps"], 1)) for film in films)
+    return "# Guide\n\n" + "\n".join(f"## Part\n\n{steps}" for steps in lists)
+
+
+def counts(found, steps):
+    """`found` gives each still's second and confidence, by the index of its step."""
+    total = Counter(proposed=len(found), filmed=sum("start" in step for step in steps))
+    total["unfilmed"] = len(steps) - total["filmed"]
+    total["left alone"] = sum("start" not in step and index not in found for index, step in enumerate(steps))
+    for index, (time, confidence) in found.items():
+        is_right = 0 <= index < len(steps) and steps[index].get("start", 0) <= time < steps[index].get("end", 0)
+        total.update({"right": int(is_right), "sure": int(confidence >= SURE)})
+        total["sure and right"] += bool(is_right and confidence >= SURE)
     return total
 
 
-def equal_parts(truth, steps):
-    part = truth.length / steps
-    return [(step, (step + 0.5) * part, step * part, (step + 1) * part, 0) for step in range(steps)]
-
-
 def report(name, totals):
-    print(f"{name}: {len(totals)} films, {sum(total['proposed'] for total in totals):.0f} stills")
+    print(f"{name}: {len(totals)} films")
     for measure, keys in MEASURES.items():
         pairs = np.array([[total[key] for key in keys] for total in totals])
         if pairs[:, 1].any():
             resampled = np.random.default_rng(0).choice(pairs, (2000, len(pairs))).sum(1)
             low, high = np.percentile(100 * resampled[:, 0] / resampled[:, 1].clip(1), [2.5, 97.5])
             part, whole = pairs.sum(0)
-            print(f"  {measure:36}{100 * part / whole:5.1f}  (95%: {low:.0f} to {high:.0f}; of {whole:.0f})")
+            print(f"  {measure:34}{100 * part / whole:5.1f}  (95%: {low:.0f} to {high:.0f}; {part} of {whole})")
 
 
-def drawn(split, count, seed):
-    """Guides, each with the pictures of all the others."""
-    guides = list(read_guides_file(split / "guides.jsonl"))
-    for guide in random.Random(seed).sample(guides, len(guides))[:count]:
-        yield guide, [photo for other in guides if other is not guide for _, photo in other.placed_photos]
+def placed(film, procedures, videos, model):
+    """Steps of another procedure get negative indices, and a clip's times count as in the joined film."""
+    starts = np.cumsum([0, *(Clip(str(video)).length for video in videos)])
+    with tempfile.TemporaryDirectory() as folder:
+        (page := Path(folder, "guide.md")).write_text(page_of(procedures))
+        own, rows = list(stepsight.read(page))[procedures.index(film)].id, stepsight.place(page, videos, model=model)
+    return {
+        row.step - 1 if row.guide == own else -n: (starts[videos.index(Path(row.photo))] + row.time, row.confidence)
+        for n, row in enumerate(rows, 1)
+    }
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("split", type=Path)
-    parser.add_argument("--guides", type=int, help="how many, drawn by the seed; else all")
-    parser.add_argument("--screen", action="store_true", help="film a screen recording")
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--split", choices=["train", "test"], default="test")
+    parser.add_argument("--kind", choices=["screen", "camera"])
+    parser.add_argument("--clips", action="store_true", help="give a clip for each step, where the publisher did")
+    parser.add_argument(
+        "--among-procedures", action="store_true", help="the page holds its publisher's other films too"
+    )
     parser.add_argument("--model", default="ordered")
     arguments, totals = parser.parse_args(), defaultdict(list)
-    model = affinity_model(arguments.model, model_options())
-    for guide, others in drawn(arguments.split, arguments.guides, arguments.seed):
-        with tempfile.TemporaryDirectory() as folder:
-            text, video = Path(folder, "guide.jsonl"), Path(folder, "film.mp4")
-            text.write_text(json.dumps({"id": "a", "steps": [{"title": s.title, "text": s.text} for s in guide.steps]}))
-            truth, steps = film(guide, others, video, arguments.screen, arguments.seed), len(guide.steps)
-            totals["equal parts"].append(counts(equal_parts(truth, steps), truth, steps))
-            for name in ("silent", "with simulated subtitles"):
-                found = [
-                    (p.step - 1, p.time, p.start, p.end, p.confidence)
-                    for p in stepsight.place(text, video, model=model)
-                ]
-                totals[name].append(counts(found, truth, steps))
-                video.with_suffix(".srt").write_text(narration(guide, truth, arguments.seed))
-    for name, own in totals.items():
+    model, films = affinity_model(arguments.model, model_options()), films_in(arguments.folder, arguments.split)
+    for film in (film for film in films if arguments.kind in (None, film["kind"])):
+        videos = sorted(film["folder"].glob("clip*" if arguments.clips else film["file"]))
+        others = [other for other in films if other["repo"] == film["repo"]] if arguments.among_procedures else [film]
+        if not videos or (arguments.among_procedures and len(others) == 1):
+            continue
+        steps, length = film["steps"], Clip(str(film["folder"] / film["file"])).length
+        equal = counts({n: ((n + 0.5) * length / len(steps), 0) for n in range(len(steps))}, steps)
+        ours = counts(placed(film, others, videos, model), steps)
+        print(f"{film['id']}: {ours['right']} of {ours['filmed']}; equal parts {equal['right']}", flush=True)
+        for kind in (film["kind"], "all"):
+            totals[f"{kind}, equal parts"].append(equal)
+            totals[f"{kind}, stepsight"].append(ours)
+    for name, own in sorted(totals.items()):
         report(name, own)
 
 

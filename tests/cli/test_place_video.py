@@ -58,16 +58,67 @@ def test_the_still_is_sharp_settled_and_unobstructed():
     assert 1.5 <= rows(write_video(Path("job.mp4"), frames))[0]["time"] < 3
 
 
-def test_of_a_screen_the_last_frame_before_it_changes_is_kept_without_loss(page):
+def test_of_a_screen_a_late_frame_is_kept_without_loss(page):
     frames = []
     for number, shown in enumerate(stays(("red", 3), ("green", 2), ("blue", 2))):
         frames.append(shown.resize((640, 480), Image.Resampling.NEAREST))
         ImageDraw.Draw(frames[-1]).rectangle((20 * number, 50, 20 * number + 6, 60), "white")  # the pointer
         ImageDraw.Draw(frames[-1]).rectangle((570, 420, 640, 480), (255 * (number % 2),) * 3)  # the presenter
     name = write_video(Path("Screen Recording 1.mov"), frames)
-    assert [row["time"] for row in rows(name, "--write", "--assets", "img")] == [2.75, 4.75, 6.75]
-    assert photos_by_step(page)[0][0].startswith("01-paint-the-top-red-0m02s750-")
+    assert [row["time"] for row in rows(name, "--write", "--assets", "img")] == [2, 4.25, 6.25]
+    assert photos_by_step(page)[0][0].startswith("01-paint-the-top-red-0m02s000-")
     assert [Image.open(file).format for file in Path("img").iterdir()] == ["PNG"] * 3
+
+
+def test_a_screen_that_never_stands_still_gets_its_still():
+    frames = [frame.resize((640, 480)) for frame in stays(("red", 4), ("green", 2), ("blue", 4))]
+    for number, frame in enumerate(frames[16:24]):
+        ImageDraw.Draw(frame).rectangle((50 * number, 300, 50 * number + 200, 330), "white")  # a busy bar
+    assert stretches(write_video(Path("Screen Recording.mp4"), frames))[2] == (4, 6)
+
+
+def test_a_film_finds_its_own_procedure(page):
+    colours = {"Tent": ("red", "green", "yellow", "red"), "Kite": ("red", "green", "blue"), "Flag": ("blue", "red")}
+    page.write_text(
+        "# Crafts\n\n"
+        + "".join(
+            f"## {name}\n\n" + "".join(f"{n}. Paint it {colour}.\n" for n, colour in enumerate(own, 1))
+            for name, own in colours.items()
+        )
+    )
+    name = write_video(Path("job.mp4"), stays(("red", 3), ("green", 3), ("blue", 3)))
+    assert [(row["guide"], row["step"]) for row in rows(name)] == [("kite.md#2", step) for step in (1, 2, 3)]
+    assert "kite.md#3: the video seems to show another procedure" in place(name).stderr
+
+
+def test_with_a_clip_for_each_step_each_gets_its_own_though_they_look_alike(page):
+    page.write_text(page.read_text().replace("green", "red").replace("blue", "red"))
+    lengths = {"a.mp4": 5, "b.mp4": 1, "c.mp4": 1}
+    found = rows(*(write_video(Path(name), stays(*[("red", 2)] * count)) for name, count in lengths.items()))
+    assert [(row["photo"], row["confidence"] > 0.7) for row in found] == [(name, True) for name in lengths]
+
+
+def test_a_movement_gets_a_loop_if_asked_and_only_once(page):
+    page.write_text(page.read_text().replace("Paint the middle", "Slide the middle"))
+    frames = [
+        scene(colour, 0, shift=3 * n).resize((160, 120)) for colour in ("red", "green", "blue") for n in range(12)
+    ]
+    arguments = (write_video(Path("job.mp4"), frames), "--write", "--assets", "img", "--loops")
+    rows(*arguments)
+    written = page.read_text()
+    assert [getattr(Image.open(Path("img", name)), "n_frames", 1) > 5 for [name] in photos_by_step(page)] == [
+        False,
+        True,
+        False,
+    ]
+    assert all(row["in_guide"] for row in rows(*arguments)) and page.read_text() == written
+
+
+def test_a_guess_in_the_page_stays_a_guess(page):
+    page.write_text(page.read_text().replace("green", "red").replace("blue", "red"))
+    arguments = (write_video(Path("job.mp4"), stays(("red", 9))), "--write", "--assets", "img")
+    first = [row["confidence"] for row in rows(*arguments)]
+    assert max(first) < 0.7 and [row["confidence"] for row in rows(*arguments)] == first
 
 
 def test_clips_count_in_the_order_given_and_chapters_run_through_them():
@@ -128,12 +179,15 @@ def test_a_bad_clip_or_bad_subtitles_are_reported_and_the_rest_is_used():
     ("arguments", "message"),
     [
         (["job.mp4", "--write"], "job.mp4: its stills need a folder"),
-        (["job.mp4", "--chapters", "kite.md"], "kite.md: exists, and holds no chapters"),
+        (["job.mp4", "--chapters", "kite.md"], "kite.md: not overwritten, since this command reads it"),
+        (["job.mp4", "--chapters", "notes.vtt"], "notes.vtt: not overwritten, since it is not a file of chapters"),
+        (["roll", "--loops"], "--loops is for a video"),
         (["roll", "--chapters", "a.vtt"], "--chapters is for a video"),
         (["job.mp4"], "job.mp4: no such video"),
     ],
 )
 def test_bad_usage_gets_one_line(arguments, message):
+    Path("notes.vtt").write_text("WEBVTT\n\n00:00.000 --> 00:01.000\nMy own captions\n")
     result = place(*arguments)
     assert result.exit_code == 2 and message in result.stderr and result.stderr.count("\n") == 1
 

@@ -62,6 +62,7 @@ def place(
     judge: Judge | None = None,
     transcribe: bool | str = False,
     chapters: StrPath | None = None,
+    loops: bool = False,
     replace: bool = False,
     everywhere: bool = False,
     crop: bool = False,
@@ -76,7 +77,7 @@ def place(
     `guide` is a page, with `photos` its photos, their folders and videos; or a guides file or a folder of them, whose
     guides list their own. `write` puts the photos into the page; with `assets`, copies made in that folder,
     in which `redact` covers private data. `transcribe` hears a video's narration with Whisper, or with the model of
-    that name, and `chapters` names a WebVTT file to write.
+    that name, and `chapters` names a WebVTT file to write. With `loops`, a step that is a movement gets a short loop.
     `replace` puts each picture in the place of the one that it retakes; with `everywhere`, in the site's other pages
     too. In the copies, `crop` and `box` single out the controls that the step names, and `cover` paints over regions:
     each is left, top, right and bottom in pixels.
@@ -91,7 +92,7 @@ def place(
         raise StepsightError("--everywhere goes with --replace, and --write or --diff")
     copies = assets_in(optional_path(assets), redact, crop=crop, box=box, cover=cover)
     videos, pictures = videos_and_photos(given[1:])
-    require_video_options(videos, edits and copies is None, transcribe, chapters)
+    require_video_options(videos, edits and copies is None, transcribe, chapters, loops)
     kept: list[Placement] = []
     writer = Writer(inputs=[split_procedure(given[0])[0], *given[1:]])
     chapters_output = None if chapters is None else writer.file(Path(chapters), CHAPTERS)
@@ -117,7 +118,7 @@ def place(
                 current |= set(roll.shown_as.values())
             features = Features()
             if film := placing.film(guides, watch(videos, in_order, transcribe, placing.model, on_error), features):
-                stills, found, more = from_film(film, edit, replace, placing.model, features)
+                stills, found, more = from_film(film, edit, replace, placing.model, features, loops)
                 results, changes = [*results, *found], changes.joined(more)
                 current |= {(at, n) for at in film.in_guide for n in range(len(film.steps[at].photos))}
                 if chapters_output and may_write(session, chapters_output.path):
@@ -192,13 +193,16 @@ class Placing(ModelJob[Placement]):
 
 
 def require_video_options(
-    videos: Sequence[str], lacks_assets: bool, transcribe: bool | str, chapters: StrPath | None = None
+    videos: Sequence[str],
+    lacks_assets: bool,
+    transcribe: bool | str,
+    chapters: StrPath | None = None,
+    loops: bool = False,
 ) -> None:
     """Before minutes are spent on a video."""
-    if not videos and (transcribe or chapters is not None):
-        raise StepsightError(
-            f"{'--transcribe' if transcribe else '--chapters'} is for a video; name one after the guide"
-        )
+    for option, given in (("--transcribe", transcribe), ("--chapters", chapters is not None), ("--loops", loops)):
+        if given and not videos:
+            raise StepsightError(f"{option} is for a video; name one after the guide")
     if videos and lacks_assets:
         raise StepsightError(f"{videos[0]}: its stills need a folder to be saved in; add --assets DIR")
 

@@ -40,8 +40,6 @@ class Placer:
     """Scores once, so that solving again around new pins is quick.
 
     `anchors` are the photos already in the guide, each with its step. With `in_order`, `loose` is in step order.
-    `further` holds log-weights from other evidence than the loose photos' pixels, to add to their fit, and
-    `staying` one for each photo that is at the same step as the one before it.
     """
 
     def __init__(
@@ -53,8 +51,6 @@ class Placer:
         *,
         in_order: bool,
         anchors: Sequence[tuple[int, Picture]] = (),
-        further: Array | float = 0,
-        staying: float = 0,
     ) -> None:
         self._in_order, self._count, self._steps = in_order, len(loose), len(steps)
         self._anchors = {len(loose) + index: step for index, (step, _) in enumerate(anchors)}
@@ -64,9 +60,7 @@ class Placer:
         pictures = [*loose, *(picture for _, picture in anchors)]
         self._evidence = model.evidence(steps, pictures, features, Reading.IN_ORDER if in_order else Reading.SHUFFLED)
         self._fit, self.judged = self._evidence.fit.astype(float), self._evidence.judged
-        self._fit[: len(loose)] += further
         self._gaps = self._evidence.gaps[[*range(self._count), -1]]
-        self._gaps[:, 0] += staying
         if in_order and anchors:
             # Anchors have no place in the roll's order, so they act on it as they would on a shuffled one.
             unordered = model.evidence(steps, pictures, features, Reading.SHUFFLED)

@@ -33,7 +33,7 @@ def from_roll(roll: Roll, retaking: bool, tell: bool) -> tuple[list[Placement], 
 
 
 def from_film(
-    film: "Film", edit: PageEdit | None, retaking: bool, model: AffinityModel, features: Features
+    film: "Film", edit: PageEdit | None, retaking: bool, model: AffinityModel, features: Features, loops: bool
 ) -> tuple[dict[int, "Still"], list[Placement], Changes]:
     """Without a page to edit, no still is fetched."""
     no_still = dict.fromkeys(edit.no_still if edit else ())
@@ -41,6 +41,6 @@ def from_film(
     film.tell_of_gaps(stills)
     old = {film.numbers[step]: film.steps[step].photos[number].name for step, number in retakes.values()}
     placements = [replace(said, replaces=old.get((said.guide, said.step or 0))) for said in film.placements(stills)]
-    made = [replace(new, doubtful=stills[new.step].confidence < SURE) for new in film.additions(stills if edit else {})]
+    made = film.additions(stills if edit else {}, loops)
     replaced = {at: new for new in made if new.step in retakes for at in same_picture(film.steps, retakes[new.step])}
     return stills, placements, Changes([new for new in made if new.step not in retakes], replaced=replaced)

@@ -59,6 +59,10 @@ def place(
     chapters: Annotated[
         Path | None, typer.Option(help="Write the steps' times to this WebVTT file.", rich_help_panel=options.VIDEO)
     ] = None,
+    loops: Annotated[
+        bool,
+        typer.Option("--loops", help="A short loop, where a step is a movement.", rich_help_panel=options.VIDEO),
+    ] = False,
     output_format: options.FormatOption = Format.TEXT,
     engine: options.EngineOption = options.Engine.LOCAL,
     address: options.AddressOption = None,
@@ -112,6 +116,7 @@ def place(
             cover=regions(cover),
             transcribe=speech_model or transcribe,
             chapters=chapters,
+            loops=loops,
             engine=engine,
             address=address,
             shard_output=shard_output,

@@ -4,13 +4,12 @@ import logging
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import accumulate, groupby, pairwise, starmap
 from pathlib import Path
 
 import numpy as np
 
 from stepsight import limits
-from stepsight.align.chain import best_alignment
 from stepsight.features.encoder import Array
 from stepsight.features.store import Features
 from stepsight.formats.media.assets import mark, mark_in
@@ -19,27 +18,17 @@ from stepsight.guide import Guide
 from stepsight.models.base import AffinityModel
 from stepsight.models.puzzle import instructions
 from stepsight.placing.assets import Addition
-from stepsight.placing.placer import Placer
-from stepsight.placing.roll import Placement, summary
+from stepsight.placing.roll import SURE, Placement, summary
+from stepsight.placing.video.alignment import best_scenes, chances_of, confidences, shown_steps, stretches
+from stepsight.placing.video.evidence import cues_of, looks_of
 from stepsight.placing.video.footage import Footage
-from stepsight.placing.video.merging import spanning
+from stepsight.placing.video.loops import is_a_movement, loop_of
 from stepsight.placing.video.narration import Narration
 from stepsight.placing.video.scenes import Cutter
-from stepsight.placing.video.shots import best_sample, merits
+from stepsight.placing.video.shots import best_sample
 
 log = logging.getLogger(__name__)
 
-_SCENES_A_STEP = 3  # the model learned from rolls with no more
-_SPARE_SCENES = 4
-# How a film differs from a roll, in log-weights. These and the least chance were chosen on the training guides.
-_IDLE = 2.5  # far more of it shows no step
-_STAYING = 0.7  # a step has more scenes than photos
-_FLEETING, _FLEETING_SECONDS = 2.0, 2.2  # for each second by which a scene is shorter, it is likelier to be idle
-_LEAST_CHANCE = 0.45
-
-# Among a step's scenes, these weigh against the chance that a scene is the step's at all.
-_LOOKS = 0.1
-_LATER = 0.1  # the last shows the result
 _ALTERNATIVE_SECONDS = 2
 _MOST_ALTERNATIVES = 6  # of one scene
 
@@ -66,70 +55,73 @@ class Film:
         self.numbers = [(guide.id, number) for guide in guides for number in range(1, len(guide.steps) + 1)]
         limits.enforce(guides[0].where, len(self.steps), limits.STEPS_PER_GUIDE, "steps")
         texts = instructions(self.steps)
-        narration = Narration(footage, texts)
-        most = _SCENES_A_STEP * len(texts) + _SPARE_SCENES
-        self.scenes = Cutter(footage, model, features).scenes(len(texts), most, narration.turns())
-        pictures = [scene.picture for scene in self.scenes]
-        if pictures:
-            features.prepare(model.affinity_needs(texts, pictures))
-        further = narration.log_weights([scene.samples for scene in self.scenes])
-        further[:, -1] += _idle(np.array([footage.seconds(scene.samples) for scene in self.scenes]))
-        self._placer = Placer(texts, pictures, model, features, in_order=True, further=further, staying=_STAYING)
-        self.in_guide = dict(self._find_in_guide())
+        self.scenes = Cutter(footage, model, features).scenes(len(texts), Narration(footage, texts).turns())
+        self._shown, self._judged = list(range(len(texts))), None
+        """The steps of the procedures that it shows."""
+        if self.scenes:
+            cues = cues_of(self.scenes, texts, footage, model, features)
+            if len(guides) > 1:
+                edges = accumulate((len(guide.steps) for guide in guides), initial=0)
+                self._shown = shown_steps(*cues.without_the_clock().weighed(), list(starmap(range, pairwise(edges))))
+            if len(self._shown) < len(texts):
+                cues = cues_of(self.scenes, [texts[step] for step in self._shown], footage, model, features)
+            (self._fit, self._gaps), self._judged = cues.weighed(), cues.judged
+            self._looks = looks_of(self.scenes, footage)
+        found = list(self._find_in_guide())
+        self.in_guide = {step: sample for step, sample, _ in found}
         """The sample of each step that has a still of this footage already."""
+        self._settled = {step: sample for step, sample, is_a_guess in found if not is_a_guess}
 
-    def _find_in_guide(self) -> Iterator[tuple[int, int]]:
+    def _find_in_guide(self) -> Iterator[tuple[int, int, bool]]:
         reels = {mark(reel.clip.digest): reel for reel in self.footage.reels}
         for index, step in enumerate(self.steps):
-            for name in (photo.path.name for photo in step.photos if photo.path):
+            for photo in step.photos:
+                name = photo.path.name if photo.path else ""
                 if (reel := reels.get(mark_in(name) or "")) and (time := tagged_time(name)) is not None:
-                    yield index, self.footage.sample_at(reel, time)
+                    yield index, self.footage.sample_at(reel, time), photo.unconfirmed
 
     def solve(self, picks: Picks | None = None) -> dict[int, Still]:
         """The still of each step that has one, in the steps' order."""
-        picks = {**self.in_guide, **(picks or {})}
-        stills = self._stills({})
+        picks = {**self._settled, **(picks or {})}
+        chosen = {step: sample for step, sample in picks.items() if sample is not None}
+        stills, chances = self._stills({})
         # Only a pick that disagrees moves the rest. So a second run on a page as it was written adds nothing.
-        at_odds = {
-            scene: step
-            for step, sample in picks.items()
-            if sample is not None and (step not in stills or sample not in stills[step].stretch)
-            if (scene := self._scene_of(sample)) is not None
-        }
+        at_odds = {step: at for step, at in chosen.items() if step not in stills or at not in stills[step].stretch}
         if at_odds:
-            agreeing = {self._scene_of(sample): step for step, sample in picks.items() if sample is not None}
-            stills = self._stills({scene: step for scene, step in agreeing.items() if scene is not None} | at_odds)
-        for step, sample in picks.items():
+            stills, chances = self._stills({at: step for step, at in [*chosen.items(), *at_odds.items()]})
+        for step, sample in {**self.in_guide, **picks}.items():
             proposed = stills.pop(step, None)
             if sample is not None:
                 within = proposed.stretch if proposed and sample in proposed.stretch else range(sample, sample + 1)
-                stills[step] = Still(sample, within, 1.0)
+                scene = self._scene_of(sample)
+                chance = 0.0 if scene is None else float(chances[scene, step])
+                stills[step] = Still(sample, within, 1.0 if step in picks else chance)
         return dict(sorted(stills.items()))
 
     def _scene_of(self, sample: int) -> int | None:
         return next((index for index, scene in enumerate(self.scenes) if sample in scene.samples), None)
 
-    def _stills(self, pins: Mapping[int, int]) -> dict[int, Still]:
+    def _stills(self, steps_of_samples: Mapping[int, int]) -> tuple[dict[int, Still], Array]:
+        """With each scene's confidences for all the steps of the page."""
+        chances = np.zeros((len(self.scenes), len(self.steps) + 1))
         if not self.scenes:
-            return {}
-        chances = self._placer.chances(pins)
-        # Each scene's likeliest step need not be in order, so the order with the most right scenes is taken.
-        steps = best_alignment(chances, np.zeros((len(chances) + 1, 1)))
-        own = {step: np.flatnonzero(steps == step).tolist() for step in steps.tolist() if step < len(self.steps)}
-        stills = {step: self._still(step, scenes, chances) for step, scenes in own.items()}
-        return {step: still for step, still in stills.items() if still.confidence >= _LEAST_CHANCE}
+            return {}, chances
+        pins = {
+            scene: self._shown.index(step)
+            for sample, step in steps_of_samples.items()
+            if step in self._shown and (scene := self._scene_of(sample)) is not None
+        }
+        chances[:, [*self._shown, -1]] = chances_of(self._fit, self._gaps, pins)
+        best = best_scenes(chances, self._looks)
+        own, chances = stretches(chances, best), confidences(chances)
+        return {step: self._still(step, scene, own[step], chances[scene]) for step, scene in best.items()}, chances
 
-    def _still(self, step: int, own: list[int], chances: Array) -> Still:
-        span = spanning(self.scenes[own[0]].samples, self.scenes[own[-1]].samples)
-        looks = merits(self.footage, span, [self.scenes[scene].best for scene in own])
-        chosen = own[int((chances[own, step] + _LOOKS * looks + _LATER * np.linspace(0, 1, len(own))).argmax())]
-        sample, others = self.scenes[chosen].best, np.where(np.arange(chances.shape[1]) == step, -1, chances[chosen])
+    def _still(self, step: int, chosen: int, own: list[int], chances: Array) -> Still:
+        sample, others = self.scenes[chosen].best, np.where(np.arange(len(chances)) == step, -1, chances)
         in_clip = [self.scenes[n].samples for n in own if self.scenes[n].best in self.footage.reel(sample).samples]
-        still = Still(sample, range(in_clip[0].start, in_clip[-1].stop), min(float(chances[chosen, step]), 1.0))
-        second = int(others.argmax())
-        return replace(
-            still, runner_up=second if second < len(self.steps) else None, runner_up_confidence=others[second]
-        )
+        second, stretch = int(others.argmax()), range(in_clip[0].start, in_clip[-1].stop)
+        runner_up = second if second < len(self.steps) else None
+        return Still(sample, stretch, float(chances[step]), runner_up, float(others[second]))
 
     def alternatives(self) -> list[int]:
         """Good frames from all over the film, for a user to choose among."""
@@ -142,15 +134,23 @@ class Film:
         return found
 
     def tell_of_gaps(self, stills: Mapping[int, Still]) -> None:
-        unseen = [self.numbers[step] for step in range(len(self.steps)) if step not in stills]
-        for guide, own in groupby(unseen, key=lambda number: number[0]):
-            log.info(
-                "%s: steps not found in the video: %s", Path(guide).name, ", ".join(str(number) for _, number in own)
-            )
+        for guide, own in groupby(range(len(self.steps)), key=lambda step: self.numbers[step][0]):
+            steps, name = list(own), Path(guide).name
+            unseen = [str(self.numbers[step][1]) for step in steps if step not in stills]
+            if steps[0] not in self._shown and len(unseen) == len(steps):
+                log.info("%s: the video seems to show another procedure; to insist, name this one as the guide", name)
+            elif unseen:
+                log.info("%s: steps not found in the video: %s", name, ", ".join(unseen))
 
-    def additions(self, stills: Mapping[int, Still]) -> list[Addition]:
-        new = {step: still.sample for step, still in stills.items() if still.sample != self.in_guide.get(step)}
-        return self.footage.additions(new, {self.footage.reel(scene.best) for scene in self.scenes if scene.is_screen})
+    def additions(self, stills: Mapping[int, Still], loops: bool = False) -> list[Addition]:
+        """With `loops`, a step that is a movement gets a few seconds of it."""
+        samples = {step: still.sample for step, still in stills.items() if still.sample != self.in_guide.get(step)}
+        made = []
+        for new in self.footage.additions(samples, {self.footage.reel(s.best) for s in self.scenes if s.is_screen}):
+            still, moves = stills[new.step], loops and is_a_movement(self.steps[new.step])
+            loop = loop_of(self.footage, still.stretch, still.sample, new.screenshot) if moves else None
+            made.append(replace(new, photo=loop or new.photo, doubtful=still.confidence < SURE))
+        return made
 
     def chapters(self, stills: Mapping[int, Still]) -> list[tuple[float, float, str]]:
         """Each lasts until the next begins. Times count through the clips, as if they were joined."""
@@ -175,16 +175,10 @@ class Film:
                 runner_up=None if still.runner_up is None else self.numbers[still.runner_up][1],
                 runner_up_confidence=round(float(still.runner_up_confidence), 4),
                 in_guide=step in self.in_guide,
-                judged=self._placer.judged,
+                judged=self._judged,
                 time=float(footage.times[still.sample]),
                 start=footage.start(still.stretch),
                 end=round(float(footage.ends[still.stretch[-1]]), 3),
             )
             for step, still in stills.items()
         ]
-
-
-def _idle(seconds: Array) -> Array:
-    """In a time-lapse every scene is brief, and none is the less for it."""
-    enough = min(_FLEETING_SECONDS, np.median(seconds)) if len(seconds) else 0
-    return _IDLE + _FLEETING * (enough - seconds).clip(0)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from heapq import nlargest
 from itertools import pairwise, starmap
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from stepsight import progress
 from stepsight.features.encoder import Array, unit
+from stepsight.features.ocr.reader import Box
 from stepsight.features.store import Features, Picture
 from stepsight.models.base import AffinityModel
 from stepsight.placing.screenshots import look_like_screenshots, photo_encoders
@@ -17,15 +18,16 @@ from stepsight.placing.video.footage import Footage, Reel
 from stepsight.placing.video.merging import merged, spanning
 from stepsight.placing.video.shots import Shot, best_sample, camera_shots, merits, screens
 
+_SCENES_A_STEP, _SECONDS_A_SCENE = 4, 8
 _MOST_SHOTS = 150
-_MOST_SCREENS = 60  # reading one takes five times as long as looking at a shot
+_MOST_SCREENS = 60  # their words are read too
 # Of joining two shots: one less their cosine, times how far their pixels differ. Chosen on the training guides.
 _SAME_SCENE = 0.03
 _ANOTHER_PICTURE = 50  # the mean difference of two thumbnails, of 255
 _OF_A_LARGE_CHANGE = 0.33
 _BRIEF = 1.1  # seconds: a fade, or a swing of the camera
 _SAME_PICTURE = 0.001
-_PROBES = 7
+_PROBES = 5
 _READ_SIDE = 1920
 _SHORTEST_PART = 4.0  # seconds: words run ahead of the work, or behind it, by less
 
@@ -36,6 +38,8 @@ class Scene:
     best: int
     picture: Picture
     is_screen: bool
+    activity: Box | None = None
+    """On a screen: where the user last did something."""
 
 
 @dataclass(frozen=True)
@@ -52,45 +56,75 @@ class _View:
         return _View(self.shots + other.shots, self.looks + other.looks)
 
 
+def vectors_of(
+    pictures: Sequence[Picture], samples: Sequence[int], footage: Footage, model: AffinityModel, features: Features
+) -> Array:
+    """What each sample's picture looks like. By the model's own encoder if it has one: those are needed anyway."""
+    for encoder in photo_encoders(model, pictures)[:1]:
+        features.prepare((encoder, picture) for picture in pictures)
+        return np.array([features.get(encoder, picture)["vector"] for picture in pictures], np.float32)
+    pixels = (footage.thumbnails[sample].ravel().astype(np.float32) for sample in samples)
+    return np.array([unit(own - own.mean()) for own in pixels])
+
+
 class Cutter:
     def __init__(self, footage: Footage, model: AffinityModel, features: Features) -> None:
         self._footage, self._model, self._features = footage, model, features
 
-    def scenes(self, steps: int, most: int, turns: Sequence[int] = ()) -> list[Scene]:
-        """About one for each of `steps`, and up to `most`. If the two are equal, as near to that as can be.
+    def scenes(self, steps: int, turns: Sequence[int] = ()) -> list[Scene]:
+        """Several for each step. `turns` are the samples at which the narration goes on to another step."""
+        found = []
+        for reel, share in self._shares():
+            many = math.ceil(max(_SCENES_A_STEP * (steps + 1) * share, reel.clip.length / _SECONDS_A_SCENE))
+            is_screen = self._shows_a_screen(reel)
+            most = min(many, math.ceil(max(_MOST_SCREENS if is_screen else _MOST_SHOTS, 2 * steps) * share))
+            if is_screen:
+                shots = screens(self._footage, reel.samples, most)
+            else:
+                shots = camera_shots(self._footage, reel.samples, most, most)
+            found += self._seen([part for shot in shots for part in self._parted(shot, turns)], is_screen)
+        return found
 
-        `turns` are the samples at which the narration goes on to another step.
-        """
+    def views(self, fewest: int, most: int) -> list[Scene]:
+        """Those that could each be a step of its own. If the two numbers are equal, as near to that as can be."""
         footage, found = self._footage, []
-        for reel in footage.reels:
-            share = reel.clip.length / sum(reel.clip.length for reel in footage.reels)
-            few, many = math.ceil(steps * share), math.ceil(most * share)
+        for reel, share in self._shares():
+            few, many = math.ceil(fewest * share), math.ceil(most * share)
             if is_screen := self._shows_a_screen(reel):
-                shots = screens(footage, reel.samples, min(many, max(math.ceil(_MOST_SCREENS * share), 2 * few)))
+                shots = screens(footage, reel.samples, many)
+                brief = min(_BRIEF / 2, reel.clip.length / (4 * many))
+                shots = [shot for shot in shots if footage.seconds(shot.samples) >= brief] or shots
             else:
                 shots = camera_shots(footage, reel.samples, 2 * few, max(round(_MOST_SHOTS * share), many))
-                shots = [part for view in self._views(shots, few, many) for part in self._parted(view, turns)]
-            found += [
-                Scene(s.samples, s.best, p, is_screen) for s, p in zip(shots, self._seen(shots, is_screen), strict=True)
-            ]
+                shots = self._views(shots, few, many)
+            found += self._seen(shots, is_screen)
         return found
+
+    def _shares(self) -> list[tuple[Reel, float]]:
+        length = sum(reel.clip.length for reel in self._footage.reels)
+        return [(reel, reel.clip.length / length) for reel in self._footage.reels]
 
     def _shows_a_screen(self, reel: Reel) -> bool:
         if reel.is_named_a_screen_recording:
             return True
         times = (np.arange(_PROBES) + 0.5) * reel.clip.length / _PROBES
         probes = [self._preview(self._footage.sample_at(reel, time)) for time in times]
-        return sum(look_like_screenshots(probes, self._model, self._features)) > _PROBES / 2
+        votes = look_like_screenshots(probes[1::2], self._model, self._features)
+        if len(set(votes)) > 1:
+            votes += look_like_screenshots(probes[::2], self._model, self._features)
+        return sum(votes) > len(votes) / 2
 
     def _preview(self, sample: int) -> Picture:
         return self._features.picture(self._footage.preview(sample))
 
-    def _seen(self, shots: Sequence[Shot], is_screen: bool) -> list[Picture]:
+    def _seen(self, shots: Sequence[Shot], is_screen: bool) -> list[Scene]:
         """The words on a screen are too small to read in a preview."""
-        if not is_screen:
-            return [self._preview(shot.best) for shot in shots]
-        frames = self._footage.frames([shot.best for shot in shots], ".jpg", _READ_SIDE)
-        return [self._features.picture(frame) for frame in progress.track(frames, "Fetching screens", len(shots))]
+        if is_screen:
+            frames = self._footage.frames([shot.best for shot in shots], ".jpg", _READ_SIDE)
+            pictures = list(map(self._features.picture, progress.track(frames, "Fetching screens", len(shots))))
+        else:
+            pictures = [self._preview(shot.best) for shot in shots]
+        return [Scene(s.samples, s.best, p, is_screen, s.activity) for s, p in zip(shots, pictures, strict=True)]
 
     def _views(self, shots: Sequence[Shot], steps: int, most: int) -> list[Shot]:
         """Joins the shots that show the same thing, as when the camera wanders or a hand comes and goes."""
@@ -106,7 +140,9 @@ class Cutter:
         def joined(views: list[_View], most: int) -> list[_View]:
             return merged(views, cost, _View.followed_by, lambda lowest, count: count > most or lowest < alike)
 
-        views = [_View([shot], looks) for shot, looks in zip(shots, self._looks(shots), strict=True)]
+        samples = [shot.best for shot in shots]
+        vectors = vectors_of(list(map(self._preview, samples)), samples, footage, self._model, self._features)
+        views = [_View([shot], looks) for shot, looks in zip(shots, vectors, strict=True)]
         # From a tripod, all steps look alike. So the measure is this film's own larger changes.
         large = min(nlargest(steps // 2 + 1, starmap(cost, pairwise(views))), default=0)
         alike = _SAME_PICTURE if steps == most else min(max(_OF_A_LARGE_CHANGE * large, _SAME_PICTURE), _SAME_SCENE)
@@ -119,15 +155,6 @@ class Cutter:
             found.append(Shot(view.samples, bests[int(merits(footage, view.samples, bests).argmax())]))
         return found
 
-    def _looks(self, shots: Sequence[Shot]) -> list[Array]:
-        """By the model's own encoder if it has one, since those features are needed anyway."""
-        pictures = [self._preview(shot.best) for shot in shots]
-        for encoder in photo_encoders(self._model, pictures)[:1]:
-            self._features.prepare((encoder, picture) for picture in pictures)
-            return [self._features.get(encoder, picture)["vector"] for picture in pictures]
-        pixels = (self._footage.thumbnails[shot.best].ravel().astype(np.float32) for shot in shots)
-        return [unit(own - own.mean()) for own in pixels]
-
     def _parted(self, view: Shot, turns: Sequence[int]) -> list[Shot]:
         """Where the picture hardly changes, the words may be all that tells two steps apart."""
         footage, edges = self._footage, [view.samples.start]
@@ -136,4 +163,6 @@ class Cutter:
             if all(parts) and min(map(footage.seconds, parts)) >= _SHORTEST_PART:
                 edges.append(turn)
         cut = [range(start, stop) for start, stop in pairwise([*edges, view.samples.stop])]
-        return [Shot(own, view.best if view.best in own else best_sample(footage, own)) for own in cut]
+        return [
+            replace(view, samples=own, best=view.best if view.best in own else best_sample(footage, own)) for own in cut
+        ]
