@@ -18,14 +18,15 @@ from stepsight.cli import app
 from stepsight.features.ocr.reader import has_engine
 from stepsight.formats.media.subtitles import Cue
 from stepsight.formats.writers.draft_page import draft_page, plain
-from stepsight.placing.drafts import wording
+from stepsight.placing.drafts import outline, wording
 from stepsight.placing.drafts.outline import timed_sentences
 
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(wording, "has_engine", lambda: False)
+    for module in (outline, wording):
+        monkeypatch.setattr(module, "has_engine", lambda: False)
 
 
 @pytest.fixture
@@ -62,7 +63,30 @@ def test_the_narration_words_the_steps_and_stays_text(video):
     Path("job.srt").write_text("".join(f"00:00:{cue}\n\n" for cue in said))
     rows = draft(video).rows
     assert [row["words_from"] for row in rows] == ["narration", "narration", None]
-    assert texts()[:2] == ["Paint the *top* red, and wait.", "Then ![a](b) dries."]
+    assert [step.title for step in next(stepsight.read("guide.md")).steps[:2]] == [
+        "1. Paint the *top* red, and wait",
+        "2. ![a](b) dries",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("said", "title", "text"),
+    [
+        ("Hello and welcome back! First, peel the apples.", "Peel the apples", ""),
+        ("Hi everyone, my name is Ada. Okay, so now we're going to sand it. Go slowly.", "Sand it", "Go slowly."),
+        (
+            "This is the frame. Glue it down. That's it for today. Thanks for watching!",
+            "Glue it down",
+            "This is the frame.",
+        ),
+        ("Right-click the first layer.", "Right-click the first layer", ""),
+        ("High heat works best.", "High heat works best", ""),
+    ],
+)
+def test_a_narrated_step_has_no_small_talk_and_says_nothing_twice(video, said, title, text):
+    Path("job.srt").write_text(f"00:00:04,500 --> 00:00:07,000\n{said}\n\n00:00:09,000 --> 00:00:10,000\nBye!\n")
+    assert [row["title"] for row in draft(video).rows] == ["", title]
+    assert texts()[1] == text
 
 
 @given(st.text("a1 .)#*_`[]()<>&;!\\{}|-+=~$\n"))
@@ -90,17 +114,50 @@ def test_a_folder_goes_by_capture_time_with_one_step_for_a_burst():
     assert result.exit_code == 2 and "d.jpg: not a photo" in result.stderr
 
 
+@pytest.fixture
+def reads_screens(monkeypatch):
+    if not has_engine():
+        pytest.skip("needs the OCR engine")
+    for module in (outline, wording):
+        monkeypatch.setattr(module, "has_engine", has_engine)
+
+
+def screen(*lines, lit=None, pointer=None):
+    picture = Image.new("RGB", (480, 300), "white")
+    draw = ImageDraw.Draw(picture)
+    draw.text((20, 10), "Label Maker", "black", ImageFont.load_default(28))
+    for row, line in enumerate(lines):
+        top, is_button = 60 + 36 * row, line == "Join"
+        if is_button or line == lit:
+            draw.rectangle((12, top - 6, 150 if is_button else 300, top + 28), "#1565c0" if is_button else "#e3ecf7")
+        draw.text((20, top), line, "white" if is_button else "black", ImageFont.load_default(20))
+    if pointer:
+        draw.polygon([pointer, (pointer[0], pointer[1] + 14), (pointer[0] + 9, pointer[1] + 10)], "black")
+    return picture
+
+
 @pytest.mark.slow
-@pytest.mark.skipif(not has_engine(), reason="needs the OCR engine")
-def test_a_screen_gives_the_words_that_are_new_but_no_private_ones(monkeypatch):
-    monkeypatch.setattr(wording, "has_engine", has_engine)
-    for number, lines in enumerate([["Storage", "Volumes"], ["Storage", "Create volume", "ada.kite@kites.fi"]]):
-        picture = Image.new("RGB", (400, 200), "white")
-        for row, line in enumerate(lines):
-            ImageDraw.Draw(picture).text((20, 20 + 55 * row), line, "black", ImageFont.load_default(22))
-        picture.save(f"Screenshot {number}.png")
-    assert draft("Screenshot 0.png", "Screenshot 1.png").rows[1]["title"] == "Create volume"
-    assert texts()[1].startswith("In the picture: “Create volume”.") and "kite" not in Path("guide.md").read_text()
+def test_screenshots_give_the_lit_choice_and_one_step_for_a_form_without_its_values(reads_screens):
+    shots = [
+        screen("Printers", "Paper", "Networks", "Updates", lit="Networks"),
+        screen("Name", "", "Password", "", "Join"),
+        screen("Name", "Orchard", "Password", "", "Join"),
+        screen("Name", "Orchard", "Password", "plumtree", "Join"),
+    ]
+    for number, shot in enumerate(shots):
+        shot.save(f"Screenshot {number}.png")
+    rows = draft(".", "--redact").rows
+    assert [row["title"] for row in rows] == ["Networks", "Fill in Name and Password"]
+    assert texts()[1].startswith("Then click “Join”.") and "plumtree" not in Path("guide.md").read_text()
+    assert Image.open(rows[1]["photo"]).convert("L").crop((22, 174, 90, 186)).getextrema() == (0, 0)
+
+
+@pytest.mark.slow
+def test_a_silent_recording_gives_what_the_pointer_rested_on(reads_screens):
+    menu = ("Groups", "Add users", "Billing", "Reports")
+    frames = [screen(*menu, pointer=(400 - 58 * min(n, 5), 280 - 36 * min(n, 5))) for n in range(10)]
+    frames += [screen("Invitations", "Nobody has been invited yet", "Send one", "Import a list")] * 8
+    assert draft(write_video(Path("Screen Recording.mp4"), frames)).rows[0]["title"] == "Click Add users"
 
 
 def test_a_judge_words_what_it_can_and_its_steps_are_marked(video):

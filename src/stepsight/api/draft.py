@@ -35,7 +35,7 @@ log = logging.getLogger(__name__)
 
 _TO_DO = {
     None: "say what to do here.",
-    "picture": "say what to do here.",
+    "picture": "check this step; it was worded from the picture.",
     "judge": "check this step; a model worded it from the picture.",
     "narration": "",
 }
