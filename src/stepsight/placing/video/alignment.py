@@ -36,7 +36,7 @@ def best_scenes(chances: Array, looks: Array) -> dict[int, int]:
 def confidences(chances: Array) -> Array:
     """The chances, with lower odds at the edge of a stretch: on the training films, that is where stills go wrong."""
     weights = chances.clip(max=1) * (_AT_AN_EDGE + (1 - _AT_AN_EDGE) * _amid(chances))
-    return weights / (weights + 1 - chances.clip(max=1))
+    return weights / (weights + (1 - chances).clip(0))
 
 
 def _amid(chances: Array) -> Array:
