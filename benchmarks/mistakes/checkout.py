@@ -28,7 +28,7 @@ def check_out(clones: Path, folder: Path, part: str) -> None:
             for place in own:
                 by_commit[place["commit"]].append(place)
             for some in by_commit.values():
-                _write_tree(clone, some, listing.work_tree(folder, some[0]), folder / ".blobs")
+                write_tree(clone, some, listing.work_tree(folder, some[0]), folder / ".blobs")
         places += own
     listing.write_rows(folder / part / listing.PLACES, places)
     listing.write_rows(folder / part / listing.MISTAKES.name, mistakes)  # to be read without seeing the other part
@@ -36,7 +36,7 @@ def check_out(clones: Path, folder: Path, part: str) -> None:
     (folder / part / "pages.txt").write_text("".join(f"{page}\n" for page in pages), encoding="utf-8")
 
 
-def _write_tree(clone: Clone, places: list[Row], top: Path, blobs: Path) -> None:
+def write_tree(clone: Clone, places: list[Row], top: Path, blobs: Path) -> None:
     """All pages, the settings above ours, and the folders of our pictures. Equal files are hard links: edit none."""
     if all((top / place[column]).exists() for place in places for column in ("page", "picture")):
         return

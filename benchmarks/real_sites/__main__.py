@@ -1,10 +1,10 @@
 """`check` on public sites.
 
 python -m benchmarks.real_sites findings SITES report    every finding, counted by its label in labels.tsv
-python -m benchmarks.real_sites fit CLONES MISTAKES      writes the decision's weights, and tries them on held-out pages
+python -m benchmarks.real_sites fit CLONES PAGES         writes the decision's weights, and tries them on held-out pages
 
-SITES/SPLIT/OWNER+NAME is a clone of each repository in sites.tsv, and CLONES/OWNER/NAME of each in pages.tsv, at its
-commit. MISTAKES is what `python -m benchmarks.mistakes checkout` wrote.
+SITES/SPLIT/OWNER+NAME is a clone of each repository in sites.tsv at its commit. CLONES and PAGES are as for
+`python -m benchmarks.mistakes checkout`, which must have run. CLONES holds the repositories of pages.tsv too.
 """
 
 import argparse
@@ -12,7 +12,7 @@ import json
 from pathlib import Path
 
 from benchmarks.mistakes.listing import read_rows
-from benchmarks.real_sites import findings, fitting, material
+from benchmarks.real_sites import examples, findings, fitting, material
 from stepsight.checking.decision import WEIGHTS_FILE
 from stepsight.models import DEFAULT_MODEL
 
@@ -27,8 +27,8 @@ def _findings(given: argparse.Namespace) -> None:
 
 
 def _fit(given: argparse.Namespace) -> None:
-    source, pages = material.Material(), material.listed_pages(given.clones.absolute(), given.mistakes.absolute())
-    cases = [own for page in pages for case in source.cases(page) if (own := material.labelled(case, page))]
+    source, pages = material.Material(), material.listed_pages(given.clones, given.pages.absolute())
+    cases = [*examples.example_cases(), *(case for page in pages for case in source.cases(page))]
     WEIGHTS_FILE.write_text(json.dumps(fitting.fitted(cases), indent=1) + "\n", encoding="utf-8")
     print(fitting.held_out_report(cases))
 
@@ -43,7 +43,7 @@ def main() -> None:
     count.add_argument("--no-model", action="store_true")
     count.set_defaults(run=_findings)
     fit.add_argument("clones", type=Path)
-    fit.add_argument("mistakes", type=Path)
+    fit.add_argument("pages", type=Path)
     fit.set_defaults(run=_fit)
     given = parser.parse_args()
     given.run(given)

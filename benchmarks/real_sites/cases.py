@@ -43,8 +43,8 @@ class Case:
     about: tuple[str, ...] = ()
     """A few words for each way, for whoever looks through the findings."""
     is_planted: bool = False
+    is_example: bool = False
     publisher: str = ""
-    has_history: bool = False
 
     @property
     def family(self) -> str:
@@ -72,7 +72,9 @@ class Remembering(Ordered):
     def evidence(
         self, steps: Sequence[Instruction], pictures: Sequence[Picture], features: Features, reading: Reading
     ) -> Evidence:
-        return self._remembered(tuple(steps), tuple(pictures), features)
+        ranked = tuple(sorted(pictures, key=lambda picture: picture.digest))
+        said, rows = self._remembered(tuple(steps), ranked, features), list(map(ranked.index, pictures))
+        return replace(said, fit=said.fit[rows], links=said.links[:, rows][..., rows])
 
 
 class Examiner:
@@ -82,10 +84,9 @@ class Examiner:
     def context(self, page: Path) -> Context:
         return Context(self.reader.page(str(page), lambda error: None), self.reader.site_of(str(page)), self.sites)
 
-    def examine(self, context: Context, model: AffinityModel | None, *select: str) -> Examination:
-        return Checker(model, 0, SiteSettings(select=frozenset(select))).examination(
-            WholePage.of(context), self.features
-        )
+    def examine(self, context: Context, model: AffinityModel | None, reads: bool = False) -> Examination:
+        checker = Checker(model, 0, SiteSettings(select=frozenset(["outdated"] * reads)))
+        return checker.examination(WholePage.of(context), self.features)
 
 
 def wrong_step_cases(exam: Examination, only: Use | None = None) -> Iterator[Case]:
@@ -111,9 +112,9 @@ def duplicate_cases(exam: Examination) -> Iterator[Case]:
         yield Case(str(ways[0].use.guide.file), lines, (_ways("duplicate", [way.numbers for way in ways]),), about)
 
 
-def outdated_cases(exam: Examination, uses: Sequence[Use], with_history: bool) -> Iterator[Case]:
-    for use, ways in mismatches(exam, uses, with_history):
-        about = tuple(f"{way.given.text} | {way.shown.text}" for way in ways)
+def outdated_cases(exam: Examination) -> Iterator[Case]:
+    for use, ways in mismatches(exam):
+        about = tuple("\t".join(" ".join(words.text.split()) for words in (way.given, way.shown)) for way in ways)
         yield Case(str(use.guide.file), (use.photo.line or 0,), (_ways("outdated", [w.numbers for w in ways]),), about)
 
 

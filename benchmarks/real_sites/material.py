@@ -1,80 +1,94 @@
 """The pages that the decision is fitted on, and the truth about their pictures.
 
-The development part of the benchmark of real mistakes gives the mistakes. pages.tsv adds present pages, whose pictures
-are presumed right unless looks.tsv says otherwise. The model sees those that have `lines`; the others are there for
-their repeats.
+They are the openly licensed pages of the benchmark's development part, and those of pages.tsv, which are there for
+their repeats. A picture is presumed right unless the benchmark or looks.tsv says otherwise.
 """
 
 import random
 import re
+import zlib
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.mistakes import listing
+from benchmarks.mistakes import checkout, listing
+from benchmarks.mistakes.clones import Clone
 from benchmarks.real_sites.cases import Case, Examiner, Remembering, duplicate_cases, outdated_cases, wrong_step_cases
 from benchmarks.real_sites.planting import Planter
-from stepsight.checking.examination import Examination
-from stepsight.formats.pages.page import Page
+from stepsight.checking.phrases import FILLERS, parts_of
 from stepsight.guide import Photo
 
 PAGES, LOOKS = Path(__file__).with_name("pages.tsv"), Path(__file__).with_name("looks.tsv")
-_PICTURES_A_ROUND = 6  # of planting, so that a page counts by its length
-_AROUND = 3  # pictures on each side of a wrong one, which the model is shown
+_PICTURES_A_ROUND = 8  # of planting, so that a page counts by its length
+_MODEL_SEES_ONE_IN = 12  # of the pages whose only mistakes are outdated pictures, which spares most of the encoding
 _CLOSED = re.compile("-NC|none")
 _KINDS = {"swapped": ("swapped", "misplaced", "foreign"), "duplicate": ("repeat",), "outdated": ("outdated",)}
+
+
+class Label(NamedTuple):
+    standing: str = "right"
+    """Else a kind of mistake, or anything else for a picture that is left out."""
+    reason: str = ""
 
 
 @dataclass(frozen=True)
 class ListedPage:
     path: Path
     repository: str
-    with_model: bool
-    is_present: bool = True
-    standings: dict[int, str] = field(default_factory=dict)
-    """By line, where it is not "right": a kind of mistake, or anything else for a picture that is left out."""
-    spans: tuple[range, ...] = ()
-    """With these, only the steps that start on these lines are taken. Encoding a whole long page takes minutes."""
-    read_around: frozenset[int] = frozenset()
-    """Without the model, only the pictures on these lines and beside them are read."""
+    labels: dict[int, Label]
+    """By line."""
+    is_read: bool = False
+    with_model: bool = False
+
+    def label(self, line: int) -> Label:
+        """A tag may span several lines."""
+        nearest = min(self.labels, key=lambda own: abs(own - line))
+        return self.labels[nearest] if abs(nearest - line) <= 3 else Label("unlisted")
 
 
-def listed_pages(clones: Path, mistakes: Path) -> list[ListedPage]:
-    looks: dict[tuple[str, str], dict[int, str]] = defaultdict(dict)
-    for row in listing.read_rows(LOOKS):
-        looks[row["repository"], row["page"]][int(row["line"])] = row["standing"]
-    pages = [
-        ListedPage(
-            clones / name / row["page"], name, bool(row["lines"]), True, looks[name, row["page"]], _spans(row["lines"])
-        )
-        for row in listing.read_rows(PAGES)
-        if (name := row["repository"])
-    ]
-    return pages + list(_with_mistakes(mistakes))
-
-
-def _with_mistakes(folder: Path) -> Iterator[ListedPage]:
-    """Only those with an open licence, since the weights ship."""
-    closed = {row["repository"] for row in listing.read_rows(listing.MISTAKES) if _CLOSED.search(row["licence"])}
+def listed_pages(clones: Path, folder: Path) -> Iterator[ListedPage]:
+    mistakes = [row for row in listing.read_rows(listing.MISTAKES) if row["part"] == "develop"]
+    closed = {row["repository"] for row in mistakes if _CLOSED.search(row["licence"])}
+    reasons = {listing.where(row): row["reason"] for row in mistakes}
+    looks = {(row["repository"], row["picture"], row["same"]): row for row in listing.read_rows(LOOKS)}
     by_page, met = defaultdict(list), set[tuple[str, ...]]()
-    for place in listing.read_places(folder, "develop"):
-        by_page[listing.work_tree(folder, place) / place["page"]].append(place)
+    for place in (*listing.read_places(folder, "develop"), *_further_places(clones, folder)):
+        if place["repository"] not in closed:
+            by_page[listing.work_tree(folder, place) / place["page"]].append(place)
     for path, places in by_page.items():
-        standings = {int(place["line"]): place["standing"] for place in places}
-        if (repository := places[0]["repository"]) in closed or set(standings.values()).isdisjoint(listing.KINDS):
-            continue
-        for place in places:  # a picture that stands unchanged in several versions of a page counts once
-            if place["standing"] == "right" and (repository, place["page"], place["same"]) in met:
-                standings[int(place["line"])] = "met"
-        met.update((repository, place["page"], place["same"]) for place in places)
-        lines = [0] * _AROUND + sorted(standings) + [max(standings)] * _AROUND
-        wrong = [n for n, line in enumerate(lines) if standings.get(line) in _KINDS["swapped"]]
-        spans = tuple(range(lines[n - _AROUND] + 1, lines[n + _AROUND] + 1) for n in wrong)
-        read = frozenset(line for line, standing in standings.items() if standing == "outdated")
-        yield ListedPage(path, repository, bool(spans), False, standings, spans, read)
+        labels, first = {}, places[0]
+        for place in places:
+            label = Label(place["standing"], reasons.get(listing.where(place), ""))
+            if label.standing == "right" and look_at(place) in met:  # it counts once, in however many versions
+                label = Label("met")
+            elif label.standing == "right" and (look := looks.get(look_at(place))):
+                label = Label(look["standing"], look["reason"])
+            labels[int(place["line"])] = label
+        met.update(map(look_at, places))
+        is_drawn = zlib.crc32(first["page"].encode()) % _MODEL_SEES_ONE_IN == 0
+        has_others = any(place["standing"] in (*_KINDS["swapped"], "repeat") for place in places)
+        is_read = first["part"] == "develop"
+        yield ListedPage(path, first["repository"], labels, is_read, is_read and (is_drawn or has_others))
+
+
+def look_at(place: listing.Row) -> tuple[str, str, str]:
+    """One picture under the same words."""
+    return place["repository"], place["picture"], place["same"]
+
+
+def _further_places(clones: Path, folder: Path) -> Iterator[listing.Row]:
+    by_repository = defaultdict(list)
+    for row in listing.read_rows(PAGES):
+        by_repository[row["repository"]].append(row | {"part": "repeats"})
+    for repository, rows in by_repository.items():
+        with Clone(clones, repository) as clone:
+            places = list(listing.places(clone, [], rows))
+            checkout.write_tree(clone, places, listing.work_tree(folder, rows[0]), folder / ".blobs")
+        yield from (place | {"standing": "right"} for place in places)
 
 
 class Material:
@@ -83,54 +97,47 @@ class Material:
         self._pictures: dict[str, list[Photo]] = defaultdict(list)
 
     def cases(self, page: ListedPage) -> Iterator[Case]:
-        """As published, and not yet labelled; then planted."""
+        """As published, then planted."""
         context = self.examiner.context(page.path)
-        context = replace(context, page=_cut(context.page, page.spans)) if page.spans else context
         exam = self.examiner.examine(context, self.model if page.with_model else None)
-        found = [*duplicate_cases(exam), *self._outdated(page, exam)]
-        if page.with_model:
-            found += wrong_step_cases(exam)
-        if page.with_model and page.is_present and exam.comparison:
-            own = [use.photo for use in exam.comparison.uses if use.photo in exam.inventory.pictures]
-            strangers = [photo for photo in self._pictures[page.repository] if photo.path not in {p.path for p in own}]
-            planter = Planter(self.examiner, exam, random.Random(page.path.name + page.repository))
-            for count in range(-(-len(own) // _PICTURES_A_ROUND)):
-                found += planter.cases(strangers * (count == 0))  # a stranger takes a run of the model
-            self._pictures[page.repository] += own
-        return (replace(case, publisher=page.repository.partition("/")[0]) for case in found)
-
-    def _outdated(self, page: ListedPage, exam: Examination) -> Iterator[Case]:
-        uses = [use for use in exam.uses if not use.photo.ornament]
-        if not page.with_model:
-            near = {n + step for n, use in enumerate(uses) if use.photo.line in page.read_around for step in (-1, 0, 1)}
-            uses = [use for n, use in enumerate(uses) if n in near]
-            exam = replace(exam, settings=replace(exam.settings, select=frozenset({"outdated"})), _lines={})
-        for has_history in (False, True):
-            yield from (replace(case, has_history=has_history) for case in outdated_cases(exam, uses, has_history))
+        found = [*duplicate_cases(exam), *wrong_step_cases(exam)]
+        if page.is_read:
+            found += outdated_cases(exam if page.with_model else self.examiner.examine(context, None, reads=True))
+        cases = [labelled for case in found if (labelled := _labelled(case, page))]
+        if exam.comparison:
+            uses = [use for use in exam.comparison.uses if use.photo in exam.inventory.pictures]
+            uses = [use for use in uses if page.label(use.photo.line or 0).standing == "right"]
+            own = {photo.path and photo.path.name for photo in exam.inventory.pictures}
+            strangers = [
+                photo for photo in self._pictures[page.repository] if photo.path and photo.path.name not in own
+            ]
+            planter = Planter(self.examiner, exam, uses, random.Random(page.path.name + page.repository))
+            for count in range(-(-len(uses) // _PICTURES_A_ROUND)):
+                cases += planter.cases(strangers * (page.with_model and count < 2))  # each takes a run of the model
+            self._pictures[page.repository] += [use.photo for use in uses] * page.with_model
+        return (replace(case, publisher=page.repository.partition("/")[0].lower()) for case in cases)
 
 
-def _spans(lines: str) -> tuple[range, ...]:
-    return tuple(range(int(first), int(last) + 1) for first, last in (span.split("-") for span in lines.split()))
-
-
-def _cut(page: Page, spans: tuple[range, ...]) -> Page:
-    """In its likeliest reading."""
-    kept = (
-        (title, tuple(step for step in ways[0] if any(step.line in span for span in spans)))
-        for title, ways in page.procedures
-    )
-    procedures = [(title, [steps]) for title, steps in kept if steps]
-    pictures = tuple(photo for _, [steps] in procedures for step in steps for photo in step.photos)
-    return replace(page, procedures=procedures, pictures=pictures)
-
-
-def labelled(case: Case, page: ListedPage) -> Case | None:
-    """None where the picture's standing says nothing about this family of mistakes."""
-    standings = [page.standings.get(line, "right") for line in case.lines]
-    if case.is_planted or set(standings) == {"right"}:
+def _labelled(case: Case, page: ListedPage) -> Case | None:
+    """None where the picture's label says nothing about this family of mistakes."""
+    labels = list(map(page.label, case.lines))
+    if labels[0].standing == "right" and {label.standing for label in labels} <= {"right", "met"}:
         return case
-    if not (kind := next((standing for standing in standings if standing in _KINDS[case.family]), "")):
+    if not (wrong := next((label for label in labels if label.standing in _KINDS[case.family]), None)):
         return None
     if case.family == "duplicate":
-        return replace(case, ways=(case.ways[0]._replace(is_true=np.array(standings) == kind),))
-    return blamed if (blamed := case.blaming(kind)).truth else None
+        truth = [[label.standing == wrong.standing for label in labels]]
+    elif case.family == "outdated":
+        truth = [[_is_the_reason(*about.split("\t"), wrong.reason) for about in case.about]]
+    else:  # the lists do not say which step a picture shows
+        truth = [[True] * len(ways.numbers) for ways in case.ways]
+    blamed = replace(
+        case, ways=tuple(w._replace(is_true=np.array(t, bool)) for w, t in zip(case.ways, truth, strict=True))
+    )
+    return blamed if blamed.truth else None
+
+
+def _is_the_reason(given: str, shown: str, reason: str) -> bool:
+    """A way that blames the right picture for other words is right by luck."""
+    said, read, named = (set(parts_of(text)) - FILLERS for text in (given, shown, reason))
+    return bool(said & named and (read - said) & named)

@@ -3,12 +3,10 @@
 import random
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
-from benchmarks.real_sites.cases import Case, Examiner, duplicate_cases, wrong_step_cases
-from stepsight.checking.context import Context, absolute
+from benchmarks.real_sites.cases import Case, Examiner, wrong_step_cases
 from stepsight.checking.examination import Examination
 from stepsight.checking.page_repairs import PageRepairs
 from stepsight.checking.uses import Place, Use
@@ -16,28 +14,20 @@ from stepsight.guide import Photo
 
 _ALT_STAYS = 0.5  # only the path is wrong
 _NEXT_PICTURE = 0.6
-_FILE_STAYS = 0.6  # the one that was meant lies unused
-
-
-@dataclass(frozen=True)
-class _Planted(Context):
-    freed: Path | None = None
-
-    def unused_beside(self, photo: Photo) -> list[Path]:
-        is_beside = self.freed and photo.path and self.freed.parent == absolute(photo.path).parent
-        return [*super().unused_beside(photo), *([self.freed] if self.freed and is_beside else [])]
 
 
 @dataclass
 class Planter:
     examiner: Examiner
     exam: Examination
+    uses: Sequence[Use]
+    """Those that are right."""
     chance: random.Random
 
     def cases(self, strangers: Sequence[Photo]) -> Iterator[Case]:
         """One of each kind. `strangers` are pictures of the site's other pages."""
         shown = self.exam.comparison
-        uses = [use for use in shown.uses if use not in self.exam.repeated and use.photo.path] if shown else []
+        uses = [use for use in self.uses if use not in self.exam.repeated and use.photo.path]
         if not shown or not uses:
             return
         use = self.chance.choice(uses)
@@ -55,14 +45,6 @@ class Planter:
         if strangers:
             stranger = _shown_at(use, self.chance.choice(strangers), self.chance.random() < _ALT_STAYS)
             yield from self._wrong_step("foreign", self._with({use: stranger}), stranger, 0)
-        if other := self._partner(use, [other for other in uses if other is not use]):
-            first, second = sorted((use, other), key=uses.index)
-            copy = _shown_at(second, first.photo, self.chance.random() < _ALT_STAYS)
-            freed = second.photo.path if self.chance.random() < _FILE_STAYS else None
-            for case in duplicate_cases(self._with({second: copy}, freed=freed and absolute(freed))):
-                if case.lines[0] == copy.line:
-                    truth = np.arange(len(case.lines)) == 0
-                    yield replace(case, ways=(case.ways[0]._replace(is_true=truth),), is_planted=True)
 
     def _partner(self, use: Use, others: list[Use]) -> Use | None:
         if others and self.chance.random() < _NEXT_PICTURE:
@@ -81,9 +63,7 @@ class Planter:
                     ways = tuple(own._replace(is_true=truth) if own.kind == kind else own for own in case.ways)
                     yield replace(case, ways=ways, is_planted=True)
 
-    def _with(
-        self, changes: Mapping[Use, Photo | None], added: tuple[Place, Photo] | None = None, freed: Path | None = None
-    ) -> Examination:
+    def _with(self, changes: Mapping[Use, Photo | None], added: tuple[Place, Photo] | None = None) -> Examination:
         context, new = self.exam.context, {id(use.photo): photo for use, photo in changes.items()}
         assert context
 
@@ -98,7 +78,7 @@ class Planter:
             for guide in self.exam.procedures
         ]
         page = replace(context.page, procedures=procedures, pictures=changed(context.page.pictures, True))
-        return self.examiner.examine(_Planted(page, context.site, context.sites, freed), self.exam.model)
+        return self.examiner.examine(replace(context, page=page), self.exam.model)
 
 
 def _shown_at(use: Use, photo: Photo, alt_stays: bool) -> Photo:

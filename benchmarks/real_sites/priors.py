@@ -1,4 +1,4 @@
-"""What the fit believes before it sees a case. A number that no case has, such as a judge's, keeps its mean."""
+"""What the fit believes before it sees a case. A number that no case has, such as an own model's, keeps its mean."""
 
 from typing import NamedTuple
 
@@ -10,23 +10,23 @@ class Prior(NamedTuple):
     spread: float = 2
 
 
-RATES = {"swapped": 1 / 1000, "misplaced": 1 / 1000, "foreign": 1 / 1000, "duplicate": 0.08, "outdated": 0.02}
+RATES = {"swapped": 1 / 1000, "misplaced": 1 / 1000, "foreign": 1 / 2000, "duplicate": 0.08, "outdated": 0.06}
 """How often each kind is assumed on a real site: among pictures, repeats, and pictures with a mismatch."""
+
+OWN_BIASES = {"swapped": -3, "misplaced": -6, "foreign": -4.5}
+"""The log-odds that hold before a user's own model has its say. No case has one, so they are set by rule."""
 
 FOR, AGAINST, EITHER = Prior(1), Prior(-1), Prior()
 
 
-def _each(prior: Prior, names: str) -> dict[str, Prior]:
-    return dict.fromkeys(names.split(), prior)
+def _each(prior: Prior, names: str, prefix: str = "") -> dict[str, Prior]:
+    return {prefix + name: prior for name in names.split()}
 
 
 def _of_scores(model: str, trusted: dict[str, float]) -> dict[str, Prior]:
-    """A judge and a user's own model bring their own calibration, so their scores count as they are."""
+    """A user's own model brings its own calibration, so its scores count as they are."""
     priors = {f"model_{name}": EITHER if name == "seen" else Prior(1, 0, 1) for name in model.split()}
-    for name in model.split():
-        prior = Prior(int(name != "seen"), trusted.get(name, 0), 1 if name == "seen" else 0.3)
-        priors |= {f"judge_{name}": prior, f"own_{name}": prior._replace(mean=prior.mean + 2 * (name == "seen"))}
-    return priors
+    return priors | {f"own_{name}": Prior(0, trusted.get(name, 0)) for name in model.split()}
 
 
 _CLUES = _each(
@@ -43,19 +43,27 @@ PRIORS = {
     | {"steps": Prior(-1, -1, 1), "distance": Prior(0, 0, 0.1)}
     | _each(FOR, "to_a_bare_step from_a_crowded_step"),
     "foreign": _CLUES | _of_scores("seen fit nearby links foreign", {"fit": 1, "foreign": 1, "links": 0.5}),
-    "duplicate": _of_scores("seen prefers_the_other misfit", {"prefers_the_other": 0.5, "misfit": 0.3})
+    "duplicate": _each(Prior(1, 0.4, 0.15), "model_prefers_the_other own_prefers_the_other")
     | _each(Prior(1, 1, 1), "next_picture other_description name_suits_the_other description_suits_the_other")
     | {"file_in_the_gap": Prior(1, 4, 1), "file_named": Prior(1, 3, 1), "file_next_in_line": Prior(1, 1, 1)}
     | _each(
         Prior(-1, -0.5, 1),
-        "earlier distance other_procedure uses other_repeats no_guide name_suits same_words same_ending",
+        "earlier distance words_between other_procedure thrice other_repeats no_guide"
+        " name_suits same_words same_ending",
     )
-    | _each(Prior(-1, -2, 1), "alternatives inline cover does_it_again ends_one_step_and_starts_the_next")
-    | _each(Prior(0, 0, 1), "same_step other_file same_description"),
-    "outdated": _each(Prior(1, 0.5, 1), "marked literal others_shown likeness shared_letters one_for_one only_numbers")
-    | _each(Prior(1, 0.5, 1), "same_shape versions whole_line well_read pointed_at same_word_before same_field")
-    | _each(Prior(1, 1.5, 1), "numbers_of_one_name variant_of_a_name replaced once_given lost_from_the_page")
-    | _each(Prior(-1, -2, 1), "hedged placeholder")
-    | _each(Prior(-1, -1, 1), "short changes_it in_a_neighbour only_added other_type on_the_page unchanged")
-    | _each(Prior(-1, -0.5, 1), "others_lacking in_an_earlier_step in_the_alt_text words_between rivals"),
+    | _each(Prior(-1, -2, 1), "often alternatives inline cover does_it_again ends_one_step_and_starts_the_next")
+    | _each(Prior(0, 0, 1), "same_step same_description")
+    | _each(Prior(-1, -1, 0.5), "near_copy size_unknown"),
+    "outdated": _each(Prior(1, 0.5, 1), "marked others_shown likeness shared_letters one_for_one same_shape versions")
+    | _each(Prior(1, 0.5, 1), "whole_line well_read pointed_at same_word_before same_field operated variant_of_a_label")
+    | _each(Prior(1, 1.5, 1), "numbers_of_one_name variant_of_a_name")
+    | _each(Prior(-1, -2, 1), "hedged placeholder made_up")
+    | _each(Prior(-1, -1, 1), "short changes_it in_a_neighbour only_added other_type on_the_page rest_shown")
+    | _each(Prior(-1, -0.5, 1), "in_a_sentence other_case")
+    | _each(Prior(-1, -0.5, 1), "others_lacking in_an_earlier_step in_a_listing words_between rivals")
+    | {"reworded": Prior(1, 3, 5)}
+    | _each(Prior(1, 0.7, 1), "marked new_marked both_marked literal capitals letters context", "reworded_")
+    | _each(Prior(1, 0.7, 1), "whole_line share_lost pointed_at", "reworded_")
+    | _each(Prior(-1, -2, 1), "new_shown new_words_shown still_said", "reworded_")
+    | _each(Prior(-1, -0.5, 1), "rewritten still_on_the_page outside_its_step lines_between", "reworded_"),
 }

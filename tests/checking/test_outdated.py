@@ -51,8 +51,10 @@ def test_the_finding_quotes_both(page, step, shown, given, other):
         ("Open `shelf_v10`.", ["she1f_v1O"]),
         ("Click **Choose a data source**.", ["Choose data source"]),
         ("Click **Save**.", ["Save changes"]),
+        ("Open `annual_revenue_report`.", ["annual_revenue_rf"]),
+        ("Go on with Task 12.", ["Task 11"]),
     ],
-    ids=["range", "example", "placeholder", "state before", "misread", "spacing", "look-alikes", "article", "short"],
+    ids=["range", "example", "placeholder", "before", "misread", "spacing", "look-alike", "a", "short", "cut", "task"],
 )
 def test_what_is_no_contradiction(page, step, shown):
     page(step, *shown)
@@ -69,6 +71,39 @@ def test_history_pairs_words_that_are_nothing_alike(page, commit):
     assert '"Steward"' in finding.message and '"Engineer"' in finding.message and "commit" in finding.evidence[0]
     page("Give the role **Steward** to the user, and click **Grant**.", "Add a user", "Steward", "Engineer")
     assert found() == []
+
+
+def test_history_is_followed_through_moves_and_into_listings(site, drawing, commit):
+    def text(name, picture):
+        return (
+            f"1. Sign in.\n2. Run:\n\n   ```\n   open {name}\n   ```\n\n   ![]({picture})\n\n"
+            + "3. Wait a while.\n" * 9
+        )
+
+    drawing("old.svg", "open SalesReport", "Done")
+    commit()
+    write(site / "draft.md", text("SalesReport", "old.svg"))
+    commit()
+    (site / "draft.md").unlink()
+    (site / "old.svg").rename(site / "a.svg")
+    write(site / "p.md", text("WeeklyTotals", "a.svg"))
+    commit()
+    assert [(f.says, f.shows) for f in found()] == [("open WeeklyTotals", "open SalesReport")]
+
+
+def test_any_rewording_is_compared_without_an_error(site, drawing, commit):
+    chance, pieces = (
+        random.Random(0),
+        ["**Save**", "`a_b`", "v1.2", "Open", "the", '"', "*", "\n   ", "日本", "<b>", "Tab"],
+    )
+    texts = [[" ".join(chance.choices(pieces, k=chance.randrange(9))) for _ in range(40)] for _ in "ab"]
+    for n, text in enumerate(texts[0]):
+        drawing(f"{n}.svg", *text.split("\n"))
+    for version in texts:
+        write(site / "p.md", "".join(f"1. Go {text}\n\n   ![]({n}.svg)\n\n" for n, text in enumerate(version)))
+        commit()
+    quoted = [f for f in found(threshold=0) if f.kind == "outdated"]
+    assert quoted and all(Text(texts[0][int(f.photo[:-4])]).has(f.shows) for f in quoted)
 
 
 def test_a_picture_beside_a_paragraph_that_is_no_step(site, drawing):

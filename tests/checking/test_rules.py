@@ -5,10 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from fakes import ColourModel, colour_photo
-from PIL import ExifTags, Image, ImageDraw, ImageFont
-from sites import scene, write
+from fakes import ColourModel
 
+from benchmarks.real_sites.examples import build
 from stepsight import check
 from stepsight.checking.rules import RULES
 from stepsight.checking.rules.manual import rules_table
@@ -26,26 +25,6 @@ class Judged(ColourModel):
         seen = super().evidence(*given)
         opinions = (Opinion({int(step): 0.95}, 0, "", self.contradiction, 0.95) for step in seen.fit.argmax(1))
         return replace(seen, judged=True, opinions=tuple(opinions))
-
-
-def draw(path, sample):
-    if sample.lines:
-        image, font = Image.new("RGB", (520, 60 + 40 * len(sample.lines)), "white"), ImageFont.load_default(22)
-        for row, line in enumerate(sample.lines, 1):
-            ImageDraw.Draw(image).text((30, 40 * row - 10), line, "black", font)
-        image.save(path)
-    elif sample.colour:
-        colour_photo(path, sample.colour)
-    else:
-        exif = Image.Exif()
-        if sample.has_position:
-            exif[ExifTags.IFD.GPSInfo] = {ExifTags.GPS.GPSLatitude: (61, 0, 0), ExifTags.GPS.GPSLongitude: (24, 0, 0)}
-        scene(path, path.name, size=(160, 120), exif=exif)
-
-
-def build(folder, files):
-    for name, content in files.items():
-        write(folder / name, content) if isinstance(content, str) else draw(folder / name, content)
 
 
 def cases():

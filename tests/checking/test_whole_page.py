@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 from fakes import colour_photo
+from PIL import Image
 from sites import scene, steps_page, write
 
 from stepsight import Judge, check
@@ -45,6 +46,15 @@ def test_names_and_alt_texts_that_cross_need_no_model(site, folder):
     assert kinds() == [("swapped", 2), ("swapped", 3)]
     page(0, 0, 2, 3)
     assert kinds() == [("duplicate", 2)]
+
+
+def test_two_films_that_start_alike_are_no_repeat(site):
+    start, *ends = (Image.open(site / f"{letter}.jpg") for letter in "abc")
+    for name, end in zip("xy", ends, strict=True):
+        start.save(site / f"{name}.gif", save_all=True, append_images=[end])
+    for second, expected in [("y.gif", []), ("x.gif", [("duplicate", 2)])]:
+        write(site / "p.md", steps_page("x.gif", second, "c.jpg"))
+        assert kinds() == expected
 
 
 def test_a_drawings_labels():

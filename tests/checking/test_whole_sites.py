@@ -114,9 +114,14 @@ def test_a_quiet_page_is_examined_again_when_anything_that_it_rests_on_changes(s
     assert outcome(model=ColourModel())[1] and outcome(model=ColourModel())[1]
     assert outcome(select="no-alt")[0] == ["no-alt"] * 3
     kept = (site / "b.jpg").read_bytes()
-    for content, kind in [((site / "a.jpg").read_bytes(), "duplicate"), (kept[:300], "unreadable")]:
-        (site / "b.jpg").write_bytes(content)
-        assert outcome() == outcome() == ([kind], True, 3)
+    (site / "b.jpg").write_bytes((site / "a.jpg").read_bytes())
+    assert [outcome(), outcome()] == [(["duplicate"], True, 3), (["duplicate"], False, 3)]
+    (site / "spare.jpg").write_bytes(kept)
+    assert [outcome()[1], outcome()[1]] == [True, False]
+    write(site / "theme.css", "body { background: url(spare.jpg) }")
+    assert outcome()[1]
+    (site / "b.jpg").write_bytes(kept[:300])
+    assert outcome() == outcome() == (["unreadable"], True, 3)
     (site / "b.jpg").unlink()
     assert outcome()[0] == ["missing"]
     (site / "b.jpg").write_bytes(kept)

@@ -72,7 +72,7 @@ class Checker:
             silenced=sum(finding.confidence >= self.threshold for finding in found) - len(sure),
             private_files=tuple(f.path or f.photo for f in found if f.kind == private.RULE.name),
         )
-        if quiet and not (inventory.broken or (exam.context and exam.context.was_searched)):
+        if quiet and not inventory.broken:
             quiet.remember(result)
         return result
 

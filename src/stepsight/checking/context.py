@@ -48,6 +48,8 @@ class Context:
     page: Page
     site: Site
     sites: Sites
+    searched: dict[Path, dict[Path, bool]] = field(default_factory=dict, compare=False)
+    """The folders whose other files have had a say."""
 
     @property
     def file(self) -> Path:
@@ -59,24 +61,26 @@ class Context:
         top = self.site.top(absolute(self.file).parent)
         return self.sites.usage(top) if top else None
 
-    @property
-    def was_searched(self) -> bool:
-        """Whether the site's other files have had a say."""
-        return "usage" in vars(self)
-
     @cached_property
     def history(self) -> History | None:
         return self.sites.history(self.file)
 
     def unused_beside(self, photo: Photo) -> list[Path]:
-        if not self.usage or not photo.path:
-            return []
-        files = self.usage.in_folder(absolute(photo.path).parent)
-        return [file for file in files if file not in self._shown and not self.usage.is_used(file)]
+        return [file for file, is_used in self._beside(photo).items() if not is_used]
 
     def names_beside(self, photo: Photo) -> list[str]:
-        files = self.usage.in_folder(absolute(photo.path).parent) if self.usage and photo.path else []
-        return [file.stem for file in files]
+        return [file.stem for file in self._beside(photo)]
+
+    def pictures_in(self, folder: Path) -> dict[Path, bool]:
+        """Each with whether the site uses it."""
+        if folder not in self.searched:
+            usage = self.usage
+            files = usage.in_folder(folder) if usage else []
+            self.searched[folder] = {file: file in self._shown or bool(usage and usage.is_used(file)) for file in files}
+        return self.searched[folder]
+
+    def _beside(self, photo: Photo) -> dict[Path, bool]:
+        return self.pictures_in(absolute(photo.path).parent) if photo.path else {}
 
     @cached_property
     def original(self) -> Page | None:

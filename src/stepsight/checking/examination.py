@@ -79,8 +79,13 @@ class Examination:
                 same[drawing.digest].append(use)
             elif use.photo in inventory.not_examined and is_remote(use.photo.name):
                 same[use.photo.name].append(use)
-        groups = find_duplicates([inventory.pictures[use.photo] for use in self.readable], self.features)
-        return [[self.readable[n] for n in group] for group in groups] + [g for g in same.values() if len(g) > 1]
+        for group in find_duplicates([inventory.pictures[use.photo] for use in self.readable], self.features):
+            uses = [self.readable[n] for n in group]
+            # Only first frames are compared, and two films may well start alike.
+            are_films = all(use.photo.name.lower().endswith(".gif") for use in uses)
+            for use in uses:
+                same[inventory.pictures[(use if are_films else uses[0]).photo].digest].append(use)
+        return [group for group in same.values() if len(group) > 1]
 
     @cached_property
     def repeated(self) -> set[Use]:

@@ -86,7 +86,7 @@ def _finding(use: Use, verdicts: Verdicts, exam: Examination) -> Finding:
     elif verdict.kind == "foreign":
         kind, does, repair = "foreign", "fits no step", "Replace it with a photo of this step."
     elif verdict.kind == "outdated":
-        kind, does, repair = "outdated", "seems to be out of date", "Take the picture again, or correct the text."
+        kind, does, repair = "outdated", "is at odds with its step", "Take the picture again, or correct the text."
     message = f"{name_of(use.photo)} {does}. {_quote(verdict)}"
     says, shows = (without_private_data(words) or None for words in (verdict.says, verdict.shows))
     found = replace(finding_at(use, kind, verdict.chance, message, repair, other), judged=True, says=says, shows=shows)

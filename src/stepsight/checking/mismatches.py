@@ -1,7 +1,7 @@
 """Where a step gives one thing, and its picture shows another in that thing's place.
 
 A phrase of the passage that the picture lacks is paired with each phrase of the picture that could stand for it: one
-that is spelled much the same, follows the same word, fills the field of that name, or is what the page used to say.
+that is spelled much the same, follows the same word, or fills the field of that name.
 """
 
 import math
@@ -12,25 +12,27 @@ from difflib import SequenceMatcher
 from functools import cached_property
 
 from stepsight.checking.passages import Passage
-from stepsight.checking.phrases import FILLERS, Phrase, Text, parts_of, shared_parts
+from stepsight.checking.phrases import FILLERS, Phrase, Text, is_respelled, parts_of, shared_parts
+from stepsight.checking.screens import Line, Screen
 from stepsight.features.ocr.reader import TextLine
 
-_LEAST_LIKENESS = 0.3
-_MISREAD = 0.8  # two texts that are this alike may be one
-_MOST_PHRASES, _MOST_LINES, _MOST_WORDS = 60, 400, 40  # of a passage, of a picture, of a line
+_LEAST_LIKENESS = 0.4
+_MOST_PHRASES = 60
 _WORDS_OF_A_LABEL = 5
 _VERSION = re.compile(r"(?<![\d.])\d+(?:[._]\d+){1,2}(?![.\d]*\d)")
+_RELEASE = re.compile(r"[a-z] v?\d\d\b|\bv\d", re.I)
+_MADE_UP = re.compile(r"\d{5}|\d[a-f]\d|[a-f]\d[a-f]|\d+(?:\.\d+){3}|\d\d[:/]\d\d")  # an id, an address or a time
 _HEDGE = re.compile(
-    r"\b(?:examples?|e\.g|eg|such as|instance|like|similar|any|your (?:own|choice)|unique|may|might|could|vary"
-    r"|differ\w*|or (?:later|newer|higher|above|more|greater)|at least|latest|between|up to|if|unless|optional\w*"
-    r"|not|instead)\b",
+    r"\b(?:examples?|e\.g|eg|such as|for instance|similar|any|your (?:own|choice)|unique|may|might|could|vary"
+    r"|differ\w*|or (?:later|newer|higher|above|more|greater)|at least|between|up to|if|unless|optional\w*"
+    r"|not|instead|suggest\w*)\b",
     re.I,
 )
-_PLACEHOLDER = re.compile(r"[<\[{#$%]|x{2}|\byour|\.\.\.", re.I)
+_PLACEHOLDER = re.compile(r"[<\[{#$%]|x{2}|\byour|\.\.\.|user.?(?:id|name)|suffix|initials", re.I)
+_OPERATES = re.compile(r"\b(?:click|select|choos|press|tap|open|enter|type|pick|name)\w*(?:\W+\w+){0,2}\W+$", re.I)
+_ANY_NAMES = FILLERS | {"com", "org", "net", "io", "www", "http"}
 _CHANGES_IT = re.compile(r"\b(?:chang|renam|replac|updat|upgrad|edit|modif|switch)\w*", re.I)
 _SENTENCE_END = re.compile(r"[.!?]\s|\n")
-
-_Line = tuple[Text, TextLine]
 
 
 @dataclass(frozen=True)
@@ -39,166 +41,153 @@ class Mismatch:
     shown: Phrase
     line: TextLine
     numbers: dict[str, float]
+    commit: str = ""
+    """One in which the page said what the picture shows."""
 
 
 @dataclass(frozen=True)
 class SideBySide:
     passage: Passage
-    lines: Sequence[TextLine]
-    neighbours: Text
-    """The words in the pictures before and after this one."""
+    screen: Screen
+    neighbours: Sequence[Screen]
+    """The pictures before and after this one."""
 
     def mismatches(self) -> Iterator[Mismatch]:
+        """For each phrase, its likest counterpart."""
         for given in self._lacking:
-            found: dict[tuple[str, ...], tuple[Phrase, TextLine, dict[str, float]]] = {}
+            found: dict[tuple[str, ...], tuple[Phrase, Line, dict[str, float]]] = {}
             for shown, line, way in self._counterparts(given):
                 found.setdefault(shown.parts, (shown, line, {}))[2].update({way: 1} if way else {})
             if any(_is_the_same(given, shown) for shown, _, _ in found.values()):
                 continue
-            found = {parts: one for parts, one in found.items() if self._is_something_else(one[0])}
-            likeness = {parts: _likeness(given.parts, parts) for parts in found}
-            of_given = self._of_given(given) if found else {}
-            for parts, (shown, line, ways) in found.items():
-                rivals = sum(other >= likeness[parts] - 0.1 for other in likeness.values())
-                numbers = ways | of_given | self._of_pair(given, shown, line) | {"rivals": math.log(rivals)}
-                yield Mismatch(given, shown, line, numbers)
-
-    @cached_property
-    def _lines(self) -> list[_Line]:
-        texts = ((Text(line.text), line) for line in self.lines[:_MOST_LINES])
-        return [(text, line) for text, line in texts if 0 < len(text.words) <= _MOST_WORDS]
+            rank = {
+                parts: _likeness(given.parts, parts)
+                + 0.3 * len(ways)
+                + (line.is_pointed_at + (shown.length == given.length)) / 8
+                for parts, (shown, line, ways) in found.items()
+                if self._is_something_else(shown)
+            }
+            if rank:
+                shown, line, ways = found[best := max(rank, key=rank.__getitem__)]
+                rivals = sum(other >= rank[best] - 0.1 for other in rank.values())
+                numbers = ways | self._of_given(given) | self._of_pair(given, shown, line)
+                yield Mismatch(given, shown, line.read, numbers | {"rivals": math.log(rivals)})
 
     @cached_property
     def _given(self) -> list[Phrase]:
         """Each once."""
-        every = [*self.passage.replaced, *self.passage.given]
-        return list({phrase.parts: phrase for phrase in every if set(phrase.parts) - FILLERS}.values())[-_MOST_PHRASES:]
+        every = (phrase for phrase in self.passage.given if set(phrase.parts) - FILLERS)
+        return list({phrase.parts: phrase for phrase in every}.values())[-_MOST_PHRASES:]
 
     @cached_property
     def _lacking(self) -> list[Phrase]:
-        everything = Text("\n".join(line.text for line in self.lines))
-        return [given for given in self._given if not everything.has(given.text)]
-
-    @cached_property
-    def _used_to_say(self) -> dict[tuple[str, ...], Text]:
-        return {phrase.parts: Text(old) for phrase, old in self.passage.replaced.items()}
+        return [given for given in self._given if not self.screen.shows(given.text)]
 
     def _is_something_else(self, shown: Phrase) -> bool:
         ends = {shown.source.words[shown.first].lower(), shown.source.words[shown.end - 1].lower()}
-        return bool(shown.parts) and not ends & FILLERS and not self.passage.text.has(shown.text)
+        is_said = self.passage.text.has(shown.text) or self.passage.listing.has(shown.text)
+        return bool(shown.parts) and not ends & FILLERS and not is_said
 
-    def _counterparts(self, given: Phrase) -> Iterator[tuple[Phrase, TextLine, str]]:
+    def _counterparts(self, given: Phrase) -> Iterator[tuple[Phrase, Line, str]]:
         """Each with the way in which it was found, unless that is by its spelling."""
-        words, telling, old = given.source.words, set(given.parts) - FILLERS, self._used_to_say.get(given.parts)
-        before = [
-            parts_of(word) for word in words[max(given.first - 4, 0) : given.first] if word.lower() not in FILLERS
-        ]
-        for text, line in self._lines:
-            if telling.intersection(parts_of(text.text)) and (run := _likest(text, given.parts, given.length)):
+        words, telling = given.source.words, set(given.parts) - FILLERS
+        before = [parts_of(w) for w in words[max(given.first - 4, 0) : given.first] if w.lower() not in FILLERS]
+        is_value = given.length == 1 and given.is_literal
+        for line in self.screen.lines:
+            if telling.intersection(parts_of(line.text)) and (run := _likest(line, given)):
                 yield run, line, ""
-            if old and text.has(old.text) and (run := _likest(text, parts_of(old.text), len(old.words))):
-                yield run, line, "replaced"
-            for index, word in enumerate(text.words):
-                if given.length == 1 and given.is_literal and _is_spelled_alike(given.text, word):
-                    yield Phrase(text, index, index + 1), line, ""
-                if parts_of(word) in before[-1:] and index + given.length < len(text.words):
-                    yield Phrase(text, index + 1, index + 1 + given.length), line, "same_word_before"
-            if parts_of(text.words[-1]) in before and _names_the_field(text, given) and (value := self._value_of(line)):
-                yield Phrase(value[0], 0, len(value[0].words)), value[1], "same_field"
-
-    def _value_of(self, label: TextLine) -> _Line | None:
-        """The nearest line to its right, else the one just below."""
-        left, top, right, bottom = label.box
-        middle, beside, below = (top + bottom) / 2, list[_Line](), list[_Line]()
-        for text, line in self._lines:
-            if right <= line.box[0] < right + 0.4 and line.box[1] < middle < line.box[3]:
-                beside.append((text, line))
-            elif 0 < line.box[1] - middle < 3 * (bottom - top) and abs(line.box[0] - left) < 0.04:
-                below.append((text, line))
-        return min(beside, key=lambda o: o[1].box[0], default=None) or next(iter(below), None)
+            for index, word in enumerate(line.words if is_value else ()):
+                if (one := Phrase(line, index, index + 1)).is_literal:
+                    if index and parts_of(line.words[index - 1]) in before[-1:]:
+                        yield one, line, "same_word_before"
+                    elif _VERSION.search(given.text) and _VERSION.search(word):
+                        yield one, line, ""
+            is_field = parts_of(line.words[-1]) in before and (given.is_marked or is_value)
+            if is_field and _names_the_field(line, given) and (value := self.screen.value_of(line)):
+                yield Phrase(value, 0, len(value.words)), value, "same_field"
 
     def _of_given(self, given: Phrase) -> dict[str, float]:
         passage, text, (start, end) = self.passage, given.source.text, given.span
         sentence = f"{_SENTENCE_END.split(text[:start])[-1]} {_SENTENCE_END.split(text[end:], 1)[0]}"
-        is_read = given.source is passage.text
+        is_prose = given.source is passage.text
         return {
             "marked": given.is_marked,
-            "literal": given.is_literal,
+            "operated": is_prose and bool(_OPERATES.search(text[max(start - 40, 0) : start])),
             "short": len("".join(given.parts)) <= 2,
-            "hedged": bool(_HEDGE.search(sentence)),
+            "hedged": is_prose and bool(_HEDGE.search(sentence)),
             "placeholder": bool(_PLACEHOLDER.search(text[max(start - 1, 0) : end + 2])),
-            "changes_it": bool(_CHANGES_IT.search(sentence)),
-            "in_a_neighbour": self.neighbours.has(given.text),
+            "changes_it": is_prose and bool(_CHANGES_IT.search(sentence)),
+            "in_a_neighbour": any(screen.shows(given.text) for screen in self.neighbours),
             "others_shown": 1 - len(self._lacking) / len(self._given),
             "others_lacking": math.log(len(self._lacking)),
-            "in_an_earlier_step": is_read and start < passage.own.start,
-            "in_the_alt_text": is_read and start >= passage.own.stop,
-            "words_between": is_read * math.log1p(max(passage.own.stop - end, 0) / 60),
-            "unchanged": passage.lost is not None and (not passage.lost.text or passage.lost.has(given.text)),
+            "in_an_earlier_step": is_prose and start < passage.own_start,
+            "in_a_listing": not is_prose,
+            "words_between": math.log1p((len(text) - end) / 60),
         }
 
-    def _of_pair(self, given: Phrase, shown: Phrase, line: TextLine) -> dict[str, float]:
+    def _of_pair(self, given: Phrase, shown: Phrase, line: Line) -> dict[str, float]:
         both, said, read = shared_parts(given.parts, shown.parts)
-        is_on_the_page, lost = self.passage.page.has(shown.text), self.passage.lost
         only_numbers = bool(said and read) and all(part.isdigit() for part in said + read)
-        named = math.log1p(sum(len(part) for part in both if part.isalpha()))
+        named = math.log1p(sum(len(part) for part in both if part.isalpha() and part not in _ANY_NAMES))
+        is_name = given.length == shown.length == 1 and given.is_literal and shown.is_literal
         return {
             "likeness": _likeness(given.parts, shown.parts),
             "shared_letters": named,
             "one_for_one": bool(both) and len(said) == len(read) == 1,
             "only_added": not said or not read,
-            "only_numbers": only_numbers,
             "numbers_of_one_name": only_numbers * min(named, 2) / 2,
-            "variant_of_a_name": given.is_literal and shown.is_literal and bool(named and said and read),
+            "variant_of_a_name": is_name and bool(named and said and read),
             "same_shape": _shape(given.text) == _shape(shown.text) and given.is_literal,
             "other_type": any(map(str.isdigit, given.text)) != any(map(str.isdigit, shown.text)),
-            "versions": bool(_VERSION.search(given.text) and _VERSION.search(shown.text)),
-            "whole_line": shown.is_whole,
-            "well_read": min(max((line.confidence - 0.8) * 5, 0), 1),
-            "pointed_at": max(line.boxed, line.highlighted),
-            "on_the_page": is_on_the_page,
-            "once_given": bool(lost and lost.has(shown.text) and not lost.has(given.text)),
-            "lost_from_the_page": bool(
-                lost and lost.has(shown.text) and not lost.has(given.text) and not is_on_the_page
+            "versions": all(
+                _VERSION.search(one.text) or (only_numbers and _RELEASE.search(one.text)) for one in (given, shown)
             ),
+            "made_up": bool(_MADE_UP.search(given.text) or _MADE_UP.search(shown.text)),
+            "whole_line": shown.is_whole,
+            "variant_of_a_label": given.is_marked
+            and shown.is_whole
+            and given.length == shown.length > 1
+            and bool(both),
+            "in_a_sentence": min(len(line.words) - shown.length, 4) / 4,
+            "other_case": given.text[0].isupper() != shown.text[0].isupper(),
+            "rest_shown": bool(said) and self.screen.shows(" ".join(said), exactly=True),
+            "well_read": min(max((line.read.confidence - 0.8) * 5, 0), 1),
+            "pointed_at": line.is_pointed_at,
+            "on_the_page": self.passage.page.has(shown.text),
         }
 
 
-def _likest(line: Text, parts: Sequence[str], length: int) -> Phrase | None:
-    """The run of about so many words that is most like these parts."""
-    wanted, counts = set(parts), range(max(length - 1, 1), length + 2)
+def _likest(line: Line, given: Phrase) -> Phrase | None:
+    """The run of about as many words that is most like it."""
+    wanted, counts = set(given.parts) - FILLERS, range(max(given.length - 1, 1), given.length + 2)
     runs = (Phrase(line, first, first + count) for count in counts for first in range(len(line.words) - count + 1))
-    scored = [(_likeness(parts, run.parts), run) for run in runs if not wanted.isdisjoint(run.parts)]
+    # No run that shares less than a third of the longer one's parts is alike enough.
+    runs = (run for run in runs if 3 * sum(p in wanted for p in run.parts) >= max(len(run.parts), len(wanted)))
+    scored = ((_likeness(given.parts, run.parts), run) for run in runs)
     likeness, best = max(scored, key=lambda one: one[0], default=(0, None))
     return best if likeness >= _LEAST_LIKENESS else None
 
 
 def _likeness(one: Sequence[str], other: Sequence[str]) -> float:
-    """From 0 to 1. A part that took another's place costs less than one that is lacking."""
-    both, first, second = shared_parts(one, other)
-    kept = sum(min(len(part), 6) + 1 for part in both if part not in FILLERS)
-    return kept and kept / (kept + 3 * max(len(first), len(second)) + abs(len(first) - len(second)))
-
-
-def _is_spelled_alike(given: str, word: str) -> bool:
-    """Two versions or addresses, or one word that was misread."""
-    if _VERSION.search(given) and _VERSION.search(word):
-        return True
-    if abs(len(given) - len(word)) > 4 or len(given) < 6:
-        return False
-    return _shape(given) == _shape(word) or SequenceMatcher(None, given.lower(), word.lower()).quick_ratio() > _MISREAD
+    """From 0 to 1. A part that took another's place costs less than one that is lacking or added."""
+    kept = cost = 0
+    for edit, a, b, c, d in SequenceMatcher(None, one, other, autojunk=False).get_opcodes():
+        if edit == "equal":
+            kept += sum(min(len(part), 6) + 1 for part in one[a:b] if part not in _ANY_NAMES)
+        else:
+            cost += 3 * max(b - a, d - c) + abs(b - a - d + c)
+    return kept and kept / (kept + cost)
 
 
 def _is_the_same(given: Phrase, shown: Phrase) -> bool:
-    """But for a misread letter, an article, another form or order of the words, or the end that a box cuts off."""
-    _, said, read = shared_parts(*([part for part in one.parts if part not in FILLERS] for one in (given, shown)))
-    one, other = "".join(said), "".join(read)
-    if sorted(said) == sorted(read) or (len(other) > 2 and one.startswith(other) and shown.is_whole):
-        return True
-    if re.sub(r"[^2-9]", "", one) != re.sub(r"[^2-9]", "", other) or (one.isdigit() and other.isdigit()):
-        return False  # 0 and 1 are misread as letters
-    is_misread = SequenceMatcher(None, one, other).ratio() >= _MISREAD - 0.2 * (len(one) < 6)
-    return bool(one and other) and (is_misread or (len(one) > 3 and one[:5] == other[:5]))
+    """Also where a box cuts off an end, and with it half a letter, or one letter is misread."""
+    said, read = "".join(given.parts), "".join(shown.parts)
+    if re.sub(r"\D", "", read) in re.sub(r"\D", "", said) and len(read) > 5:
+        if len(read) < len(said) and (said.startswith(read[:-1]) or said.endswith(read[1:])):
+            return True
+        if len(said) == len(read) and sum(a != b for a, b in zip(said, read, strict=True) if not a.isdigit()) == 1:
+            return True
+    return is_respelled(given.parts, shown.parts)
 
 
 def _names_the_field(label: Text, given: Phrase) -> bool:

@@ -12,37 +12,15 @@ from stepsight.formats.pages.wording import quoted
 _WORD = re.compile(r"[^\W_](?:[^\s/\\:=,;|()\[\]{}<>\"'“”‘’`]*[^\W_])?")  # noqa: RUF001
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\dA-Za-z_]+")
 _LITERAL = re.compile(r"\d|\w_\w|[a-z][A-Z]|\w\w\.\w\w|\w-\w+-\w")
+_NUMBER = re.compile(r"v?\d+(?:\.(?:\d+|x))*")
+_PART_OF_A_PAGE = re.compile(r"(?:step|task|fig|figure|lab|exercise|line|module|part|section|chapter)s?", re.I)
 _LOOK_ALIKES = str.maketrans("l10", "iio")
+_MISREAD = 0.8  # two texts that are this alike may be one
 _LONGEST_PHRASE = 12  # words
 _LONGEST_WORD = 100
 _FOUND_WITHOUT_SPACES = 5  # characters: fewer are found by chance
-FILLERS = frozenset(
-    [
-        "a",
-        "an",
-        "and",
-        "as",
-        "at",
-        "be",
-        "by",
-        "for",
-        "from",
-        "in",
-        "into",
-        "is",
-        "it",
-        "of",
-        "on",
-        "or",
-        "the",
-        "then",
-        "this",
-        "to",
-        "with",
-        "you",
-        "your",
-    ]
-)
+_FILLERS = "a an and are as at be by for from in into is it of on or that the then this to will with you your"
+FILLERS = frozenset(_FILLERS.split())
 
 
 @lru_cache(maxsize=1 << 14)
@@ -74,12 +52,12 @@ class Text:
     def _squeezed(self) -> str:
         return _squeezed(self.text)
 
-    def has(self, words: str) -> bool:
-        """In spite of case, spacing and letters that are misread for each other."""
+    def has(self, words: str, exactly: bool = False) -> bool:
+        """In spite of case, spacing and misread letters. `exactly` does not find a short word inside another."""
         if f" {' '.join(parts_of(words))} " in self._spaced:
             return True
-        squeezed = _squeezed(words)
-        return len(squeezed) >= _FOUND_WITHOUT_SPACES and not words[-1].isdigit() and squeezed in self._squeezed
+        squeezed, least = _squeezed(words), _FOUND_WITHOUT_SPACES * (1 + exactly)
+        return len(squeezed) >= least and squeezed in self._squeezed and not words[-1].isdigit()
 
 
 @dataclass(frozen=True)
@@ -124,7 +102,8 @@ def given_in(text: Text, terms: Sequence[str]) -> list[Phrase]:
     found, taken = list(_marked(text, (*terms, *quoted(text.text)))), set[int]()
     for phrase in found:
         taken.update(range(phrase.first, phrase.end) if phrase.length == 1 else ())
-    found += [Phrase(text, n, n + 1) for n, word in enumerate(text.words) if n not in taken and _LITERAL.search(word)]
+    literals = [n for n, word in enumerate(text.words) if n not in taken and _LITERAL.search(word)]
+    found += [Phrase(text, n - _is_a_version(text, n), n + 1) for n in literals if not _counts_parts(text, n)]
     for phrase in found:
         taken.update(range(phrase.first, phrase.end) if phrase.is_marked else ())
     for is_name, run in groupby(range(len(text.words)), lambda n: n not in taken and _is_capitalised(text, n)):
@@ -160,10 +139,38 @@ def _marked(text: Text, terms: Sequence[str]) -> Iterator[Phrase]:
                 yield Phrase(text, first, first + len(own.words), is_marked=True)
 
 
+def _is_a_version(text: Text, index: int) -> bool:
+    """A number that follows a name, which then belongs to it."""
+    name = _word_before(text, index)
+    return bool(_NUMBER.fullmatch(text.words[index])) and (name != name.lower() or name == "version")
+
+
+def _counts_parts(text: Text, index: int) -> bool:
+    return bool(_NUMBER.fullmatch(text.words[index]) and _PART_OF_A_PAGE.fullmatch(_word_before(text, index)))
+
+
+def _word_before(text: Text, index: int) -> str:
+    return text.words[index - 1] if index and text.text[text.spans[index - 1][1] : text.spans[index][0]] == " " else ""
+
+
 def _is_capitalised(text: Text, index: int) -> bool:
     gap = text.text[text.spans[index - 1][1] : text.spans[index][0]] if index else "\n"
     return text.words[index][0].isupper() and not re.search(r"[.!?\n,]", gap)
 
 
+def is_respelled(one: Sequence[str], other: Sequence[str]) -> bool:
+    """The same but for a misread letter, an article, or another form or order of the words."""
+    _, said, read = shared_parts(*([part for part in own if part not in FILLERS] for own in (one, other)))
+    first, second = "".join(said), "".join(read)
+    if sorted(said) == sorted(read) or first == second:
+        return True
+    if re.sub(r"[^2-9]", "", first) != re.sub(r"[^2-9]", "", second) or (first.isdigit() and second.isdigit()):
+        return False  # 0 and 1 are misread as letters
+    if _squeezed(first) == _squeezed(second) or (len(first) > 4 and first[:5] == second[:5] and len(said) == len(read)):
+        return True
+    return bool(first and second) and SequenceMatcher(None, first, second).ratio() >= _MISREAD - 0.2 * (len(first) < 6)
+
+
+@lru_cache(maxsize=1 << 14)
 def _squeezed(text: str) -> str:
     return "".join(_PART.findall(text)).casefold().translate(_LOOK_ALIKES)

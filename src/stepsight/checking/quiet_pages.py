@@ -1,12 +1,13 @@
 """Remembers each page's result, so that an unchanged site is only read.
 
 A page is known by all that its result came from: what the reader made of it, its pictures' bytes, the settings and the
-code. Its past stays as it is, once the clone has it. A page with a broken link, or one for which the site's other files
-were searched, as for a repeat, depends on those and is never kept.
+code. Its past stays as it is, once the clone has it. The folders that were searched for a better file, as for a repeat,
+are searched again. A page with a broken link depends on all the site's files, and is never kept.
 """
 
 import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
@@ -25,6 +26,7 @@ _DECIDING_CODE = ("align", "checking", "features", "formats/media", "models/orde
 class QuietPage:
     key: str
     cache: FeatureCache
+    context: Context
 
     @classmethod
     def of(cls, context: Context, inventory: Inventory, settings: object, cache: FeatureCache) -> "QuietPage":
@@ -42,15 +44,21 @@ class QuietPage:
             original,
             history,
         )
-        return cls(_digest(ascii(causes).encode()), cache)
+        return cls(_digest(ascii(causes).encode()), cache, context)
 
     def recall(self) -> CheckResult | None:
         checksum, _, stored = (self.cache.get(_IN_THE_CACHE, self.key) or b"").partition(b" ")
-        return CheckResult.from_json(json.loads(stored)) if checksum == _digest(stored).encode() else None
+        if checksum != _digest(stored).encode():
+            return None
+        folders, result = json.loads(stored)
+        return CheckResult.from_json(result) if folders == self._states(map(Path, folders)) else None
 
     def remember(self, result: CheckResult) -> None:
-        stored = json.dumps(asdict(result)).encode()
+        stored = json.dumps([self._states(self.context.searched), asdict(result)]).encode()
         self.cache.put(_IN_THE_CACHE, {self.key: f"{_digest(stored)} ".encode() + stored})
+
+    def _states(self, folders: Iterable[Path]) -> dict[str, str]:
+        return {str(folder): _digest(ascii(self.context.pictures_in(folder)).encode()) for folder in folders}
 
 
 @cache

@@ -1,4 +1,4 @@
-"""What the model, and a judge if there is one, make of a page. They see its pictures' pixels and nothing else."""
+"""What the model makes of a page or a guide. It sees the pictures' pixels and nothing else."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -20,7 +20,7 @@ _SAYS_NOTHING = 0.02  # the share of pictures on real pages that the default mod
 class Scores:
     """Its rows and columns are those of the page's comparison. A row that the model did not see is all 0."""
 
-    source: Literal["model", "judge", "own"]
+    source: Literal["model", "own"]
     """Each has its own weights. "own" is a user's model."""
     evidence: Evidence
     seen: Array
@@ -75,4 +75,4 @@ def scores_of(exam: Examination) -> Scores | None:
         opinions=tuple(said.opinions[index[p]] if p else None for p in by_row) if said.opinions else (),
     )
     is_ours = model.affinity.__module__.startswith("stepsight.")
-    return Scores("judge" if said.opinions else "model" if is_ours else "own", evidence, seen)
+    return Scores("model" if is_ours else "own", evidence, seen)

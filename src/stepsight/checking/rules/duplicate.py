@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -23,6 +23,8 @@ _DOES_IT_AGAIN = re.compile(
     r"\b(?:repeat|as before|as in step|do the same|same (?:way|steps?|process)|(?:back|return) to)\b", re.I
 )
 _FAR, _MANY = 10, 3  # beyond these, more says no more
+_WORDS_OF_A_STEP, _MANY_WORDS = 20, 500
+_SUREST_LEAD = 5  # in log-odds
 _ENDING = 150  # characters: what stands just above a picture
 _WORTH_SAYING = 0.7  # in log-odds
 _REASONS = {
@@ -31,7 +33,6 @@ _REASONS = {
     "name_suits_the_other": "Its file's name suits the other step, and not this one.",
     "description_suits_the_other": "Its alt text or caption suits the other step, and not this one.",
     "model_prefers_the_other": "The model finds that it fits the other step better.",
-    "judge_prefers_the_other": "The judge finds that it fits the other step better.",
 }
 
 
@@ -69,35 +70,45 @@ class _Page:
         self.exam, self.scores = exam, exam.shared(scores_of)
         self.order = {use: n for n, use in enumerate(use for use in exam.uses if not use.photo.ornament)}
         self.rows = {use: row for row, use in enumerate(exam.comparison.uses)} if exam.comparison else {}
-        self.words = Vocabulary(f"{step.title} {step.text}" for guide in exam.procedures for step in guide.steps)
+        self._other_repeats = math.log(min(len(exam.repeats), _MANY))
+        every = [step for guide in exam.procedures for step in guide.steps]
+        self.words = Vocabulary(f"{step.title} {step.text}" for step in every)
+        self.words_before = dict(zip(map(id, every), accumulate(len(s.text.split()) for s in every), strict=True))
 
     def repeat(self, use: Use, other: Use, count: int) -> Repeat:
         context = self.exam.context
         likely = in_place_of(use.photo, use.step, context) if context and not use.photo.inline else None
-        numbers = self._layout(use, other, count) | self._wording(use, other) | self._fit(use, other)
+        numbers = self._layout(use, other) | self._wording(use, other) | self._fit(use, other)
         if likely:
-            numbers[
-                "file_in_the_gap" if likely.is_sure else "file_next_in_line" if likely.is_hint else "file_named"
-            ] = 1
+            found = "file_in_the_gap" if likely.is_sure else "file_next_in_line" if likely.is_hint else "file_named"
+            numbers[found] = 1
+        if (
+            not likely or likely.is_hint
+        ):  # with its own file at hand, many repeats are a template that was not filled in
+            numbers |= {"thrice": count == 3, "often": count > 3, "other_repeats": self._other_repeats}
         return Repeat(use, other, likely, numbers)
 
-    def _layout(self, use: Use, other: Use, count: int) -> dict[str, float]:
+    def _layout(self, use: Use, other: Use) -> dict[str, float]:
         photos, apart = (use.photo, other.photo), self.order[use] - self.order[other]
+        pictures = self.exam.inventory.pictures
         return {
             "earlier": apart < 0,
             "next_picture": abs(apart) == 1,
             "distance": math.log(min(abs(apart), _FAR)),
+            "words_between": math.log(min(self._words_between(use, other), _MANY_WORDS) / _WORDS_OF_A_STEP + 1),
             "same_step": use.step is other.step,
             "other_procedure": use.guide is not other.guide,
             "alternatives": use.photo.alternative != other.photo.alternative and any(p.alternative for p in photos),
             "inline": any(photo.inline or photo in self.exam.inventory.buttons for photo in photos),
             "cover": use.is_cover or other.is_cover,
             "ends_one_step_and_starts_the_next": self._bridges(*((other, use) if apart > 0 else (use, other))),
-            "uses": math.log(min(count - 1, _MANY)),
-            "other_repeats": math.log(min(len(self.exam.repeats), _MANY)),
-            "other_file": use.photo.name != other.photo.name,
+            "near_copy": pictures.get(use.photo) != pictures.get(other.photo),
+            "size_unknown": use.photo in self.exam.inventory.not_examined,
             "no_guide": not self.exam.is_guide,
         }
+
+    def _words_between(self, use: Use, other: Use) -> int:
+        return abs(self.words_before.get(id(use.step), 0) - self.words_before.get(id(other.step), 0))
 
     def _bridges(self, first: Use, second: Use) -> bool:
         is_next = self.order[second] - self.order[first] == 1 and first.step is not second.step
@@ -126,11 +137,7 @@ class _Page:
         if not (scores and shown and use in self.rows and other in self.rows and scores.seen[row := self.rows[use]]):
             return {}
         here, there = scores.fit[row, shown.at[[row, self.rows[other]]]]
-        return {
-            f"{scores.source}_seen": 1,
-            f"{scores.source}_misfit": -here,
-            f"{scores.source}_prefers_the_other": min(max(there - here, 0), 6),
-        }
+        return {f"{scores.source}_prefers_the_other": min(max(there - here, 0), _SUREST_LEAD)}
 
 
 def _finding(exam: Examination, repeat: Repeat, confidence: float, is_this_one: float) -> Finding:
@@ -148,10 +155,21 @@ def _finding(exam: Examination, repeat: Repeat, confidence: float, is_this_one: 
     return finding
 
 
-def _example(*pictures: str) -> Example:
-    texts = ("Sand the board.", "Glue the dowel.", "Screw in the hook.")
-    return Example({"p.md": steps(*zip(texts, pictures, strict=True))} | {f"shelf_{n}.png": Sample() for n in "123"})
+_TEXTS = ("Sand the board.", "Glue the dowel.", "Screw in the hook.", "Wait.")
 
+
+def _example(*pictures: str, last: str = "", top: str = "", unused: str = "") -> Example:
+    """A step's pictures are parted by spaces."""
+    texts = [*_TEXTS[: len(pictures) - 1], last or _TEXTS[len(pictures) - 1]]
+    links = (")\n\n   ![](".join(f"{name}.png" for name in own.split()) for own in pictures)
+    page = steps(*zip(texts, links, strict=True)).replace("\n", f"\n\n![]({top}.png)\n" if top else "\n", 1)
+    return Example({"p.md": page} | {f"{name}.png": Sample() for name in " ".join((*pictures, unused)).split()})
+
+
+_IN_TABS = "# Shelf\n\n" + "".join(
+    f'=== "{tab}"\n\n    1. {text}\n\n        ![](a.png)\n\n'
+    for tab, text in zip(("Oak", "Pine"), _TEXTS, strict=False)
+)
 
 RULE = Rule(
     name="duplicate",
@@ -159,6 +177,22 @@ RULE = Rule(
     details="Also resized or saved again. A cropped, mirrored or annotated copy is another picture.",
     is_default=True,
     find=find,
-    failing=[_example("shelf_1.png", "shelf_1.png", "shelf_3.png")],
-    passing=[_example("shelf_1.png", "shelf_2.png", "shelf_3.png")],
+    failing=[
+        _example("shelf_1", "shelf_1", "shelf_3", unused="shelf_2"),
+        _example("a", "a", "c"),
+        _example("a", "b", "a"),
+        _example("a", "a", "a"),
+        Example({**_example("a", "b", "x").files, "x.png": Sample(copy_of="a.png")}),
+        _example("a", "b", "b", last="Screw in the hook, and never touch it again."),
+    ],
+    passing=[
+        _example("shelf_1", "shelf_2", "shelf_3"),
+        _example("a", "b", "c", top="c"),
+        _example("a", "b", "a", last="Repeat for the left side."),
+        _example("a", "b", "a", last="Sand the board on its other side."),
+        _example("board", "b", "board", last="Wax the board."),
+        _example("a", "a b", "c"),
+        _example("a", "a", "a", "a"),
+        Example({"p.md": _IN_TABS, "a.png": Sample()}),
+    ],
 )

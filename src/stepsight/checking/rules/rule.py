@@ -33,6 +33,8 @@ class Sample:
     lines: tuple[str, ...] = ()
     colour: str = ""
     has_position: bool = False
+    copy_of: str = ""
+    """It is the scene of that file, at half the size."""
 
 
 Files = Mapping[str, str | Sample]

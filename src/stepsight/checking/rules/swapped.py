@@ -10,7 +10,7 @@ from stepsight.checking.examination import Examination
 from stepsight.checking.findings import Finding
 from stepsight.checking.messages import finding_at, name_of, quoted_step, where
 from stepsight.checking.past import Past, likeness
-from stepsight.checking.rules.rule import Rule, painting
+from stepsight.checking.rules.rule import Example, Rule, painting, steps
 from stepsight.checking.scores import scores_of
 from stepsight.checking.uses import Use
 from stepsight.checking.wrong_step import wrong_steps
@@ -61,6 +61,19 @@ def _gain_of_swapping(exam: Examination, use: Use, other: Use | None) -> float:
     return float(weights()[RULE.name][f"{scores.source}_fit"] * gain)
 
 
+_PARTS = ("pump hose", "filter basket", "drain valve", "power switch")
+
+
+def _drawings(names: str, *order: int, has_labels: bool = False) -> Example:
+    """The nth name is that of the nth part's drawing."""
+    svg = '<svg xmlns="http://www.w3.org/2000/svg" id="{}"><text>{}</text></svg>'
+    files = {
+        f"{name}.svg": svg.format(name, part * has_labels) for name, part in zip(names.split(), _PARTS, strict=True)
+    }
+    pairs = ((f"Fit the {part}.", list(files)[shown]) for part, shown in zip(_PARTS, order, strict=True))
+    return Example({"p.md": steps(*pairs), **files})
+
+
 RULE = Rule(
     name="swapped",
     summary="Two pictures seem to stand at each other's steps.",
@@ -69,6 +82,10 @@ RULE = Rule(
     is_default=True,
     needs="model",
     find=find,
-    failing=[painting("red", "yellow", "blue", "green", "purple")],
-    passing=[painting("red", "green", "blue", "yellow", "purple")],
+    failing=[
+        painting("red", "yellow", "blue", "green", "purple"),
+        _drawings("w x y z", 0, 2, 1, 3, has_labels=True),
+        _drawings("pump-hose filter-basket drain-valve power-switch", 0, 2, 1, 3),
+    ],
+    passing=[painting("red", "green", "blue", "yellow", "purple"), _drawings("1 2 3 4", 0, 2, 1, 3)],
 )

@@ -4,6 +4,7 @@ import os
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -15,6 +16,7 @@ from stepsight.formats.sites.git import repository_of, run_git, why_refused
 __all__ = ["Change", "History", "repository_of"]
 
 _PICTURES = [f":(icase)*{suffix}" for suffix in sorted(SUFFIXES | {".svg"})]
+_COMMIT = re.compile(r"@[0-9a-f]{40,64} \d+$")
 _AT_ONCE = 100  # names on one command line
 _REMOTE = re.compile(
     r"(?P<scheme>https?://)(?:.*@)?(?P<server>[\w.-]+(?::\d+)?)/(?P<path>[^@]+)"
@@ -47,6 +49,24 @@ class History:
             seen.add(name)
             name = self._pictures[1][name]
         return self.top / name if seen and (self.top / name).is_file() else None
+
+    def former_names(self, picture: Path) -> list[str]:
+        """The names of its file, the present one first."""
+        names = [self._name(picture)]
+        while (old := self._moved_from.get(names[-1])) and old not in names:
+            names.append(old)
+        return [Path(name).name for name in names]
+
+    def versions(self, page: Path) -> list[tuple[Change, Path]]:
+        """Each commit that changed it, the oldest first, with where it lay then."""
+        options = ("--follow", "--no-show-signature", "--name-only", "--diff-filter=d", "-z", "--format=@%H %ct")
+        fields = [field.strip() for field in _names(self._git("log", *options, "--", f":(literal){self._name(page)}"))]
+        found = ((about[1:].split(), name) for about, name in pairwise(fields) if _COMMIT.match(about))
+        return [(Change(commit, int(time), False), self.top / name) for (commit, time), name in found][::-1]
+
+    @cached_property
+    def _moved_from(self) -> dict[str, str]:
+        return {new: old for old, new in self._pictures[1].items()}
 
     def text_at(self, page: Path, commit: str) -> str | None:
         data = self.data_at(page, commit)
