@@ -43,6 +43,7 @@ def pages(count, each, folder, links="img"):
 
 STRAY_LINK = {"a.md": "![](img/a.svg)", "media/a.svg": None}
 PART = {"a.md": ":[Cut](parts/cut.md)", "parts/cut.md": "![](img/0-0.svg)"}
+GENERATOR, IMG = '<meta name="generator" content="own">', '<img src="a.svg">'
 UPWARDS = {"02.faq/a.md": "![](../intro/a.svg)", "01.intro/a.svg": None}
 
 
@@ -68,6 +69,10 @@ UPWARDS = {"02.faq/a.md": "![](../intro/a.svg)", "01.intro/a.svg": None}
         pytest.param({"mkdocs.yml": "a: b", "docs/a.md": "A", "README.md": "![](a.svg)"}, (1, 0), id="a README"),
         pytest.param(pages(2, 1, "img") | {"lib/vendor/x/README.md": "![](a.svg)"}, (0, 1), id="another's code"),
         pytest.param(pages(2, 1, "img") | {"views/a.html": '<img src="a.svg">'}, (0, 1), id="a template"),
+        pytest.param(pages(3, 1, "img") | {"a.html": f"<html>{GENERATOR}{IMG}"}, (0, 1), id="a committed build"),
+        pytest.param(pages(3, 1, "img") | {"a.html": IMG}, (0, 1), id="a piece of a page"),
+        pytest.param(pages(3, 1, "img") | {"a.html": f"<html>{IMG}"}, (1, 0), id="a page in HTML"),
+        pytest.param({"a.html": f"<html>{GENERATOR}{IMG}"}, (1, 0), id="the build is all there is"),
         pytest.param({"archive/a.md": "![](a.svg)"}, (1, 0), id="the archive is the site"),
         pytest.param(PART | pages(3, 4, "img"), (0, 0), id="a part goes by the page that shows it"),
     ],

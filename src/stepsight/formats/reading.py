@@ -5,7 +5,6 @@
 import logging
 import os
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -18,6 +17,7 @@ from stepsight.formats.pages.readers import DOCUMENTS_NOT_READ, MARKUP_NOT_READ
 from stepsight.formats.pages.unread import ENDING_NOT_KNOWN, EndingsToOpen, looks_like_a_page
 from stepsight.formats.sites.settings import SiteSettings
 from stepsight.formats.sites.site import Site
+from stepsight.formats.sites.strays import strays_among
 from stepsight.guide import Guide
 
 log = logging.getLogger(__name__)
@@ -26,12 +26,6 @@ NOT_READ = DOCUMENTS_NOT_READ
 _UNKNOWN = "not a page (.md, .mdx, .qmd, .html, .rst, .adoc, .ipynb, .docx, .jsonld) or a guides file (.jsonl)"
 _SHARDS = guides_file.SUFFIXES - {".json"}
 _WALKED = frozenset({*SUFFIXES, *_SHARDS, *DOCUMENTS_NOT_READ, *MARKUP_NOT_READ})
-_SHARE_OF_A_STRAY_FORMAT = 0.1
-_SET_ASIDE = re.compile(
-    r"(?:^|/)_?(?:vendor|third[-_]?party|bower_components|archived?|fixtures|testdata)/"
-    r"|(?:^|/)_?(?:templates?|layouts?|views|themes?)/.*\.html?$",
-    re.I,
-)
 
 
 def read_guides(paths: Iterable[str], on_error: OnError = fail) -> Iterator[Guide]:
@@ -205,7 +199,7 @@ class Reader:
                 self._leave_unread(file, MARKUP_NOT_READ.get(ending, ENDING_NOT_KNOWN))
         pages = [file for file in found if Path(file).suffix.lower() not in _SHARDS]
         self._found_in |= dict.fromkeys(pages, site)
-        self._strays |= _strays(pages, site, folder)
+        self._strays |= strays_among(pages, site, folder)
         if not found and not self.settings.exclude:
             others = "".join(f"; {path}: {reason}" for path, reason in self.passed_over[-1:])
             on_error(InputError(f"{folder}: no pages or guides files in this folder{others}"))
@@ -221,21 +215,6 @@ def _within_the_limits(page: Page) -> Page:
     except InputError as error:
         log.warning("%s, so it is taken for no guide", error)
         return replace(page, why_no_guide="it is too long for one")
-
-
-def _strays(files: list[str], site: Site, folder: str) -> set[str]:
-    """Beside a generator's pages, those that it does not build. Without one, a download or a test's fixture."""
-    set_aside = {file for file in files if _SET_ASIDE.search(Path(os.path.relpath(file, folder)).as_posix())}
-    set_aside = set_aside if 2 * len(set_aside) < len(files) else set()
-    generated = {file: site.is_generated(Path(file)) for file in files}
-    if any(generated.values()):
-        readmes = {file for file in files if Path(file).stem.upper().startswith("README")} - set_aside
-        return {file for file in files if not generated[file]} - readmes
-    formats = {file: reader.name if (reader := site.reader_of(Path(file))) else "" for file in files}
-    counts = Counter(formats.values())
-    rare = {name for name in ("html", "linked_data") if counts[name] < _SHARE_OF_A_STRAY_FORMAT * len(files)}
-    rare |= {"word"} if 2 * counts["word"] <= len(files) else set()
-    return {file for file in files if formats[file] in rare} | set_aside
 
 
 def split_procedure(name: str) -> tuple[str, int | None]:
