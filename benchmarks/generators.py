@@ -25,7 +25,7 @@ def broken_links(root, pages, built):
     reader, found = Reader(built=built), {}
     for file in reader.files([str(root / page) for page in pages], lambda error: sys.exit(str(error))):
         for photo in reader.page(file, print).pictures:
-            if (photo.path or photo.flaw) and not is_sound(photo):
+            if photo.path_is_guessed or ((photo.path or photo.flaw) and not is_sound(photo)):
                 page = Path(file).relative_to(root).as_posix()
                 found[page, photo.line] = not reader.site_of(file).why_unsure(Path(file), photo)
     return found

@@ -188,6 +188,7 @@ def test_a_bad_page_is_reported_and_the_run_goes_on(site, name, text, cause, sti
     ("files", "fails"),
     [
         ({"p.md": "---\ntitle: [open\n---\nSand it."}, False),
+        ({"p.md": "---\ntitle: {{ title }}\n---\n"}, False),
         ({"p.md": "\0a" * 50}, True),
         ({"p.docx": "locked"}, False),
         ({"mkdocs.yml": "docs_dir: docs", "docs/a.md": GUIDE, "tests/p.md": "\0a" * 50}, False),

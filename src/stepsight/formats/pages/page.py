@@ -26,7 +26,6 @@ SUFFIXES = frozenset(source.FORMATS) - {".json"}
 _Procedure = tuple[str, list[tuple[Step, ...]]]
 """Its title, and its steps in each reading, the likeliest first."""
 NOT_READABLE = "it could not be read"
-_OF_METADATA = ("broken front matter", "broken JSON-LD")
 
 
 class MetadataError(InputError):
@@ -96,8 +95,9 @@ def page_of(document: Document, name: str, on_error: OnError, site: Site, stand:
         described = [(found.title, [found.steps]) for found in described_guides(document, photo_of)]
     except RecursionError as error:
         raise InputError(f"{name}: nested too deeply, over the limit of {limits.PAGE_NESTING} levels") from error
+    of_metadata = ("broken front matter", *["broken JSON-LD"] * bool(document.blocks))  # else that is the whole page
     for line, problem in document.problems:
-        error_type = MetadataError if problem.startswith(_OF_METADATA) and document.blocks else InputError
+        error_type = MetadataError if problem.startswith(of_metadata) else InputError
         on_error(error_type(f"{name}:{document.place_of(line)[0]}: {problem}"))
     limits.enforce(name, sum(b.kind is Kind.PHOTO for b in document.blocks), limits.PHOTOS_PER_GUIDE, "photos")
 
