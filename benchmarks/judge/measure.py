@@ -66,6 +66,7 @@ def main():
     parser.add_argument("--most-photos", type=int, default=np.inf, help="leave larger guides out, for a slow server")
     parser.add_argument("--tasks", nargs="+", choices=TASKS, default=TASKS)
     parser.add_argument("--spoil", nargs="*", type=float, default=[], help="also with these shares of wrong answers")
+    parser.add_argument("--not-alone", action="store_true", help="leave out `vlm`, which asks even a weak judge")
     args = parser.parse_args()
     logging.basicConfig(format="%(message)s")
     cases = Cases(args.split, SIZES[args.split.name].cut_to(args.guides), args.most_photos)
@@ -77,7 +78,8 @@ def main():
     with TemporaryDirectory() as name:
         cases.write(folder := Path(name))
         both = f"`{args.model}` and the judge"
-        rows = {f"`{args.model}` alone": (args.model, None), "the judge alone (`vlm`)": ("vlm", judge)}
+        rows = {f"`{args.model}` alone": (args.model, None)}
+        rows |= {} if args.not_alone else {"the judge alone (`vlm`)": ("vlm", judge)}
         rows[both] = args.model, judge
         for share in args.spoil:
             write_spoilt(args.judge_answers, file := folder / f"spoilt-{share}", share)
