@@ -48,6 +48,14 @@ def test_names_and_alt_texts_that_cross_need_no_model(site, folder):
     assert kinds() == [("duplicate", 2)]
 
 
+def test_the_picture_that_opens_a_tab_may_be_one_of_its_steps(site):
+    pairs = zip(TEXTS, "ac", strict=False)
+    items = "".join(f"    1. {text}.\n\n        ![]({name}.jpg)\n\n" for text, name in pairs)
+    page = f'# Pump\n\n## Parts\n\nThe kit.\n\n![](b.jpg)\n\n## Fitting\n\n=== "Left"\n\n    ![](c.jpg)\n\n{items}'
+    write(site / "p.md", page)
+    assert kinds() == [] and "duplicate" in dict(kinds(threshold=0.01))
+
+
 def test_two_films_that_start_alike_are_no_repeat(site):
     start, *ends = (Image.open(site / f"{letter}.jpg") for letter in "abc")
     for name, end in zip("xy", ends, strict=True):

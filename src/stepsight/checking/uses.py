@@ -24,14 +24,16 @@ class Use(Place):
 
     photo: Photo
     is_cover: bool = False
-    """It shows no step: it stands in an introduction or a list of parts, on top of the page, or apart from all text."""
+    """It shows no step: it stands in an introduction or a list of parts, on top of the page or a tab, or by no text."""
 
 
 def uses_in(guide: Guide) -> Iterator[Use]:
     placed = guide.placed_photos
     above = [(photo.line or 0) < (guide.steps[index].line or 0) for index, photo in placed if index]
-    others_stand_below = bool(above) and not any(above)
+    others_stand_below, most_stand_below = bool(above) and not any(above), 2 * sum(above) <= len(above) > 0
+    alternative = ""
     for index, photo in placed:
-        step = guide.steps[index]
-        is_on_top = others_stand_below and photo.line is not None and photo.line < (step.line or 0)
+        step, opens_a_tab = guide.steps[index], photo.alternative not in ("", alternative)
+        is_above, alternative = photo.line is not None and photo.line < (step.line or 0), photo.alternative
+        is_on_top = is_above and (others_stand_below or (opens_a_tab and most_stand_below))
         yield Use(guide, index, photo, step.aside or is_on_top)
