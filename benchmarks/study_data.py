@@ -14,6 +14,7 @@ import shutil
 import tempfile
 from dataclasses import replace
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 from stepsight.api.questions import questions
@@ -33,12 +34,12 @@ from stepsight.research.building.splits import split_guides
 HEADINGS = {"tasks": [Task.TEXTUAL_CLOZE], "photo_encoder": SIGLIP_2}
 FOLDERS = {"photos": "corpus", "screens": "screens"}
 MOST_OF_A_RECIPE = 256
-TRAINING_QUESTIONS = 4000  # of each kind of picture
-VALIDATION_QUESTIONS = 450
+TRAINING_QUESTIONS = 2400  # of each kind of picture
+VALIDATION_QUESTIONS = {"photos": 240, "screens": 450}
 OWN_SHARE = 0.3  # of the training guides also give wrong choices themselves
-# The tests' wrong pictures are the 20 nearest by ResNet-50. Among the training guides, drawing from this share of a
-# split by SigLIP 2 leaves the Hasty Student with SigLIP 2 as good at cloze, and takes no second encoder.
-NEAREST_SHARE = {"photos": 0.1, "screens": 0.4}
+# The tests' wrong pictures are the 20 nearest by ResNet-50. SigLIP 2's would be the hardest for the very encoder that
+# the models use, so they are drawn from this wider share of a split.
+NEAREST_SHARE = {"photos": 0.1, "screens": 0.2}
 
 
 def guides_of(folder: str, split: str) -> list:
@@ -83,6 +84,11 @@ def headings(folder: Path) -> None:
         shutil.copytree(made / archive_folder("test"), folder / archive_folder("test"))
 
 
+def pictured(guide):
+    """Only the steps that have a screenshot, as in the test's guides."""
+    return replace(guide, steps=tuple(step for step in guide.steps if step.photos))
+
+
 @cache
 def splits_of(kind: str) -> dict[str, Split]:
     if kind == "photos":
@@ -90,11 +96,11 @@ def splits_of(kind: str) -> dict[str, Split]:
         guides = split_guides(free, "source", 0.15, 0, 0)
     else:
         guides = {
-            name: list(read_guides_file(given.set.resolve() / kind / f"{name}.jsonl"))[:most]
+            name: list(map(pictured, islice(read_guides_file(given.set.resolve() / kind / f"{name}.jsonl"), most)))
             for name, most in zip(("train", "val"), given.guides, strict=True)
         }
     training = drawn(kind, guides["train"], TRAINING_QUESTIONS, OWN_SHARE)
-    return {"train": training, "val": drawn(kind, guides["val"], VALIDATION_QUESTIONS, 0)}
+    return {"train": training, "val": drawn(kind, guides["val"], VALIDATION_QUESTIONS[kind], 0)}
 
 
 def drawn(kind: str, guides: list, count: int, own_share: float) -> Split:

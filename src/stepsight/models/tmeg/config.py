@@ -137,7 +137,7 @@ class TmegConfig(NodesConfig, OriginalConfig):
 
 FUSION_ON_A_CPU: dict[str, Any] = {
     "text_encoder": MINILM,
-    "most_tokens": 80,
+    "most_tokens": 48,
     "detector": "",
     "photo_size": SMALL_SIZE,
     "objects_per_photo": 4,
