@@ -34,7 +34,6 @@ from stepsight.research.building.splits import split_guides
 HEADINGS = {"tasks": [Task.TEXTUAL_CLOZE], "photo_encoder": SIGLIP_2}
 FOLDERS = {"photos": "corpus", "screens": "screens"}
 MOST_OF_A_RECIPE = 256
-TRAINING_QUESTIONS = 2400  # of each kind of picture
 VALIDATION_QUESTIONS = {"photos": 240, "screens": 450}
 OWN_SHARE = 0.3  # of the training guides also give wrong choices themselves
 # The tests' wrong pictures are the 20 nearest by ResNet-50. SigLIP 2's would be the hardest for the very encoder that
@@ -99,7 +98,7 @@ def splits_of(kind: str) -> dict[str, Split]:
             name: list(map(pictured, islice(read_guides_file(given.set.resolve() / kind / f"{name}.jsonl"), most)))
             for name, most in zip(("train", "val"), given.guides, strict=True)
         }
-    training = drawn(kind, guides["train"], TRAINING_QUESTIONS, OWN_SHARE)
+    training = drawn(kind, guides["train"], given.questions, OWN_SHARE)
     return {"train": training, "val": drawn(kind, guides["val"], VALIDATION_QUESTIONS[kind], 0)}
 
 
@@ -160,6 +159,7 @@ if __name__ == "__main__":
     parser.add_argument(
         "--guides", nargs=2, type=int, default=(None, None), help="only so many of SET's training and validation guides"
     )
+    parser.add_argument("--questions", type=int, default=2400, help="to train on, of each kind of picture")
     given = parser.parse_args()
     for name in given.names:
         SETS[name](given.output / name)

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw, ImageFont
 
 import stepsight
 from stepsight.api.demo import EXAMPLE
@@ -39,6 +40,38 @@ def test_the_name_answers_places_checks_and_explains(real_models, tmp_path, name
 
     page = stepsight.explain(questions, output=tmp_path / "page.html", id=answers[0].qid, model=name, graph=False)
     assert "Similarity" in page.read_text()
+
+
+def dialog(file, label):
+    picture, font = Image.new("RGB", (480, 300), "white"), ImageFont.load_default(18)
+    draw = ImageDraw.Draw(picture)
+    draw.rectangle((0, 0, 480, 36), "#234")
+    draw.text((12, 8), "Cloud Console", "white", font)
+    for row, line in enumerate(("Overview", label, "Cancel")):
+        draw.rectangle((24, 70 + 70 * row, 300, 110 + 70 * row), outline="gray")
+        draw.text((36, 80 + 70 * row), line, "black", font)
+    picture.save(file)
+
+
+@pytest.mark.parametrize("name", ["tmeg-original", "tmeg"])
+def test_tmeg_chooses_the_screenshot_whose_label_the_step_names(real_models, tmp_path, name):
+    labels = ["Create volume", "Storage class", "Attach instance", "Billing report", "Invite member", "Delete account"]
+    for number, label in enumerate(labels):
+        dialog(tmp_path / f"{number}.png", label)
+
+    def question(third):
+        texts = [f"Click {labels[n]}." for n in (0, 1, third, 2)]
+        return {
+            "qid": str(third),
+            "recipe_id": str(third),
+            "task": "visual_cloze",
+            "context": [{"id": n, "title": "", "body": text} for n, text in enumerate(texts, 1)],
+            "question": ["0.png", "1.png", "@placeholder", "2.png"],
+            "choice_list": ["3.png", "4.png", "5.png"],
+        }
+
+    (tmp_path / "questions.json").write_text(json.dumps({"data": list(map(question, (3, 4, 5)))}))
+    assert [s.answer for s in stepsight.answer(tmp_path / "questions.json", images=tmp_path, model=name)] == [0, 1, 2]
 
 
 def test_the_commercial_weights_are_their_own_and_answer_every_kind_of_question(real_models):

@@ -29,6 +29,7 @@ _READY_TO_USE = ("ordered", "ordered-commercial", "thorough", "hasty-student", "
 SHIPPED = {
     "latent-alignment": Path(__file__).parent / "latent_alignment/shipped",
     "tmeg": Path(__file__).parent / "tmeg/shipped",
+    "tmeg-original": Path(__file__).parent / "tmeg/shipped_original",
 }
 """The checkpoints that these names stand for."""
 _ON_THE_HUB = re.compile(r"\w[\w.-]*/\w[\w.-]*")

@@ -70,7 +70,7 @@ class FusionConfig(GraphRules, TrainingConfig):
 class NodesConfig(FusionConfig):
     nodes: Literal["tokens", "phrases"] = "tokens"
     """The paper's node for every token; or one for every phrase, with steps and pictures from `shared_encoder`."""
-    most_phrases: int = 32
+    most_phrases: int = 24
     """Of a whole guide."""
 
     def __post_init__(self) -> None:
