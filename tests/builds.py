@@ -214,6 +214,7 @@ SITES = {
         {"docs/cut.adoc": "= Cut\n:imagesdir: img\n"},
         ["docs/img/a.png", "docs/b.png", "other/c.png"],
         {".adoc": [ASCIIDOC]},
+        base="/",  # nothing in its sources or its build could tell another
         open_to_doubt="::/",
         needs="asciidoctor",
     ),

@@ -271,6 +271,7 @@ def test_sarif_is_valid(marked_up):
 def test_markup_stays_text_in_lines(marked_up):
     missing, _ = run("check", ".", "--no-model", "--format", "github").stdout.splitlines()
     assert missing.startswith("::error file=%3A%3Aa%2Cb <i>%25.md,line=13,title=") and "<b>%25250A.jpg" in missing
+    assert missing.split("::", 2)[2].startswith("::a,b <i>%25.md:13: [x]")
     assert run("check", ".", "--no-model").stdout.startswith("./::a,b <i>%.md:13: missing (100%): [x]<b>")
 
 

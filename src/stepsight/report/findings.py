@@ -40,7 +40,8 @@ def github_annotation(finding: Finding) -> str:
     title = f"stepsight: {finding.kind} photo ({percent(finding)})"
     fields = {"file": from_repository(finding.file or ""), "line": finding.line, "title": title}
     properties = ",".join(f"{name}={escaped(value, ':,')}" for name, value in fields.items() if value)
-    lines = map(escaped, (finding.message, *finding.evidence, finding.repair))
+    where = ":".join(str(part) for part in (fields["file"], finding.place or finding.line) if part)  # for the log
+    lines = map(escaped, (f"{where}: {finding.message}", *finding.evidence, finding.repair))
     return f"::{level(finding)} {properties}::{'%0A'.join(lines)}"
 
 

@@ -67,7 +67,8 @@ class Certainty:
             return "" if link.found.is_known and self._was_removed(wanted, top) else suspect
         if link.found.is_known or (other := self._file_that_could_be_meant(link, top)) is None:
             return ""
-        if self._is_the_odd_one(link, top, read) or self._was_removed(wanted, top):
+        is_made_in_place = other.parent == wanted.parent and folded(other.name) != folded(wanted.name)
+        if (not is_made_in_place and self._is_the_odd_one(link, top, read)) or self._was_removed(wanted, top):
             return ""
         return f"How the site resolves such a link is not known, and it may find {other.relative_to(top).as_posix()}."
 
