@@ -18,7 +18,7 @@ from stepsight.features.store import Content, Features, Need
 from stepsight.features.words import WordEncoder
 from stepsight.models.base import ModelOptions
 from stepsight.models.latent_alignment import first_weights, pooling
-from stepsight.models.latent_alignment.config import ON_A_CPU, PAPER_SCHEDULE, OriginalConfig
+from stepsight.models.latent_alignment.config import ORIGINAL_ON_A_CPU, PAPER_SCHEDULE, OriginalConfig
 from stepsight.models.latent_alignment.lxmert import Lxmert
 from stepsight.models.photo_vectors import photo_encoder_named
 from stepsight.models.puzzle import Instruction, Puzzle
@@ -36,7 +36,7 @@ class LatentAlignmentOriginal(TrainableModel):
     tasks = frozenset({Task.TEXTUAL_CLOZE})
     presets: ClassVar[Mapping[str, Any]] = {
         "paper": OriginalConfig(**PAPER_SCHEDULE),
-        "cpu": OriginalConfig(**ON_A_CPU | {"learning_rate": 3e-4}, first_weights="alike"),
+        "cpu": OriginalConfig(**ORIGINAL_ON_A_CPU),
     }
     config: OriginalConfig
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from stepsight.models.latent_alignment.config import ADDITIONS, NO_ADDITIONS
+from stepsight.models.latent_alignment.config import ADDITIONS, NO_ADDITIONS, ORIGINAL_ON_A_CPU
 from stepsight.question import Task
 from stepsight.research.studies.rows import Study, Variant
 
@@ -16,9 +16,11 @@ def _original(label: str, published: float, p_at_2: float | None = None, **setti
 
 def _rungs() -> list[Variant]:
     rungs, settings = [], dict(NO_ADDITIONS)
+    as_the_original = {key: ORIGINAL_ON_A_CPU[key] for key in ("first_weights", "learning_rate")}
     for label, addition in ADDITIONS.items():
         settings = settings | addition
-        rungs.append(Variant(f"+ {label}", "latent-alignment", (), settings, settings["photos"] != "none"))
+        needs_photos = settings["photos"] != "none"
+        rungs.append(Variant(f"+ {label}", "latent-alignment", (), settings, needs_photos, on_a_cpu=as_the_original))
     return rungs
 
 
