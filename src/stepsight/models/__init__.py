@@ -28,6 +28,7 @@ MODELS = {
 _READY_TO_USE = ("ordered", "ordered-commercial", "thorough", "hasty-student", "vlm")
 SHIPPED = {
     "latent-alignment": Path(__file__).parent / "latent_alignment/shipped",
+    "latent-alignment-original": Path(__file__).parent / "latent_alignment/shipped_original",
     "tmeg": Path(__file__).parent / "tmeg/shipped",
     "tmeg-original": Path(__file__).parent / "tmeg/shipped_original",
 }
