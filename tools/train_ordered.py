@@ -1,7 +1,7 @@
-"""Rebuilds one part of the weights that ship. Screens and thorough start from the part for photos.
+"""Rebuilds one part of the weights that ship. Thorough starts from the part for photos.
 
 python -m tools.train_ordered photos DATA/corpus/train/guides.jsonl
-python -m tools.train_ordered screens DATA/screens/train/guides.jsonl
+python -m tools.train_ordered screens SET/screens/train.jsonl SET/screens/val.jsonl
 python -m tools.train_ordered thorough DATA/corpus/train/guides.jsonl
 python -m tools.train_ordered headings DATA/corpus/train/guides.jsonl DATA/recipeqa/recipes.jsonl
 """
@@ -20,26 +20,25 @@ from stepsight.features.encoder import Arrays, Runtime
 from stepsight.features.store import Features
 from stepsight.formats.guides_file import read_guides_file
 from stepsight.guide import Guide
-from stepsight.models.base import Reading
 from stepsight.models.ordered import training_data
+from stepsight.models.ordered.grounding import Grounding
 from stepsight.models.ordered.head_inputs import Table
-from stepsight.models.ordered.heads import READINGS
 from stepsight.models.ordered.model import ENCODER_WEIGHTS, SHIPPED_WEIGHTS, Ordered, shipped_weights
 from stepsight.models.ordered.sampling import TrainingGuide
 from stepsight.models.ordered.thorough import THOROUGH_WEIGHTS, Thorough
 from stepsight.models.ordered.training import OrderedConfig, TrainableOrdered
 from stepsight.models.puzzle import Instruction
+from stepsight.research.training.batches import Batches
 from stepsight.research.training.examples import epoch_order
 from stepsight.research.training.optimizing import Updater, rate_factor, start_accelerator, weights_of
 from tools.licences import allows_commercial_use
+from tools.train_grounding import learn_grounding, read_guide
 
 FROM_NOTHING = OrderedConfig(
     start="nothing", epochs=8, batch_size=4, learning_rate=0.012, weight_decay=0.1, schedule="linear", clip=2.0
 )
-FOR_SCREENS = replace(FROM_NOTHING, start="shipped", epochs=6, weight_decay=0)
-FOR_THOROUGH = replace(FOR_SCREENS, epochs=5, learning_rate=0.006)
-# Heads learned from a few sites are too sure on the next one. These left about 97% of held-out sources' guides alone.
-CHECK_TEMPER, CHECK_FOREIGN_HANDICAP = 0.8, 0.8
+FOR_SCREENS = replace(FROM_NOTHING, epochs=2, learning_rate=0.005, weight_decay=0)
+FOR_THOROUGH = replace(FROM_NOTHING, start="shipped", epochs=5, learning_rate=0.006, weight_decay=0)
 
 
 def learn(
@@ -51,17 +50,23 @@ def learn(
     return _fit(model, [replace(own, table=alter(own.table)) for own in examples] if alter else examples, features)
 
 
-def learn_screens(
-    guides: Sequence[Guide], features: Features, start: Arrays, alter: Callable[[Table], Table] | None = None
-) -> Arrays:
-    """The heads for screenshots start as those for photos, to which words mean nothing."""
-    heads = {name.replace("photos", "screens"): array for name, array in _heads("photos", start).items()}
-    model = TrainableOrdered(FOR_SCREENS, start=Ordered(weights=start | heads))
-    examples = [
-        own for own in model.examples_of("photos", _read(guides, features), features) if own.source == "screens"
+def learn_screens(guides: Sequence[Guide], features: Features) -> Arrays:
+    """The grounding, and then the probes and heads for screenshots, from nothing."""
+    guides, reader = [*guides, *map(only_pictured_steps, guides)], Ordered()
+    grounding = learn_grounding([read_guide(guide, reader.screens, features) for guide in guides])
+    grounding = {f"{Grounding.name}_{name}": array for name, array in grounding.items()}
+    model = TrainableOrdered(FOR_SCREENS, start=Ordered(weights=shipped_weights() | grounding))
+    read = [
+        guide
+        for guide in _read(guides, features)
+        if reader.source([picture for step in guide for picture in step.pictures], features) is reader.screens
     ]
-    examples = [replace(own, table=alter(own.table)) for own in examples] if alter else examples
-    return _cautious_in_check(_fit(model, examples, features))
+    return grounding | _fit(model, model.examples_of("photos", read, features), features)
+
+
+def only_pictured_steps(guide: Guide) -> Guide:
+    """A guide as an author has it who wants a picture at every step."""
+    return replace(guide, steps=tuple(step for step in guide.steps if step.photos))
 
 
 def learn_thorough(guides: Sequence[Guide], features: Features, start: Arrays) -> Arrays:
@@ -97,23 +102,14 @@ def _fit(model: TrainableOrdered, examples: Sequence[TrainingGuide], features: F
     """The weights of the examples' source."""
     torch.manual_seed(0)
     model.initialize(examples, features)
-    config, updater = model.config, Updater(model, features, start_accelerator(Runtime(device="cpu")))
+    config, updater = model.config, Updater(model, start_accelerator(Runtime(device="cpu")), bfloat16=False)
     order = [index for epoch in range(config.epochs) for index in epoch_order(examples, 1, 0, epoch)]
-    for first in range(0, len(order), config.batch_size):
-        batch = [examples[index] for index in order[first : first + config.batch_size]]
-        if not np.isfinite(updater.update(batch, rate_factor(config, first, len(order)))):
+    firsts = range(0, len(order), config.batch_size)
+    updates = (updater.planned([examples[n] for n in order[at : at + config.batch_size]], at) for at in firsts)
+    for first, (update, batches) in zip(firsts, Batches(model, features, workers=0).of(updates), strict=True):
+        if not np.isfinite(updater.update(update, batches, rate_factor(config, first, len(order)))):
             raise SystemExit("the loss is not finite")
     return {name: array for name, array in weights_of(model).items() if name.startswith(examples[0].source)}
-
-
-def _cautious_in_check(weights: Arrays) -> Arrays:
-    weights, row = {name: array.copy() for name, array in weights.items()}, READINGS.index(Reading.PUBLISHED)
-    for head in ("fit", "pair", "foreign"):
-        out = weights[f"screens_{head}_out"]
-        out[row] = CHECK_TEMPER * (out[row] + out[-1]) - out[-1]  # the last row is shared by all readings
-        weights[f"screens_{head}_bias"][row] *= CHECK_TEMPER
-    weights["screens_foreign_bias"][row] -= CHECK_FOREIGN_HANDICAP
-    return weights
 
 
 def _heads(source: str, weights: Arrays) -> Arrays:
@@ -147,7 +143,7 @@ def main() -> None:
     if arguments.part == "thorough":
         save(learn_thorough(guides, features, shipped_weights()), THOROUGH_WEIGHTS)
     elif arguments.part == "screens":
-        save(kept | learn_screens(guides, features, shipped_weights() | kept), arguments.into)
+        save(kept | learn_screens(guides, features), arguments.into)
     else:
         save(kept | learn(arguments.part, guides, features), arguments.into)
 

@@ -4,12 +4,16 @@ import numpy as np
 import pytest
 
 from stepsight.errors import StepsightError
+from stepsight.features.encoder import Runtime
+from stepsight.features.store import Features
 from stepsight.models.base import ModelOptions, Reading
 from stepsight.models.ordered.columns import with_columns
 from stepsight.models.ordered.head_inputs import Kinds, Table, input_names
 from stepsight.models.ordered.heads import Heads, roll_inputs
-from stepsight.models.ordered.model import Ordered, shipped_weights
+from stepsight.models.ordered.model import ENCODER_WEIGHTS, Ordered, shipped_weights
 from stepsight.models.ordered.photos import Photos
+from stepsight.models.ordered.training import OrderedConfig, TrainableOrdered
+from stepsight.research.training.optimizing import Updater, start_accelerator
 
 WIDER = Kinds(("whole", "new", *Photos.kinds.fits[:0:-1]), ("newer", *Photos.kinds.pairs))
 
@@ -46,3 +50,36 @@ def test_weights_of_another_shape_are_refused(name):
     weights = shipped_weights() | {name: shipped_weights()[name].ravel()[1:]}
     with pytest.raises(StepsightError, match="not those of the model"):
         Ordered.from_checkpoint({}, weights, ModelOptions())
+
+
+def narrow_screens():
+    """Weights from before the grounding: heads for screenshots with fewer inputs, and no probes of their own."""
+    kept = {name: own for name, own in shipped_weights().items() if name.startswith(("photos", "headings"))}
+    heads = {
+        name: own for name, own in kept.items() if name.startswith("photos") and not name.endswith(ENCODER_WEIGHTS)
+    }
+    return kept | {name.replace("photos", "screens"): own for name, own in heads.items()}
+
+
+def test_heads_without_probes_of_their_own_use_those_for_photos():
+    model = Ordered.from_checkpoint({}, narrow_screens(), ModelOptions())
+    assert model.probes(model.screens).adapter is model.weights["photos"]["adapter"]
+
+
+@pytest.mark.parametrize("name", ["grounding_falloff", "screens_adapter"])
+def test_a_part_that_is_not_whole_is_refused(name):
+    weights = {other: own for other, own in shipped_weights().items() if other != name}
+    with pytest.raises(StepsightError, match="not those of the model"):
+        Ordered.from_checkpoint({}, weights, ModelOptions())
+
+
+def test_a_run_that_began_with_fewer_inputs_goes_on():
+    twin, stored = TrainableOrdered(OrderedConfig()), narrow_screens()
+    twin.initialize([], Features())
+    updater = Updater(twin, start_accelerator(Runtime(device="cpu")), bfloat16=False)
+    index = [name for name, _ in twin.named_parameters()].index("screens_fit_out")
+    moments = {"step": np.array(1, "f"), "exp_avg": stored["screens_fit_out"], "exp_avg_sq": stored["screens_fit_out"]}
+    state = {f"model/{name}": own for name, own in stored.items()} | {f"{index}/{k}": v for k, v in moments.items()}
+    updater.restore(state, None)
+    assert np.array_equal(twin.screens_fit_out.detach(), Ordered(weights=stored).weights["screens"]["fit_out"])
+    assert f"{index}/exp_avg" not in updater.state()

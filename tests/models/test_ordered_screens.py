@@ -1,5 +1,6 @@
 """How the default model weighs the words in screenshots."""
 
+import json
 import logging
 
 import numpy as np
@@ -8,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFont
 
+import stepsight
 from stepsight.api.demo import EXAMPLE
 from stepsight.features.ocr.reader import OCR, TextLine
 from stepsight.features.store import Features
@@ -99,6 +101,19 @@ def test_screenshots_are_read_and_a_photo_among_them_is_weighed_as_before(forms)
     assert np.exp(fit.diagonal()[:4]).min() > 0.8 > np.exp(before.diagonal()[:4]).min()
     assert np.array_equal(fit[4], before[4])
     assert features.missing((OCR, picture) for picture in pictures) == {OCR: [pictures[4]]}
+
+
+@pytest.mark.slow
+@pytest.mark.network
+def test_encode_leaves_the_words_in_the_cache_too(forms, tmp_path):
+    _, features = forms
+    Image.open(tmp_path / f"{FORMS[0]}.png").resize((1110, 370)).save(tmp_path / "new.png")  # no other test reads it
+    needs = [(OCR, features.picture(Photo("", tmp_path / "new.png")))]
+    assert features.missing(needs)
+    guide = {"steps": [{"text": "Save.", "images": ["new.png"]}]}
+    (tmp_path / "guides.jsonl").write_text(json.dumps(guide))
+    assert len(list(stepsight.encode(tmp_path / "guides.jsonl"))) == 1
+    assert not features.missing(needs)
 
 
 @pytest.mark.slow

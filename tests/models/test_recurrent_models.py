@@ -156,13 +156,12 @@ def test_step_positions_prefer_the_step_that_stands_where_the_blank_does(feature
     assert model.similarity(model.collate(puzzles, features))[:, 0].argmax(1).tolist() == [0, 1, 2, 3]
 
 
-@pytest.mark.parametrize(("start", "reaches"), [("alike", True), ("random", False)])
-def test_only_alike_first_weights_let_the_start_of_a_long_step_reach_its_vector(start, reaches, features):
-    steps = tuple(Instruction("", f"{words} {'now the . ' * 12}") for words in ("cut board", "wash rope"))
-    puzzle = Puzzle(Task.TEXTUAL_CLOZE, steps, ("lid", None), (("cut board",), ("wash rope",)))
-    model = build("alike", first_weights=start)
-    [similarity] = model.similarity(model.collate([puzzle], features))
-    assert bool(similarity.trace() - similarity.flip(1).trace() > 0.05) == reaches
+@pytest.mark.parametrize(("start", "least", "most"), [("alike", 0.3, 3), ("random", 0, 0.01)])
+def test_only_alike_first_weights_let_the_start_of_a_long_step_reach_its_last_state(start, least, most):
+    lstm = build("alike", first_weights=start).step_lstm
+    words = torch.randn(30, lstm.input_size, generator=torch.Generator().manual_seed(0)).div(4).requires_grad_()
+    lstm(words)[0][-1].sum().backward()
+    assert least <= words.grad[0].norm() / words.grad[-1].norm() < most
 
 
 def test_heads_that_do_not_fit_the_words_are_refused():

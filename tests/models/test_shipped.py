@@ -91,3 +91,10 @@ def test_thorough_places_by_its_second_encoder_too(real_models, monkeypatch):
     monkeypatch.setattr(model.photos._large, "likenesses", lambda steps, items, _: ([np.zeros((7, 7))] * 3, []))
     without = stepsight.place(EXAMPLE / "pancakes.md", IN_ORDER, model=model)
     assert sum(said.confidence for said in without) < sum(said.confidence for said in with_second)
+
+
+def test_the_papers_own_latent_alignment_answers_by_its_name(real_models):
+    questions = EXAMPLE / "questions.json"
+    truth = {record["qid"]: record["answer"] for record in json.loads(questions.read_text())["data"]}
+    [said] = stepsight.answer(questions, model="latent-alignment-original", on_error=lambda error: None)
+    assert said.answer == truth[said.qid]

@@ -55,6 +55,8 @@ class Encoding(ModelJob[PhotoFeatures]):
             for photo, picture in pictures_of(photos, features, report):
                 try:
                     encoded = {encoder.key: features.get(encoder, picture) for encoder in encoders}
+                    for need in self.model.further_needs([picture], features):
+                        features.get(*need)
                 except InputError as error:
                     report(error)
                     continue

@@ -84,6 +84,10 @@ class AffinityModel(Model):
     def affinity_needs(self, steps: Sequence[Instruction], items: Sequence[Content]) -> Iterable[Need]:
         return ()
 
+    def further_needs(self, pictures: Sequence[Picture], features: Features) -> Iterable[Need]:
+        """What it can name only once it has seen the pictures, such as the words in those that are screenshots."""
+        return ()
+
     @abstractmethod
     def affinity(self, steps: Sequence[Instruction], items: Sequence[Content], features: Features) -> Array:
         """[items, steps + 1] log-weights. The last column says that the item is foreign to the guide."""

@@ -28,7 +28,7 @@ def with_columns(weights: Arrays, source: str, wanted: Mapping[str, Sequence[str
         mean, scale, hidden, out = (weights[f"{head}_{part}"] for part in ("mean", "scale", "hidden", "out"))
         if hidden.ndim != 2 or out.ndim != 3 or {len(mean), len(scale), len(hidden)} != {old}:
             raise StepsightError(MISMATCH)
-        if out.shape[1] != old + hidden.shape[1]:
+        if out.shape[1] != old + hidden.shape[1] or weights[f"{head}_shift"].shape != hidden.shape[1:]:
             raise StepsightError(MISMATCH)
         direct = _spread(out[:, :old].swapaxes(0, 1), rows, len(names)).swapaxes(0, 1)
         changed |= {

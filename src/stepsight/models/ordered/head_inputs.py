@@ -10,6 +10,7 @@ import numpy as np
 
 from stepsight.align.arrays import shifted
 from stepsight.features.encoder import Array
+from stepsight.models.ordered.grounding import Grounded
 from stepsight.models.ordered.matching import Terms, matches
 
 _TRAITS = ("length", "digits")
@@ -22,6 +23,7 @@ class Kinds:
 
     fits: tuple[str, ...]
     pairs: tuple[str, ...]
+    items: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -38,11 +40,15 @@ class Table:
     """[S, kinds] of each step's text."""
     terms: Mapping[str, Terms] = field(default_factory=dict)
     """For screenshots: the words that they share with the steps, which give further kinds of fit."""
+    grounded: Grounded | None = None
+    """The same words, with learned weights. Its kinds of fit come last."""
+    item_traits: Array | None = None
+    """[P, kinds] of each item by itself."""
 
 
 def input_names(kinds: Kinds) -> dict[str, list[str]]:
     """For each head, the columns that the functions below give it, in their order."""
-    own = [*_named(kinds.fits, "best", "mean"), *_named(kinds.pairs, "usual", "nearest")]
+    own = [*_named(kinds.fits, "best", "mean"), *_named(kinds.pairs, "usual", "nearest"), *_named(kinds.items, "item")]
     return {
         "fit": [
             *_named(kinds.fits, "row", "both"),
@@ -51,6 +57,7 @@ def input_names(kinds: Kinds) -> dict[str, list[str]]:
             *_named(_PLACES, "place", "place_in_set"),
             *_named(_TRAITS, "trait"),
             *_named(_PLACES, "step"),
+            *_named(kinds.items, "item"),
         ],
         "pair": [*_named(kinds.pairs, "alike", "unusual"), *_named(_PLACES, "later"), "crowding"],
         "foreign": [*own, *_named(own, "apart"), "few_items", "few_steps"],
@@ -87,6 +94,7 @@ def fit_inputs(table: Table, sets: Array) -> Array:
         (places - places.mean(-3, keepdims=True)) * where,
         table.traits - table.traits.mean(0),
         where,
+        _item_traits(table, sets)[..., None, :],
     )
 
 
@@ -108,14 +116,20 @@ def foreign_inputs(table: Table, sets: Array) -> Array:
     by_text = np.concatenate([fits.max(-2), fits.mean(-2)], -1)
     nearest = np.where(_others(count), pairs, -np.inf).max(-2) if count > 1 else pairs[..., 0, :]
     by_items = np.concatenate([_mean_of_others(pairs), nearest], -1) * (count > 1)
-    own = np.concatenate([by_text, by_items], -1)
+    own = np.concatenate([by_text, by_items, _item_traits(table, sets)], -1)
     apart = (own - own.mean(-2, keepdims=True)) * count / max(count - 1, 1)
     return _stacked(own, apart, np.array([1 / count, 1 / fits.shape[-2]], np.float32))
 
 
 def _fits(table: Table, sets: Array) -> Array:
     fits = table.fits[sets]
-    return np.concatenate([fits, matches(table.terms, sets)], -1, dtype=fits.dtype) if table.terms else fits
+    if not table.grounded:
+        return fits
+    return np.concatenate([fits, matches(table.terms, sets), table.grounded.matches(sets)], -1, dtype=fits.dtype)
+
+
+def _item_traits(table: Table, sets: Array) -> Array:
+    return table.places[sets, :0] if table.item_traits is None else table.item_traits[sets]
 
 
 def _pairs(table: Table, sets: Array) -> Array:

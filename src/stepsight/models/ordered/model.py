@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 from functools import cache
+from itertools import compress
 from pathlib import Path
 from typing import Any, ClassVar, Self, cast
 
@@ -12,12 +13,13 @@ import safetensors.numpy
 
 from stepsight.errors import StepsightError
 from stepsight.features.encoder import Array, Arrays
-from stepsight.features.ocr.reader import NO_ENGINE, has_engine
+from stepsight.features.ocr.reader import NO_ENGINE, OCR, has_engine
 from stepsight.features.sentence import MINILM
 from stepsight.features.siglip import SIGLIP_2
 from stepsight.features.store import Content, Features, Need, Picture
 from stepsight.models.base import AffinityModel, Evidence, ModelOptions, Reading
 from stepsight.models.ordered.columns import MISMATCH, with_columns
+from stepsight.models.ordered.grounding import Grounding
 from stepsight.models.ordered.head_inputs import Table, input_names
 from stepsight.models.ordered.headings import Headings
 from stepsight.models.ordered.heads import Heads, blended, question_inputs, roll_inputs
@@ -32,7 +34,10 @@ log = logging.getLogger(__name__)
 SHIPPED_WEIGHTS = Path(__file__).with_name("weights.safetensors")
 ENCODER_WEIGHTS = (*(field.name for field in fields(Probes)), "encoder")
 """Those whose shape or meaning depends on the encoder."""
-_ANY_SHAPE = (*ENCODER_WEIGHTS, "mean", "scale", "hidden", "out")  # `with_columns` checks the last four
+_ANY_SHAPE = (*ENCODER_WEIGHTS, "mean", "scale", "hidden", "shift", "out")  # `with_columns` checks the last five
+
+_LATER_PARTS = {"screens heads", "screens probes", Grounding.name}
+"""A checkpoint may lack each, as a whole. Without heads for screenshots it takes them as photos."""
 
 
 @cache
@@ -51,9 +56,11 @@ class Ordered(AffinityModel):
     def __init__(self, options: ModelOptions | None = None, weights: Arrays | None = None) -> None:
         super().__init__(options)
         self.photos = self.photo_source(self.options.photo_encoder or SIGLIP_2, self.options.runtime)
-        self.screens = Screens(self.options.photo_encoder or SIGLIP_2, self.options.runtime)
-        self.headings = Headings(self.options.text_encoder or MINILM, self.options.runtime)
         weights = shipped_weights() if weights is None else weights
+        # Heads that were stored without a grounding give its inputs no weight.
+        grounding = Grounding(weights_for(Grounding.name, weights) or weights_for(Grounding.name, shipped_weights()))
+        self.screens = Screens(self.options.photo_encoder or SIGLIP_2, self.options.runtime, grounding)
+        self.headings = Headings(self.options.text_encoder or MINILM, self.options.runtime)
         self.weights = {
             source.name: with_columns(own, source.name, input_names(source.kinds))
             for source in (self.photos, self.screens, self.headings)
@@ -64,9 +71,9 @@ class Ordered(AffinityModel):
 
     @classmethod
     def from_checkpoint(cls, settings: Mapping[str, Any], weights: Arrays, options: ModelOptions) -> Self:
+        stored_parts = set(map(_part, weights))
         for name, shipped in shipped_weights().items():
-            # Version 0.1.0 stored neither names nor heads for screenshots, which it took as photos.
-            if name.endswith("_inputs") or (name.startswith(Screens.name) and not weights_for(Screens.name, weights)):
+            if name.endswith("_inputs") or _part(name) in _LATER_PARTS - stored_parts:
                 continue
             if name not in weights or (weights[name].shape != shipped.shape and not name.endswith(_ANY_SHAPE)):
                 raise StepsightError(MISMATCH)
@@ -79,6 +86,9 @@ class Ordered(AffinityModel):
 
     def affinity_needs(self, steps: Sequence[Instruction], items: Sequence[Content]) -> Iterable[Need]:
         return (self.headings if _are_headings(items) else self.photos).needs(steps, items) if items else ()
+
+    def further_needs(self, pictures: Sequence[Picture], features: Features) -> Iterable[Need]:
+        return [(OCR, picture) for picture in compress(pictures, self._screenshots(pictures, features))]
 
     def affinity(self, steps: Sequence[Instruction], items: Sequence[Content], features: Features) -> Array:
         if _are_headings(items):
@@ -121,7 +131,7 @@ class Ordered(AffinityModel):
 
     def probes(self, source: Source) -> Probes | None:
         """None where the weights were learned with another encoder."""
-        own = self.weights[source.probes_of or source.name]
+        own = self.weights[source.name if "encoder" in self.weights[source.name] else source.probes_of]
         if not np.array_equal(own["encoder"], source.signature):
             return None
         return Probes(*(own[field.name] for field in fields(Probes)))
@@ -156,6 +166,11 @@ class Ordered(AffinityModel):
                 advice = "so its confidences are rough; `stepsight train ordered` adapts it"
                 log.warning("%s: the model learned with another encoder, %s", source.pretrained.name, advice)
         return source.table(steps, items, features, self._probes[source])
+
+
+def _part(name: str) -> str:
+    source = name.partition("_")[0]
+    return source if source == Grounding.name else f"{source} {'probes' if name.endswith(ENCODER_WEIGHTS) else 'heads'}"
 
 
 def _are_headings(items: Sequence[Content]) -> bool:

@@ -104,7 +104,10 @@ def _varied(guide: TrainingGuide, random: Generator) -> TrainingGuide:
     counts = np.diff([*starts, len(table.traits)]).astype(np.float32)[:, None]
     fits, traits = (np.add.reduceat(values, starts, -2) / counts for values in (table.fits, table.traits))
     terms = {kind: own.joined(starts) for kind, own in table.terms.items()}
-    return replace(guide, table=replace(table, fits=fits, traits=traits, terms=terms), at=guide.at // size)
+    table = replace(table, fits=fits, traits=traits, terms=terms)
+    return replace(
+        guide, table=replace(table, grounded=table.grounded and table.grounded.joined(starts)), at=guide.at // size
+    )
 
 
 def _subsets(guide: TrainingGuide, random: Generator, count: int, shares: list[float]) -> Array:

@@ -44,7 +44,7 @@ class Source(ABC):
     name: ClassVar[str]
     """The prefix of its weights."""
     probes_of: ClassVar[str] = ""
-    """The source whose probes it uses, if it has none of its own."""
+    """The source whose probes it uses, where a checkpoint has none for it."""
     kinds: ClassVar[Kinds]
     """Those of `likenesses`, and after them those of the probes: the adapter's, and one for each view."""
 

@@ -14,11 +14,11 @@ from stepsight.models.ordered.matching import Terms
 from stepsight.models.puzzle import Instruction
 
 _CHINESE = "\u3040-\u30ff\u3400-\u9fff"  # and Japanese
-_WORD = re.compile(rf"[{_CHINESE}]|[^\W_{_CHINESE}]+")  # without spaces, each character counts as a word
+WORD = re.compile(rf"[{_CHINESE}]|[^\W_{_CHINESE}]+")  # without spaces, each character counts as a word
 _CAPITALISED = re.compile(r"(?<=[^.!?\n][ (])[^\W_]+")
 _ACCENT = re.compile("[\u0300-\u036f\u3099\u309a]")
 _LOOK_ALIKES = str.maketrans("l10", "iio")
-_LONGEST_LABEL = 10  # words
+LONGEST_LABEL = 10  # words
 _RUN = 5
 _BOXED, _HIGHLIGHTED = 0.7, 0.15
 _ALONE = 25  # characters: a longer line is a sentence, not a control's name
@@ -31,7 +31,7 @@ def shared_terms(pictures: Sequence[Sequence[TextLine]], steps: Sequence[Instruc
     lines = [[words(line.text) for line in own] for own in pictures]
     ways, texts = list(map(_ways, pictures)), list(map(_parts, steps))
     return {
-        "labels": _terms(lines, ways, texts, _label, _phrases, _length_weight),
+        "labels": _terms(lines, ways, texts, label, _phrases, _length_weight),
         "words": _terms(lines, ways, texts, list, list, _length_weight),
         "runs": _terms(lines, ways, texts, _letter_runs, _letter_runs, lambda _: 1 / _RUN),
     }
@@ -39,7 +39,7 @@ def shared_terms(pictures: Sequence[Sequence[TextLine]], steps: Sequence[Instruc
 
 def words(text: str) -> list[str]:
     plain = _ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold())).translate(_LOOK_ALIKES)
-    return [word.removesuffix("s") if len(word) > 3 else word for word in _WORD.findall(plain)]
+    return [word.removesuffix("s") if len(word) > 3 else word for word in WORD.findall(plain)]
 
 
 def named(step: Instruction) -> list[str]:
@@ -99,7 +99,7 @@ def _terms(
 
 def _phrases(own: list[str]) -> Iterator[str]:
     """Every stretch of words that could be a label."""
-    ends = ((start, end) for start in range(len(own)) for end in range(start, min(start + _LONGEST_LABEL, len(own))))
+    ends = ((start, end) for start in range(len(own)) for end in range(start, min(start + LONGEST_LABEL, len(own))))
     return ("".join(own[start : end + 1]) for start, end in ends)
 
 
@@ -109,7 +109,7 @@ def _letter_runs(own: list[str]) -> Iterator[str]:
     return (letters[start : start + _RUN] for start in range(len(letters) - _RUN + 1))
 
 
-def _label(own: list[str]) -> list[str]:
+def label(own: list[str]) -> list[str]:
     """A whole line as one term, less an icon at either end that was read as a character."""
     start = len(own) > 1 and len(own[0]) == 1 < len(own[1])
     end = len(own) > start + 1 and len(own[-1]) == 1 < len(own[-2])

@@ -14,11 +14,12 @@ from stepsight.errors import InputError
 from stepsight.features.backbone import RESNET_50, Backbone
 from stepsight.features.encoder import Arrays, Encoder
 from stepsight.features.sentence import MINILM, SentenceEncoder
-from stepsight.features.siglip import SIGLIP_2
+from stepsight.features.siglip import SIGLIP_2, PhotoEncoder
 from stepsight.features.store import Features, Need
 from stepsight.models.base import ModelOptions, Reading
 from stepsight.models.ordered import training_data
 from stepsight.models.ordered.columns import packed
+from stepsight.models.ordered.grounding import Grounding
 from stepsight.models.ordered.head_inputs import Kinds, input_names
 from stepsight.models.ordered.headings import Headings
 from stepsight.models.ordered.heads import READINGS, RELATIONS, Heads, roll_inputs
@@ -26,6 +27,7 @@ from stepsight.models.ordered.losses import sample_loss
 from stepsight.models.ordered.model import ENCODER_WEIGHTS, Ordered, weights_for
 from stepsight.models.ordered.photos import Photos
 from stepsight.models.ordered.sampling import TrainingGuide, samples
+from stepsight.models.ordered.screens import Screens
 from stepsight.models.puzzle import Instruction, Puzzle
 from stepsight.models.trainable import Batch, Example, TrainableModel, TrainingConfig
 
@@ -38,13 +40,14 @@ _SHRINKAGE = {
     "photos_pair_hidden": 0.03,
     "photos_foreign_out": 0.01,
     "photos_foreign_hidden": 0.01,
-    "screens_fit_out": 0.4,
-    "screens_fit_hidden": 0.5,
-    "screens_pair_out": 0.5,
-    "screens_pair_hidden": 0.5,
-    "screens_foreign_out": 0.4,
-    "screens_foreign_hidden": 0.5,
+    "screens_fit_out": 0.15,
+    "screens_fit_hidden": 0.1,
+    "screens_pair_out": 0.15,
+    "screens_pair_hidden": 0.1,
+    "screens_foreign_out": 0.1,
+    "screens_foreign_hidden": 0.1,
 }
+_GROUNDED = "both.grounded"
 _OUTPUTS = {"fit": 1, "pair": RELATIONS, "foreign": 1}
 
 
@@ -73,8 +76,13 @@ class TrainableOrdered(TrainableModel):
             runtime=runtime, photo_encoder=config.photo_encoder, text_encoder=config.text_encoder
         )
         self._reader = start or Ordered(self._options)
-        self._looks: Encoder[Any] = Backbone(RESNET_50, runtime)
-        self._meanings: Encoder[Any] = SentenceEncoder(config.text_encoder, runtime)
+        self._likenesses: dict[str, Encoder[Any]] = {
+            Photos.name: Backbone(RESNET_50, runtime),
+            Screens.name: PhotoEncoder(config.photo_encoder, runtime),
+            Headings.name: SentenceEncoder(config.text_encoder, runtime),
+        }
+        """By which an item's look-alikes are found."""
+        self._hold({f"{Grounding.name}_{name}": own for name, own in self._reader.screens.grounding.weights.items()})
         for source, own in self._reader.weights.items():
             self._hold({f"{source}_{name}": array for name, array in own.items()})
 
@@ -97,24 +105,22 @@ class TrainableOrdered(TrainableModel):
     ) -> list[TrainingGuide]:
         """Of photos, screenshots among them, or of headings. It fits their probes on the way."""
         reader, made = self._reader, []
-        kind, likeness = (reader.headings, self._meanings) if name == Headings.name else (reader.photos, self._looks)
+        kind = reader.headings if name == Headings.name else reader.photos
         labelled = training_data.labelled_guides(kind, guides)
-        needs = [need for own in labelled for need in kind.needs(own.steps, own.items)]
-        for failure in features.prepare([*needs, *((likeness, i) for own in labelled for i in own.items)]).values():
-            raise failure
-        screens = [own for own in labelled if reader.source(own.items, features) is reader.screens]
-        others = [own for own in labelled if reader.source(own.items, features) is kind]
-        probes = reader.probes(kind)
-        with progress.task(f"Comparing {kind.name}", None):
-            if len(others) > max(1, len(screens) // 4):  # a few among many screenshot guides would only spoil them
-                start = probes if self.config.start == "shipped" else None
-                probes, unseen = training_data.fit_probes(kind, others, features, start)
-                learned = vars(probes) | {"encoder": kind.signature}
-                self._hold({f"{kind.name}_{part}": array for part, array in learned.items()})
-                made += training_data.training_guides(kind, others, unseen, likeness, features)
-            if screens and probes:
-                unseen = [probes] * len(screens)
-                made += training_data.training_guides(reader.screens, screens, unseen, likeness, features)
+        _prepare((need for own in labelled for need in kind.needs(own.steps, own.items)), features)
+        by_source = defaultdict(list)
+        for guide in labelled:
+            by_source[reader.source(guide.items, features)].append(guide)
+        for source, own in by_source.items():
+            if len(own) > 1:
+                likeness = self._likenesses[source.name]
+                _prepare(((likeness, item) for guide in own for item in guide.items), features)
+                with progress.task(f"Comparing {source.name}", None):
+                    start = reader.probes(source) if self.config.start == "shipped" else None
+                    probes, unseen = training_data.fit_probes(source, own, features, start)
+                    learned = vars(probes) | {"encoder": source.signature}
+                    self._hold({f"{source.name}_{part}": array for part, array in learned.items()})
+                    made += training_data.training_guides(source, own, unseen, likeness, features)
         return made
 
     def initialize(self, examples: Sequence[TrainingGuide], features: Features) -> None:
@@ -130,6 +136,17 @@ class TrainableOrdered(TrainableModel):
                 self._start |= {name: self.get_parameter(name).detach().clone() for name in shrunk}
         weights = {name: value.cpu().numpy() for name, value in self.state_dict().items()}
         self._reader = type(self._reader)(self._options, weights)
+
+    def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True, assign: bool = False) -> Any:
+        """A run that an earlier version began has fewer inputs, and lacks the parts that came later."""
+        stored = Ordered.from_checkpoint({}, {name: own.numpy() for name, own in state_dict.items()}, self._options)
+        current = self.state_dict(keep_vars=True)
+        for source, own in stored.weights.items():
+            for part, array in own.items():
+                tensor = current[name := f"{source}_{part}"]
+                tensor.data = torch.tensor(array).to(tensor).contiguous()
+                if name in self._start and self._start[name].shape != tensor.shape:
+                    self._start[name] = tensor.detach().clone()
 
     def training_batch(self, examples: Sequence[TrainingGuide], features: Features) -> Batch:
         random = np.random.default_rng(int(torch.randint(2**62, ())))
@@ -166,11 +183,16 @@ class TrainableOrdered(TrainableModel):
 
     def _hold(self, weights: Arrays) -> None:
         for name, array in weights.items():
-            tensor = torch.tensor(array, dtype=None if name.endswith("inputs") else torch.float32).contiguous()
-            if name.endswith((*ENCODER_WEIGHTS, "mean", "scale", "inputs")):
+            tensor = torch.tensor(array, dtype=None if array.dtype == np.uint8 else torch.float32).contiguous()
+            if name.startswith(Grounding.name) or name.endswith((*ENCODER_WEIGHTS, "mean", "scale", "inputs")):
                 self.register_buffer(name, tensor)
             else:
                 self.register_parameter(name, nn.Parameter(tensor))
+
+
+def _prepare(needs: Iterable[Need], features: Features) -> None:
+    for failure in features.prepare(needs).values():
+        raise failure
 
 
 def _grouped(batch: Batch) -> dict[tuple[str, ...], Batch]:
@@ -199,6 +221,10 @@ def _fresh_heads(training_guides: Sequence[TrainingGuide], kinds: Kinds) -> Arra
     weights["foreign_bias"] += [[-1], [-5], [-5], [-3]]
     weights["pair_bias"][READINGS.index(Reading.IN_ORDER), 0] = -1.5
     weights["cover"] += 0.5
+    if _GROUNDED in (names := input_names(kinds)["fit"]):
+        # The grounding's score is a fit already. Nearly every step has one screenshot or none.
+        weights["fit_out"][-1, names.index(_GROUNDED)] = 1 / (usual["fit_scale"][names.index(_GROUNDED)] or 1)
+        weights["cover"] += 1.5
     return weights
 
 

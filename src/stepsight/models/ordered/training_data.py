@@ -1,7 +1,7 @@
 """Prepares guides for training: fits the probes in closed form, and finds each item's look-alikes in other guides."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.cluster.vq import kmeans, vq
@@ -32,11 +32,13 @@ class _Settings:
     """Look-alikes are drawn from this many."""
     by_chance: int
     """An item's negatives that are no look-alikes."""
+    nearest_share: float = 0
+    """Or from this share of all, if that is more. Among thousands of screenshots, the nearest are the same screen."""
 
 
 _SETTINGS = {
     "photos": _Settings(8000, 12000, 20, 1),
-    "screens": _Settings(0, 0, 20, 1),
+    "screens": _Settings(8000, 12000, 20, 1, 0.1),
     "headings": _Settings(2000, 1000, 60, 4),
 }
 
@@ -55,13 +57,13 @@ def labelled_guides(source: Source, guides: Sequence[Sequence[Instruction]]) -> 
     pieces = (guide[n : n + _MOST_STEPS] for guide in guides for n in range(0, len(guide), _MOST_STEPS))
     for guide in pieces:
         placed: list[tuple[int, Content]]
-        if source.name == "photos":
-            steps = tuple(Instruction(step.title, step.text) for step in guide)
+        if source.name != "headings":
+            steps = tuple(replace(step, pictures=()) for step in guide)
             placed = [(index, picture) for index, step in enumerate(guide) for picture in step.pictures]
         else:
             steps = tuple(Instruction("", step.text) for step in guide)
             placed = [(index, step.title.strip()) for index, step in enumerate(guide) if step.title.strip()]
-        if len({index for index, _ in placed}) >= (2 if source.name == "photos" else SHOWN):
+        if len({index for index, _ in placed}) >= (SHOWN if source.name == "headings" else 2):
             found.append(
                 LabelledGuide(steps, tuple(item for _, item in placed), np.array([index for index, _ in placed]))
             )
@@ -102,14 +104,15 @@ def training_guides(
     def vectors(items: Sequence[Content]) -> Array:
         return unit(np.stack([features.get(likeness, item)["vector"] for item in items]))
 
-    made, space = [], vectors(candidates)
+    made, space, settings = [], vectors(candidates), _SETTINGS[source.name]
+    count = max(settings.nearest, round(settings.nearest_share * len(candidates)))
     for guide, own_probes in zip(guides, probes, strict=True):
         cosines = vectors(guide.items) @ space.T
         allowed = np.flatnonzero(cosines.max(0) < _SAME)
         if not len(allowed):
             continue
-        nearest = allowed[np.argsort(-cosines[:, allowed])[:, : _SETTINGS[source.name].nearest]]
-        by_chance = random.choice(allowed, (len(nearest), _SETTINGS[source.name].by_chance))
+        nearest = allowed[np.argsort(-cosines[:, allowed])[:, :count]]
+        by_chance = random.choice(allowed, (len(nearest), settings.by_chance))
         hard_negatives = np.concatenate([random.permuted(nearest, axis=1)[:, :_LOOK_ALIKES], by_chance], 1)
         unrelated = random.choice(allowed, _UNRELATED)
         pool = np.union1d(hard_negatives, unrelated)
@@ -121,7 +124,7 @@ def training_guides(
 
 def _rows(source: Source, guide: LabelledGuide, vectors: Vectors) -> tuple[Array, Array, Array, Array]:
     """A heading says where it stands by itself. A photo says so only in how it differs from its guide's others."""
-    looks = vectors.looks - vectors.looks.mean(0) if source.name == "photos" else vectors.looks
+    looks = vectors.looks if source.name == "headings" else vectors.looks - vectors.looks.mean(0)
     items = unit(vectors.items - vectors.items.mean(0))
     return vectors.steps[guide.at], items, looks, step_places(len(guide.steps))[guide.at]
 

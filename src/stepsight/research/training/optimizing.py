@@ -148,7 +148,13 @@ class Updater:
             parts.setdefault(part, {})[name] = array
         weights = parts.pop("model")
         self._model.load_state_dict(_tensors(started.current_weights(weights) if started else weights))
-        moments = {int(index): _tensors(state) for index, state in parts.items()}
+        shapes = [own.shape for group in self._optimizer.param_groups for own in group["params"]]
+        moments = {
+            int(index): _tensors(state)
+            for index, state in parts.items()
+            # A weight that a later version has widened starts without them.
+            if all(array.shape in ((), shapes[int(index)]) for array in state.values())
+        }
         self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": moments})
 
 
