@@ -103,7 +103,7 @@ def check(
 
     with running() as run, Writer(inputs=[*(paths or ()), built, config, baseline, write_baseline]) as writer:
         reports = [(_format_of(file), writer.file(file, FINDINGS)) for file in report or ()]
-        printer = _Printer(output_format, output and writer.file(output, FINDINGS), reports, diff)
+        printer = _Printer(output_format, writer.file(output, FINDINGS) if output else None, reports, diff)
 
         def on_error(error: InputError) -> None:
             printer.errors.append(str(error))
