@@ -13,10 +13,10 @@ class Prior(NamedTuple):
 RATES = {"swapped": 1 / 1000, "misplaced": 1 / 1000, "foreign": 1 / 2000, "duplicate": 0.08, "outdated": 0.06}
 """How often each kind is assumed on a real site: among pictures, repeats, and pictures with a mismatch."""
 
-OWN_BIASES = {"swapped": -3, "misplaced": -6, "foreign": -4.5}
+OWN_BIASES = {"swapped": -3, "misplaced": -3, "foreign": -4.5}
 """The log-odds that hold before a user's own model has its say. No case has one, so they are set by rule."""
 
-FOR, AGAINST, EITHER = Prior(1), Prior(-1), Prior()
+AGAINST, EITHER = Prior(-1), Prior()
 
 
 def _each(prior: Prior, names: str, prefix: str = "") -> dict[str, Prior]:
@@ -25,7 +25,7 @@ def _each(prior: Prior, names: str, prefix: str = "") -> dict[str, Prior]:
 
 def _of_scores(model: str, trusted: dict[str, float]) -> dict[str, Prior]:
     """A user's own model brings its own calibration, so its scores count as they are."""
-    priors = {f"model_{name}": EITHER if name == "seen" else Prior(1, 0, 1) for name in model.split()}
+    priors = {f"model_{name}": EITHER if name == "seen" else Prior(1, 0.5, 0.4) for name in model.split()}
     return priors | {f"own_{name}": Prior(0, trusted.get(name, 0)) for name in model.split()}
 
 
@@ -41,7 +41,8 @@ PRIORS = {
     "misplaced": _CLUES
     | _of_scores("seen fit nearby links", {"fit": 1, "links": 0.5})
     | {"steps": Prior(-1, -1, 1), "distance": Prior(0, 0, 0.1)}
-    | _each(FOR, "to_a_bare_step from_a_crowded_step"),
+    # Nearly every planted move has these two, and few real ones: those are mostly a wrong link.
+    | _each(Prior(1, 0.5, 0.05), "to_a_bare_step from_a_crowded_step"),
     "foreign": _CLUES | _of_scores("seen fit nearby links foreign", {"fit": 1, "foreign": 1, "links": 0.5}),
     "duplicate": _each(Prior(1, 0.4, 0.15), "model_prefers_the_other own_prefers_the_other")
     | _each(Prior(1, 1, 1), "next_picture other_description name_suits_the_other description_suits_the_other")

@@ -10,6 +10,7 @@ from sites import scene, steps_page, write
 
 from stepsight import Evidence, check
 from stepsight.checking.clues import _longest_rise
+from stepsight.checking.names import numbered
 from stepsight.models.ordered.model import Ordered
 
 TEXTS = ["Sand the oak board", "Glue the long dowel", "Drill two pilot holes", "Wax the top", "Screw in the brass hook"]
@@ -74,6 +75,11 @@ def test_a_translation_is_compared_only_where_it_departs_from_its_original(site)
     page(site, "vzxyw", "fi/p.md")
     first, _ = check("fi", model=model)
     assert first.kind == "swapped" and "translates shows it there" in first.evidence[-1]
+
+
+def test_a_hash_is_no_number_in_a_series():
+    assert numbered("234d639b34dd4f79a36d02f071b2551c").numbers == numbered("0b1e5f3a-12c4-4e7b-9").numbers == ()
+    assert numbered("IMG_20240102153000123").numbers == (20240102153000123,)
 
 
 def test_the_longest_rise_is_that_of_a_full_search():

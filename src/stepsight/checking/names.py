@@ -18,6 +18,7 @@ _SAYS_NOTHING = """a an and at by for from in into is it of on or the this to wi
 dscn pxl pic picture photo fig figure screen shot screenshot capture step new copy small large scaled png jpg jpeg"""
 _LETTERS_OF_A_STEM = 6
 _STEM = re.compile(r"(?s)^(?:[^?#]*/)?([^/?#.]*).*")
+_HASH = re.compile(r"(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{16}|[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-", re.I)
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
 
 
@@ -102,5 +103,7 @@ class Numbered(NamedTuple):
 
 def numbered(stem: str) -> Numbered:
     """Only the start up to the first number names the series, since 03-solder is followed by 04-trim."""
+    if _HASH.search(stem):
+        return Numbered(stem, ())
     series = re.split(r"\d", stem, maxsplit=1)[0]
     return Numbered(series.casefold(), tuple(int(number) for number in re.findall(r"\d{1,18}", stem)))
