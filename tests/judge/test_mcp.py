@@ -244,7 +244,9 @@ def test_a_new_job_takes_the_place_of_one_that_waits(serve):
     serve(test)
 
 
-_TEXT = st.tuples(st.sampled_from(["x", "é\n", "語"]), st.integers(0, 9000)).map(lambda made: made[0] * made[1])
+_TEXT = st.tuples(st.sampled_from(["x", "été é\n" * 5, "語"]), st.integers(0, 9000)).map(
+    lambda made: (made[0] * made[1])[:18_000]
+)
 _PICTURE = st.tuples(st.integers(1, 880_000), st.integers(1, 3200)).map(lambda made: parts.Jpeg("a" * made[0], made[1]))
 
 
@@ -252,9 +254,9 @@ _PICTURE = st.tuples(st.integers(1, 880_000), st.integers(1, 3200)).map(lambda m
 def test_parts_lose_nothing_and_keep_to_the_limits(pairs):
     content = [piece for text, picture in pairs for piece in (f"{text}\nLabel:", picture)]
     cut = parts.in_parts(content)
-    assert all(map(parts._fits, cut)) and all(isinstance(part[0], str) for part in cut)
+    assert all(parts._Size().plus(part).fits for part in cut) and all(isinstance(part[0], str) for part in cut)
     assert parts._joined([piece for part in cut for piece in part]) == content
 
 
 def test_a_picture_of_noise_fits_too():
-    assert parts._fits([parts.Jpeg.of(Image.effect_noise((1536, 1536), 100).convert("RGB"))])
+    assert parts._Size().plus([parts.Jpeg.of(Image.effect_noise((1536, 1536), 100).convert("RGB"))]).fits

@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from PIL import Image
 
@@ -34,11 +35,13 @@ Part = list[str | Jpeg]
 def in_parts(content: Iterable[str | Jpeg]) -> list[Part]:
     """Between lines. A picture stays with the line before it, which is its label."""
     parts: list[Part] = [[]]
+    size = _Size()
     for piece in _lines(content):
         parts[-1].append(piece)
-        if not _fits(parts[-1]):
+        if not (size := size.plus([piece])).fits:
             moved = 2 if isinstance(piece, Jpeg) and isinstance(parts[-1][-2], str) else 1
             parts[-1:] = parts[-1][:-moved], parts[-1][-moved:]
+            size = _Size().plus(parts[-1])
     return [_joined(part) for part in parts if part]
 
 
@@ -51,14 +54,27 @@ def _lines(content: Iterable[str | Jpeg]) -> Iterator[str | Jpeg]:
             yield from (line[start : start + _LINE_CHARACTERS] for start in range(0, len(line), _LINE_CHARACTERS))
 
 
-def _fits(part: Part) -> bool:
-    text = sum(len(piece.encode()) for piece in part if isinstance(piece, str))
-    pictures = [piece for piece in part if isinstance(piece, Jpeg)]
-    return (
-        text <= MOST_TEXT_BYTES
-        and text + sum(len(picture.base64) for picture in pictures) <= MOST_BYTES
-        and text / _BYTES_A_TOKEN + sum(picture.tokens for picture in pictures) <= MOST_TOKENS
-    )
+class _Size(NamedTuple):
+    text_bytes: int = 0
+    picture_bytes: int = 0
+    picture_tokens: int = 0
+
+    def plus(self, pieces: Part) -> "_Size":
+        text, data, tokens = self
+        for piece in pieces:
+            if isinstance(piece, str):
+                text += len(piece.encode())
+            else:
+                data, tokens = data + len(piece.base64), tokens + piece.tokens
+        return _Size(text, data, tokens)
+
+    @property
+    def fits(self) -> bool:
+        return (
+            self.text_bytes <= MOST_TEXT_BYTES
+            and self.text_bytes + self.picture_bytes <= MOST_BYTES
+            and self.text_bytes / _BYTES_A_TOKEN + self.picture_tokens <= MOST_TOKENS
+        )
 
 
 def _joined(part: Part) -> Part:
