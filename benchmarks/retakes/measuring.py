@@ -6,8 +6,8 @@ from itertools import groupby
 from pathlib import Path
 
 import numpy as np
+from scipy.linalg import block_diag
 from scipy.optimize import minimize
-from scipy.special import logsumexp
 from scipy.stats import binomtest
 
 from benchmarks.retakes.history import Repository, Tree
@@ -19,7 +19,8 @@ from stepsight.models.base import AffinityModel
 from stepsight.placing import retakes
 from stepsight.placing.roll import SURE
 
-_PENALTY = 0.05
+_PENALTY = 0.03
+_STRANGER = 0.25  # of a retake, for a picture that retakes none
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,12 @@ class Case:
         """Without the retaken ones, every new picture retakes none."""
         return [one for index, one in enumerate(self.old) if index not in self.truth]
 
+    @property
+    def trials(self) -> list[tuple[list[retakes.OldPicture], list[int], float]]:
+        """The old pictures, the truth and its share: once with and once without the retaken ones."""
+        both = [(self.old, self.truth, 1.0), (self.others, [-1] * len(self.new), _STRANGER)]
+        return [trial for trial in both if trial[0]]
+
 
 def cases(clones: Path, rows: list[dict[str, str]]) -> Iterator[Case]:
     model = load_model("ordered")
@@ -58,22 +65,35 @@ def cases(clones: Path, rows: list[dict[str, str]]) -> Iterator[Case]:
 
 
 def fit(given: Iterator[Case]) -> None:
-    """A softmax over the old pictures and none, once with and once without the retaken ones."""
+    """First by looks, then by what is read in the pictures that looks leave unclear."""
     every, rows = list(given), []
     for case in every:
-        rows += [(kinds, true, 1.0) for kinds, true in zip(case.likenesses(case.old), case.truth, strict=True)]
-        rows += [(kinds, -1, 0.25) for kinds in (case.likenesses(case.others) if case.others else ())]
+        for old, truth, share in case.trials:
+            for kinds, true in zip(case.likenesses(old), truth, strict=True):
+                rows.append((np.zeros(len(old) + 1), block_diag(kinds, 1), true, share))
+    *weights, retakes.NO_RETAKE = _softmax_weights(rows)
+    retakes.WEIGHTS, rows = dict(zip(retakes.WEIGHTS, weights, strict=True)), []
+    for case in every:
+        unclear = retakes.unclear_of(retakes.fit_of(case.likenesses(case.old)))
+        for old, truth, share in case.trials if unclear else ():
+            looks = retakes.fit_of(case.likenesses(old))
+            read = retakes.readings([case.new[n] for n in unclear], old, case.steps, case.model, case.features)
+            for n, kinds in zip(unclear, read, strict=True):
+                rows.append((looks[n], np.pad(kinds, ((0, 1), (0, 0))), truth[n], share))
+    retakes.READ_WEIGHTS = dict(zip(retakes.READ_WEIGHTS, _softmax_weights(rows), strict=True))
+    print(f"WEIGHTS = {retakes.WEIGHTS}\nNO_RETAKE = {retakes.NO_RETAKE}\nREAD_WEIGHTS = {retakes.READ_WEIGHTS}")
+    report(iter(every), strangers=False)
+
+
+def _softmax_weights(rows: Sequence[tuple[Array, Array, int, float]]) -> list[float]:
+    """A row has the scores so far and the cues, both for each old picture and last for none; the truth; its share."""
 
     def loss(weights: Array) -> float:
-        scores = [(np.append(kinds @ weights[:-1], weights[-1]), true, share) for kinds, true, share in rows]
-        return sum(share * (logsumexp(s) - s[true]) for s, true, share in scores) + _PENALTY * (weights[:-1] ** 2).sum()
+        scores = [(so_far + cues @ weights, true, share) for so_far, cues, true, share in rows]
+        misses = sum(share * (np.logaddexp.reduce(own) - own[true]) for own, true, share in scores)
+        return misses + _PENALTY * (weights[:-1] ** 2).sum()
 
-    *weights, none = minimize(loss, np.zeros(len(retakes.WEIGHTS) + 1), method="L-BFGS-B").x.round(2).tolist()
-    retakes.WEIGHTS, retakes.NO_RETAKE = dict(zip(retakes.WEIGHTS, weights, strict=True)), none
-    print(f"WEIGHTS = {retakes.WEIGHTS}\nNO_RETAKE = {none}")
-    for retakes.STEP_WEIGHT in (0.0, 0.5, 1.0, 1.5):
-        print(f"\nSTEP_WEIGHT = {retakes.STEP_WEIGHT}")
-        report(iter(every), strangers=False)
+    return minimize(loss, np.zeros(rows[0][1].shape[1]), method="L-BFGS-B").x.round(2).tolist()
 
 
 def report(given: Iterator[Case], strangers: bool = True) -> None:
