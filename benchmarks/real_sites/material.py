@@ -94,7 +94,7 @@ def _further_places(clones: Path, folder: Path) -> Iterator[listing.Row]:
 class Material:
     def __init__(self) -> None:
         self.examiner, self.model = Examiner(), Remembering()
-        self._pictures: dict[str, list[Photo]] = defaultdict(list)
+        self._pictures: list[tuple[str, Photo]] = []
 
     def cases(self, page: ListedPage) -> Iterator[Case]:
         """As published, then planted."""
@@ -107,14 +107,15 @@ class Material:
         if exam.comparison:
             uses = [use for use in exam.comparison.uses if use.photo in exam.inventory.pictures]
             uses = [use for use in uses if page.label(use.photo.line or 0).standing == "right"]
-            own = {photo.path and photo.path.name for photo in exam.inventory.pictures}
-            strangers = [
-                photo for photo in self._pictures[page.repository] if photo.path and photo.path.name not in own
-            ]
             planter = Planter(self.examiner, exam, uses, random.Random(page.path.name + page.repository))
-            for count in range(-(-len(uses) // _PICTURES_A_ROUND)):
-                cases += planter.cases(strangers * (page.with_model and count < 2))  # each takes a run of the model
-            self._pictures[page.repository] += [use.photo for use in uses] * page.with_model
+            for _ in range(-(-len(uses) // _PICTURES_A_ROUND)):
+                cases += planter.cases()
+            if page.with_model:
+                own = {photo.path and photo.path.name for photo in exam.inventory.pictures}
+                others = [(site, p) for site, p in self._pictures if p.path and p.path.name not in own]
+                for is_near in (True, False, False):
+                    cases += planter.foreign([p for site, p in others if (site == page.repository) == is_near])
+                self._pictures += [(page.repository, use.photo) for use in uses]
         return (replace(case, publisher=page.repository.partition("/")[0].lower()) for case in cases)
 
 

@@ -24,8 +24,8 @@ class Planter:
     """Those that are right."""
     chance: random.Random
 
-    def cases(self, strangers: Sequence[Photo]) -> Iterator[Case]:
-        """One of each kind. `strangers` are pictures of the site's other pages."""
+    def cases(self) -> Iterator[Case]:
+        """A swap and a move."""
         shown = self.exam.comparison
         uses = [use for use in self.uses if use not in self.exam.repeated and use.photo.path]
         if not shown or not uses:
@@ -42,7 +42,10 @@ class Planter:
             place = self.chance.choice(far)
             moved = replace(use.photo, line=place.step.end_line, caption="")
             yield from self._wrong_step("misplaced", self._with({use: None}, (place, moved)), moved, home)
-        if strangers:
+
+    def foreign(self, strangers: Sequence[Photo]) -> Iterator[Case]:
+        if strangers and (uses := [use for use in self.uses if use not in self.exam.repeated]):
+            use = self.chance.choice(uses)
             stranger = _shown_at(use, self.chance.choice(strangers), self.chance.random() < _ALT_STAYS)
             yield from self._wrong_step("foreign", self._with({use: stranger}), stranger, 0)
 

@@ -10,7 +10,7 @@ class Prior(NamedTuple):
     spread: float = 2
 
 
-RATES = {"swapped": 1 / 1000, "misplaced": 1 / 1000, "foreign": 1 / 2000, "duplicate": 0.08, "outdated": 0.06}
+RATES = {"swapped": 1 / 1000, "misplaced": 1 / 1000, "foreign": 1 / 1000, "duplicate": 0.08, "outdated": 0.06}
 """How often each kind is assumed on a real site: among pictures, repeats, and pictures with a mismatch."""
 
 OWN_BIASES = {"swapped": -3, "misplaced": -3, "foreign": -4.5}
