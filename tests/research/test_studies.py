@@ -20,11 +20,12 @@ from toy import (
     write_records,
 )
 
+from stepsight.models.tmeg.model import Tmeg
 from stepsight.question import VISUAL_TASKS, Question, Task
 from stepsight.research.studies import catalogue
 from stepsight.research.studies.results import Result
 from stepsight.research.studies.rows import Study, Variant
-from stepsight.research.studies.runs import Trial
+from stepsight.research.studies.runs import Trial, runs_of
 from stepsight.research.studies.tables import Measured, tabulate
 
 pytestmark = pytest.mark.slow
@@ -103,6 +104,14 @@ def test_the_same_runs_are_scored_on_another_data_set(toy_studies):
     assert "4 validation questions" in Path("studies/first.md").read_text()
     shutil.copyfile("data/train.json", "part/test.json")
     assert "part/test.json: shares guides" in study("first", "--test-on", "part").stderr
+
+
+def test_the_ladder_ends_at_the_cpu_preset_and_is_wider_on_a_gpu():
+    [ladder] = catalogue.studies_named("ladder")
+    trial = Trial(heading_dataset(Path("data")), Path("data"), VISUAL_TASKS, [], False)
+    cpu, paper = (runs_of(ladder.variants[-1], trial, preset, {}, [0])[0].plan.config for preset in ("cpu", "paper"))
+    assert cpu == Tmeg.presets["cpu"]
+    assert paper.width > cpu.width
 
 
 def test_the_median_run_is_chosen_by_validation_and_not_by_the_test():

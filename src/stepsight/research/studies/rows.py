@@ -21,6 +21,8 @@ class Variant:
     published_p_at_2: float | None = None
     on_a_cpu: Mapping[str, Any] = field(default_factory=dict)
     """Further settings for the `cpu` preset. Unlike `settings`, the user's own outrank them."""
+    on_a_gpu: Mapping[str, Any] = field(default_factory=dict)
+    """Likewise for the `paper` preset."""
 
 
 @dataclass(frozen=True)

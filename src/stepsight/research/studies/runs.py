@@ -92,8 +92,8 @@ def runs_of(
     """The row's own settings outrank the user's. `begun` are the runs that this row had when it was last written."""
     if not _config_of(variant.model):
         return [Run(variant.model, None, trial, variant.settings)]
-    on_a_cpu = variant.on_a_cpu if preset.lower() == "cpu" else {}
-    chosen = {**on_a_cpu, **_settings_for(variant.model, settings), **variant.settings}
+    of_preset = {"cpu": variant.on_a_cpu, "paper": variant.on_a_gpu}.get(preset.lower(), {})
+    chosen = {**of_preset, **_settings_for(variant.model, settings), **variant.settings}
 
     def run(seed: int) -> Run:
         def planned(folder: Path | None) -> Run:

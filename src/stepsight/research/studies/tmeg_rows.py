@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from stepsight.features.siglip import SIGLIP_2
 from stepsight.models.plain_inputs import SHARED_ON_A_CPU
-from stepsight.models.tmeg.config import ADDITIONS, FUSION_ON_A_CPU, TmegConfig
+from stepsight.models.tmeg.config import ADDITIONS, TmegConfig
 from stepsight.question import VISUAL_TASKS
 from stepsight.research.studies.rows import Study, Variant
 
@@ -20,10 +20,10 @@ _BALANCES = {0: _NO_COHERENCE, 0.05: (), 0.1: _TMEG.published, 0.15: (), 0.2: ()
 def _ladder() -> Iterator[Variant]:
     """Each row adds one thing to the row above. With the `cpu` preset the last is `tmeg`."""
     yield Variant("the paper's model", _TMEG.model)
-    settings = {key: getattr(TmegConfig, key) for own in ADDITIONS.values() for key in own} | {"width": _NEW_WIDTH}
+    settings = {key: getattr(TmegConfig, key) for own in ADDITIONS.values() for key in own}
     for name, own in ADDITIONS.items():
         settings = settings | own
-        yield Variant(f"+ {name}", "tmeg", (), settings, on_a_cpu={"width": FUSION_ON_A_CPU["width"]})
+        yield Variant(f"+ {name}", "tmeg", (), settings, on_a_gpu={"width": _NEW_WIDTH})
 
 
 STUDIES = (
