@@ -69,7 +69,7 @@ def check(
     With `built`, the folder of the built site, that says which pictures each page shows and whether they are there.
     Findings name the sources in `paths`; without those, they name the built pages.
 
-    `model=None` finds only missing, unreadable and duplicate photos, and downloads nothing. A lower `threshold`, from
+    `model=None` goes by files, names, alt texts and drawings, and downloads nothing. A lower `threshold`, from
     0 to 1, is keener. `write_baseline` records all findings in that file, and `baseline` leaves those out.
     `select` names further kinds of finding, or "all". `changed_since`, a git revision, checks only the pages that
     differ from it or whose photos do. `fix` makes the sure repairs in the pages, and `on_diff` is given them as a

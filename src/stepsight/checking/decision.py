@@ -9,7 +9,7 @@ import json
 from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -31,7 +31,7 @@ def weights() -> Mapping[str, Mapping[str, float]]:
 
 def log_odds(kind: str, numbers: Iterable[tuple[str, _Value]]) -> _Value:
     own = weights()[kind]
-    return sum((own[name] * value for name, value in numbers), own["bias"])  # type: ignore[return-value]
+    return cast(_Value, own["bias"] + sum(own[name] * value for name, value in numbers))
 
 
 def chances(ways: Array) -> Array:

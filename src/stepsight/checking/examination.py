@@ -51,7 +51,7 @@ class Examination:
         """Does the work once, for all the rules that ask for it."""
         if work not in self._shared:
             self._shared[work] = work(self)
-        return self._shared[work]  # type: ignore[no-any-return]
+        return self._shared[work]
 
     @property
     def least(self) -> float:

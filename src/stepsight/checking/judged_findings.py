@@ -9,7 +9,7 @@ from stepsight.checking.examination import Examination
 from stepsight.checking.findings import Finding
 from stepsight.checking.likely_file import in_place_of
 from stepsight.checking.messages import as_sentence, finding_at, name_of, quoted_step, where
-from stepsight.checking.uses import Use
+from stepsight.checking.uses import Place, Use
 from stepsight.checking.verdicts import Verdicts, verdicts_of
 from stepsight.features.judge.proofreading import Verdict
 from stepsight.features.private import without_private_data
@@ -24,28 +24,32 @@ def with_verdicts(found: Sequence[Finding], exam: Examination) -> list[Finding]:
     verdicts = exam.shared(verdicts_of)
     found = [replace(f, judged=verdicts.judged) if f.kind in _ABOUT_CONTENT and exam.judge else f for f in found]
     judged = {(use.guide.id, use.index + 1, use.photo.label, use.photo.line): use for use in verdicts.by_use}
-    kept, suspected, support = [], defaultdict(list), defaultdict[Use, float](lambda: _UNSUSPECTED)
+    kept: list[Finding] = []
+    suspected: dict[Use, tuple[Finding, Place | None]] = {}
+    support = defaultdict[Use, float](lambda: _UNSUSPECTED)
     for finding in sorted(found, key=lambda finding: -finding.confidence):
-        use, other = (at and judged.get((at.guide, at.step, at.photo, at.line)) for at in (finding, finding.other))
+        places = (finding, finding.other)
+        use, twin = (judged.get((at.guide, at.step, at.photo or "", at.line)) if at else None for at in places)
         if not use or finding.kind not in _ABOUT_CONTENT:
             kept.append(finding)
             continue
-        for one in filter(None, (use, other)):
+        for one in filter(None, (use, twin)):
             support[one] = max(support[one], finding.confidence)
-        if not (other and _is_overruled(finding, verdicts.by_use[use], verdicts.by_use[other])):
-            suspected[use].append((finding, other))
+        if not (twin and _is_overruled(finding, verdicts.by_use[use], verdicts.by_use[twin])):
+            suspected.setdefault(use, (finding, twin))
     for use, verdict in verdicts.by_use.items():
-        finding, other = next(iter(suspected[use]), (None, None))
+        best, other = suspected.get(use, (None, None))
         if verdict.kind != "right":
             own = _finding(use, verdicts, exam)
-            if finding and finding.kind in (own.kind, "swapped") and finding.confidence >= exam.threshold:
-                finding = replace(finding, evidence=(*finding.evidence, _quote(verdict)))
+            if best and best.kind in (own.kind, "swapped") and best.confidence >= exam.threshold:
+                best = replace(best, evidence=(*best.evidence, _quote(verdict)))
             else:
-                finding, other = own, verdicts.meant.get(use)
-        if finding:
-            pair = [use, other] if finding.kind == "swapped" and other in verdicts.by_use else [use]
+                best, other = own, verdicts.meant.get(use)
+        if best:
+            is_pair = best.kind == "swapped" and other in verdicts.by_use
+            pair = [use, other] if is_pair and isinstance(other, Use) else [use]
             chance, suspicion = max(verdicts.by_use[one].chance for one in pair), max(support[one] for one in pair)
-            kept.append(replace(finding, confidence=_confidence(chance, suspicion, verdicts.trust)))
+            kept.append(replace(best, confidence=_confidence(chance, suspicion, verdicts.trust)))
     return kept
 
 

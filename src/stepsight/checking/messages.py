@@ -34,7 +34,7 @@ def finding_at(
         line=photo.line,
         path=_spelled(photo.path),
         instruction=_words(use, _INSTRUCTION_CHARACTERS),
-        other=other and _counterpart(other),
+        other=_counterpart(other) if other else None,
         place=photo.place or None,
         evidence=tuple(evidence),
         heading=_heading(use),

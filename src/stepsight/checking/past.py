@@ -98,4 +98,5 @@ class Past:
 
 def likeness(old: Step, new: Step) -> float:
     """From 0 to 1, by their words."""
-    return SequenceMatcher(None, *(f"{step.title} {step.text}".split() for step in (old, new))).ratio()
+    before, after = (f"{step.title} {step.text}".split() for step in (old, new))
+    return SequenceMatcher(None, before, after).ratio()

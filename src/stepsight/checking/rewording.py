@@ -59,9 +59,8 @@ class Rewording:
         found = []
         for old, new in self._sides:
             if old.text != new.text and len(old.words) + len(new.words) <= _MOST_WORDS:
-                matcher = SequenceMatcher(
-                    None, *(list(map(parts_of, side.words)) for side in (old, new)), autojunk=False
-                )
+                before, after = (list(map(parts_of, side.words)) for side in (old, new))
+                matcher = SequenceMatcher(None, before, after, autojunk=False)
                 for (a0, b0, same), (a, b, next_same) in pairwise([(0, 0, 0), *matcher.get_matching_blocks()]):
                     was, now = range(a0 + same, a), range(b0 + same, b)
                     around = range(was.start - min(same, _CONTEXT), a + min(next_same, _CONTEXT))

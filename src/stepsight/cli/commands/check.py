@@ -50,7 +50,7 @@ def check(
     model: options.ModelOption = "ordered",
     thorough: options.ThoroughOption = False,
     no_model: Annotated[
-        bool, typer.Option("--no-model", help="Only missing, unreadable and duplicate photos: quick, no download.")
+        bool, typer.Option("--no-model", help="Go by files, names and alt texts alone: quick, no download.")
     ] = False,
     threshold: Annotated[
         float | None, typer.Option("--threshold", help="The least confidence to report, from 0 to 1. Lower is keener.")
