@@ -171,3 +171,9 @@ def test_git_says_why_it_refuses_a_repository(root, monkeypatch):
     refused, warned = (run("check", ".", "--no-model", *options) for options in (["--changed-since", "HEAD"], []))
     assert (refused.exit_code, warned.exit_code) == (2, 1)
     assert [done.stderr.count("--add safe.directory") for done in (refused, warned)] == [1, 1]
+
+
+@pytest.mark.parametrize(("beside", "expected"), [({}, (1, 0)), ({".eleventy.js": ""}, (0, 1))])
+def test_a_backslash_in_a_tag_is_sure_only_where_no_generator_could_pass_it_on(root, beside, expected):
+    make(root, {"p.md": '<img src="img\\a.svg">\n', "img/a.svg": None, **beside})
+    assert verdicts() == expected

@@ -219,7 +219,8 @@ class Site:
             return Photo(name, path), found
         if found.outcome is Outcome.SHOWN:  # the file is at its place, and the fault is in the markup
             builder = self._layout.builder_of(reference.page)
-            in_the_repository = shown.link is Link.MARKUP and not self._layout.shows_a_generator(reference.page.parent)
+            is_rewritten = shown.link is Link.MARKUP or is_typed  # a code host escapes a tag's backslashes too
+            in_the_repository = is_rewritten and not self._layout.shows_a_generator(reference.page.parent)
             found = replace(found, is_known=builder.is_sure(reference) if builder else in_the_repository)
         return Photo(name, path, flaw=flaw, repair=self._respelled(name, found.file, reference) or ""), found
 
