@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from stepsight.features.store import Features
 from stepsight.models.base import AffinityModel
-from stepsight.placing.page_edit import Changes, PageEdit
+from stepsight.placing.assets import Addition
+from stepsight.placing.page_edit import Changes, PageEdit, Shown
 from stepsight.placing.replacing import refilmed, same_picture
 from stepsight.placing.roll import SURE, Placement, Roll
 
@@ -20,7 +21,7 @@ def from_roll(roll: Roll, retaking: bool, tell: bool) -> tuple[list[Placement], 
     """A photo that retakes none is placed as any other. With `tell`, those that are left out are named."""
     retakes = roll.retakes() if retaking else {}
     solution = roll.settle({index: shown[0] for index, (shown, _) in retakes.items()})
-    placements, replaced = roll.placements(solution), {}
+    placements, replaced = roll.placements(solution), dict[Shown, Addition]()
     for index, ((step, number), confidence) in retakes.items():
         old = roll.steps[step].photos[number]
         placements[index] = replace(placements[index], confidence=round(confidence, 4), replaces=old.name)

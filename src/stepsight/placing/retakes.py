@@ -91,7 +91,7 @@ def fit_of(kinds: Array) -> Array:
 def chances_of(fit: Array, cover: float = COVER) -> Array:
     """The old pictures stand where steps do in a roll. A second retake of one loses what the first gains."""
     fit = fit - np.pad(np.full(fit.shape[1] - 1, cover), (0, 1))
-    return np.exp(log_assignment(fit.astype(np.float32), np.float32(cover)))  # type: ignore[arg-type]
+    return np.exp(log_assignment(fit.astype(np.float32), np.float32(cover)))
 
 
 def likenesses(new: Sequence[Picture], old: Sequence[Picture], model: AffinityModel, features: Features) -> Array:
@@ -146,7 +146,8 @@ def _overlaps(new: Sequence[set[str]], old: Sequence[set[str]]) -> Array:
         return math.fsum(min(len(word.encode()), _LONG_WORD) / max(showing[word], 1) for word in own)
 
     shared = np.array([[weight(one & other) for other in old] for one in new])
-    return shared / np.sqrt(np.outer(*([weight(own) + _LONG_WORD for own in side] for side in (new, old))))
+    of_new, of_old = ([weight(own) + _LONG_WORD for own in side] for side in (new, old))
+    return shared / np.sqrt(np.outer(of_new, of_old))
 
 
 def step_fit(

@@ -21,7 +21,7 @@ _OTHER_GROUND = 12  # of 255
 _SMALL = (160, 90)
 _SAME_SCREEN, _SAME_FORM = 0.01, 0.1  # shares of the pixels that may change
 _MOST_FIELDS = 6  # filled in between two pictures
-# What speaks for a line. `benchmarks/video/drafts.py` scores the choice; these were set on the training guides.
+# What speaks for a line. `benchmarks/video/drafts.py` scores the choice.
 _WEIGHTS = {"boxed": 3.0, "used": 3.0, "lit": 1.5, "button": 1.5, "leads_on": 1.5, "new": 1.0, "large": 0.6}
 
 
