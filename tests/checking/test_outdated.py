@@ -61,6 +61,16 @@ def test_what_is_no_contradiction(page, step, shown):
     assert found() == []
 
 
+@pytest.mark.parametrize(("name", "count"), [("ShelfLogs", 0), ("RackLogs", 1)])
+def test_a_mask_stands_for_any_value_even_where_history_shows_one(page, commit, name, count):
+    shown = ("Workspace", f"{name}-293731", "Create")
+    page(f"Select the workspace **{name}-293731**, and click **Create**.", *shown)
+    commit()
+    page("Select the workspace **ShelfLogs-xxxxxx**, and click **Create**.", *shown)
+    commit()
+    assert len(found()) == count
+
+
 def test_history_pairs_words_that_are_nothing_alike(page, commit):
     shown = ("Add a user", "Engineer", "Grant")
     page("Give the role **Engineer** to the user, and click **Grant**.", *shown)

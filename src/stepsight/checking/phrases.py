@@ -14,6 +14,7 @@ _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\dA-Za-z_]+")
 _LITERAL = re.compile(r"\d|\w_\w|[a-z][A-Z]|\w\w\.\w\w|\w-\w+-\w")
 _NUMBER = re.compile(r"v?\d+(?:\.(?:\d+|x))*")
 _PART_OF_A_PAGE = re.compile(r"(?:step|task|fig|figure|lab|exercise|line|module|part|section|chapter)s?", re.I)
+_MASK = re.compile(r"x{3,}")
 _LOOK_ALIKES = str.maketrans("l10", "iio")
 _MISREAD = 0.8  # two texts that are this alike may be one
 _LONGEST_PHRASE = 12  # words
@@ -159,10 +160,12 @@ def _is_capitalised(text: Text, index: int) -> bool:
 
 
 def is_respelled(one: Sequence[str], other: Sequence[str]) -> bool:
-    """The same but for a misread letter, an article, or another form or order of the words."""
+    """The same but for a misread letter, an article, another form or order of the words, or a value for one's xxx."""
     _, said, read = shared_parts(*([part for part in own if part not in FILLERS] for own in (one, other)))
     first, second = "".join(said), "".join(read)
     if sorted(said) == sorted(read) or first == second:
+        return True
+    if len(around := _MASK.split(first)) > 1 and second.startswith(around[0]) and second.endswith(around[-1]):
         return True
     if re.sub(r"[^2-9]", "", first) != re.sub(r"[^2-9]", "", second) or (first.isdigit() and second.isdigit()):
         return False  # 0 and 1 are misread as letters
