@@ -20,9 +20,11 @@ from stepsight.features.encoder import Arrays, Runtime
 from stepsight.features.store import Features
 from stepsight.formats.guides_file import read_guides_file
 from stepsight.guide import Guide
+from stepsight.models.base import Reading
 from stepsight.models.ordered import training_data
 from stepsight.models.ordered.grounding import Grounding
 from stepsight.models.ordered.head_inputs import Table
+from stepsight.models.ordered.heads import READINGS
 from stepsight.models.ordered.model import ENCODER_WEIGHTS, SHIPPED_WEIGHTS, Ordered, shipped_weights
 from stepsight.models.ordered.sampling import TrainingGuide
 from stepsight.models.ordered.thorough import THOROUGH_WEIGHTS, Thorough
@@ -39,6 +41,8 @@ FROM_NOTHING = OrderedConfig(
 )
 FOR_SCREENS = replace(FROM_NOTHING, epochs=2, learning_rate=0.005, weight_decay=0)
 FOR_THOROUGH = replace(FROM_NOTHING, start="shipped", epochs=5, learning_rate=0.006, weight_decay=0)
+# Heads are too sure at the next publisher. With these, `benchmarks.screens` leaves at least 96% of its guides alone.
+CHECK_TEMPER, CHECK_FOREIGN_HANDICAP = 0.65, 1.5
 
 
 def learn(
@@ -61,7 +65,7 @@ def learn_screens(guides: Sequence[Guide], features: Features) -> Arrays:
         for guide in _read(guides, features)
         if reader.source([picture for step in guide for picture in step.pictures], features) is reader.screens
     ]
-    return grounding | _fit(model, model.examples_of("photos", read, features), features)
+    return grounding | cautious_in_check(_fit(model, model.examples_of("photos", read, features), features))
 
 
 def only_pictured_steps(guide: Guide) -> Guide:
@@ -110,6 +114,19 @@ def _fit(model: TrainableOrdered, examples: Sequence[TrainingGuide], features: F
         if not np.isfinite(updater.update(update, batches, rate_factor(config, first, len(order)))):
             raise SystemExit("the loss is not finite")
     return {name: array for name, array in weights_of(model).items() if name.startswith(examples[0].source)}
+
+
+def cautious_in_check(
+    weights: Arrays, temper: float = CHECK_TEMPER, handicap: float = CHECK_FOREIGN_HANDICAP
+) -> Arrays:
+    """Flattens the screenshots' fits and links in a published guide, and lowers the log-odds that one is foreign."""
+    weights, row = {name: array.copy() for name, array in weights.items()}, READINGS.index(Reading.PUBLISHED)
+    for head in ("fit", "pair"):
+        out = weights[f"screens_{head}_out"]
+        out[row] = temper * (out[row] + out[-1]) - out[-1]  # the last row is shared by all readings
+        weights[f"screens_{head}_bias"][row] *= temper
+    weights["screens_foreign_bias"][row] -= handicap
+    return weights
 
 
 def _heads(source: str, weights: Arrays) -> Arrays:
