@@ -21,7 +21,7 @@ from stepsight.errors import fail
 from stepsight.features.store import Features
 from stepsight.models.puzzle import instructions
 from stepsight.placing.video.alignment import best_scenes, chances_of, confidences
-from stepsight.placing.video.evidence import WEIGHTS_FILE, Cues, cues_of, looks_of
+from stepsight.placing.video.evidence import WEIGHTS_FILE, Cues, cues_of, looks_of, seconds_of
 from stepsight.placing.video.footage import Footage, open_clips
 from stepsight.placing.video.scenes import Cutter
 
@@ -39,6 +39,7 @@ class Example:
     cues: Cues
     times: np.ndarray
     looks: np.ndarray
+    seconds: np.ndarray
 
     def __post_init__(self):
         steps = self.film["steps"]
@@ -55,7 +56,7 @@ class Example:
 
     def score(self, weights):
         chances = chances_of(*self.cues.weighed(weights), {})
-        best, sure = best_scenes(chances, self.looks), confidences(chances)
+        best, sure = best_scenes(chances, self.looks, self.seconds), confidences(chances)
         found = {step: (self.times[n], sure[n, step]) for step, n in best.items()}
         return counts(found, self.film["steps"])
 
@@ -67,7 +68,13 @@ def example(film, model):
     footage = Footage(open_clips([str(film["folder"] / film["file"])], False, fail), [[]])
     scenes = Cutter(footage, model, features).scenes(len(steps))
     times = footage.times[[scene.best for scene in scenes]]
-    return Example(film, cues_of(scenes, steps, footage, model, features), times, looks_of(scenes, footage))
+    return Example(
+        film,
+        cues_of(scenes, steps, footage, model, features),
+        times,
+        looks_of(scenes, footage),
+        seconds_of(scenes, footage),
+    )
 
 
 def fitted(examples):

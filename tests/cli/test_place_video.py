@@ -10,6 +10,8 @@ from PIL import Image, ImageDraw, ImageFilter
 from typer.testing import CliRunner
 from videos import stays, write_video
 
+import stepsight
+from stepsight.api.demo import EXAMPLE
 from stepsight.cli import app
 
 JOB = (("red", 3), ("yellow", 3), ("green", 5), ("blue", 2))
@@ -196,3 +198,9 @@ def test_bad_usage_gets_one_line(arguments, message):
 def test_placing_photos_imports_no_decoder():
     code = "import sys, stepsight; stepsight.place, stepsight.serve, stepsight.demo; sys.exit('av' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.slow
+def test_in_the_example_the_cactus_does_not_stand_in_for_the_unfilmed_step(real_models):
+    found = stepsight.place(EXAMPLE / "pancakes.md", [EXAMPLE / "pancakes.mp4"])
+    assert [row.step for row in found] == [1, 2, 3, 5, 6, 7]

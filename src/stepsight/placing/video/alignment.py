@@ -11,6 +11,7 @@ from stepsight.features.encoder import Array
 _LEAST_CHANCE = 0.2
 _AMID = 0.2  # for a scene between two of its step's: a stretch's edges are the least certain, and so are the film's
 _AT_AN_EDGE = 0.4
+_SLIVER, _LIKELY = 0.15, 0.85  # of the usual step's seconds; and the chance that so brief a step needs
 _PINNED, _AGAINST_ORDER = -1e4, -100.0
 _ANOTHER_PROCEDURE = 2.0  # log-odds against a film's showing one more
 
@@ -24,10 +25,13 @@ def chances_of(fit: Array, gaps: Array, pins: Mapping[int, int]) -> Array:
     return np.exp(log_marginals(fit, gaps))
 
 
-def best_scenes(chances: Array, looks: Array) -> dict[int, int]:
+def best_scenes(chances: Array, looks: Array, seconds: Array) -> dict[int, int]:
     """For each step that is likely enough to be shown, a scene of its own. `looks` is added to each scene's chances."""
     worth = chances + _AMID * _amid(chances) + looks[:, None] - _LEAST_CHANCE / 2
     worth[chances < _LEAST_CHANCE] = -1
+    # Skipping costs, so a step that was not filmed tends to take a moment from the end of its neighbour's stretch.
+    lengths = seconds @ chances[:, :-1]
+    worth[:, :-1][(lengths < _SLIVER * np.median(lengths)) & (chances[:, :-1] < _LIKELY)] = -1
     worth[:, -1] = 0
     steps = best_alignment(worth, np.tile([NEVER, 0], (len(worth) + 1, 1)))
     return {step: scene for scene, step in enumerate(steps.tolist()) if worth[scene, step] > 0}

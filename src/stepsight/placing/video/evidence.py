@@ -40,6 +40,7 @@ _LOOKS, _LATER = 0.06, 0.02
 _NOISE = 1.0  # of 255
 _SAME_LOOK = 0.005  # one less a cosine
 _AT_REST = 0.9  # of the seconds before and after the job do not count on its clock
+_FADE = 1.1  # seconds
 _OPENING, _CLOSING = 0.05, 0.08  # shares of the film
 
 
@@ -83,7 +84,9 @@ def cues_of(
     fit = evidence.fit.astype(float)
     below_best = fit[:, :-1] - fit[:, :-1].max(1, keepdims=True)
     modest, foreign = below_best.clip(-_UNSURE), fit[:, -1] - logsumexp(fit[:, :-1])
-    sure = np.column_stack([below_best - modest, (foreign - _UNSURE / 2).clip(0) * 2])
+    is_screen = np.array([scene.is_screen for scene in scenes])
+    stray = 2 * (foreign - _UNSURE / 2).clip(0) + ~is_screen * _strays(scenes, foreign, footage)
+    sure = np.column_stack([below_best - modest, stray])
     shown = modest - modest.mean(1, keepdims=True)
     idle = {"idle": np.ones(len(scenes)), "foreign": foreign.clip(-_UNSURE, _UNSURE), **_idleness(scenes, footage)}
     at_work = 1 - _AT_REST * np.maximum(idle["at_rest_before"], idle["at_rest_after"])
@@ -99,18 +102,29 @@ def cues_of(
     of_gaps = {name: _on_going_on(cue) for name, cue in turns.items()}
     of_gaps["skip"] = np.tile(_SKIPPED, (len(scenes) + 1, 1))
     said = Narration(footage, steps).log_weights([scene.samples for scene in scenes])
-    is_screen = np.array([scene.is_screen for scene in scenes])
     own_clip, between_clips = _of_clips(scenes, len(steps), footage)
     return Cues(of_fit, of_gaps, sure + said + own_clip, between_clips, is_screen, evidence.judged)
 
 
+def seconds_of(scenes: Sequence[Scene], footage: Footage) -> Array:
+    return np.array([footage.seconds(scene.samples) for scene in scenes])
+
+
 def looks_of(scenes: Sequence[Scene], footage: Footage) -> Array:
     """Among a step's scenes, this weighs against the chance that one is the step's at all: sharp, lasting and late."""
-    seconds = np.array([footage.seconds(scene.samples) for scene in scenes])
+    seconds = seconds_of(scenes, footage)
     around = (spanning(scenes[max(n - 2, 0)].samples, scenes[: n + 3][-1].samples) for n in range(len(scenes)))
     merit = [0 if s.is_screen else merits(footage, own, [s.best])[0] for s, own in zip(scenes, around, strict=True)]
     looks = merit + np.log(seconds) / 2
     return _LOOKS * (looks - np.median(looks) + _UNSURE).clip(0, 2 * _UNSURE) + _LATER * np.linspace(0, 1, len(scenes))
+
+
+def _strays(scenes: Sequence[Scene], foreign: Array, footage: Footage) -> Array:
+    """From a camera: what is far more foreign than the rest of its film, and the fades to it and back."""
+    strays = 2 * (foreign - np.median(foreign) - _UNSURE).clip(0)
+    is_brief = seconds_of(scenes, footage) < _FADE
+    beside = np.pad(strays, 1)
+    return np.maximum(strays, is_brief * np.maximum(beside[:-2], beside[2:]))
 
 
 def _on_going_on(cue: Array) -> Array:
@@ -133,7 +147,7 @@ def _of_clips(scenes: Sequence[Scene], steps: int, footage: Footage) -> tuple[Ar
 
 def _by_the_clock(scenes: Sequence[Scene], at_work: Array, steps: Sequence[Instruction], footage: Footage) -> Array:
     """How near a scene is to where a step would be if the steps shared the film, the wordy ones getting more."""
-    seconds = np.array([footage.seconds(scene.samples) for scene in scenes])
+    seconds = seconds_of(scenes, footage)
     lengths = np.array([len(step.words) + 40 for step in steps]) ** 0.5
     if len(footage.reels) == len(steps):
         seconds, lengths = seconds / [footage.reel(scene.best).clip.length for scene in scenes], np.ones(len(steps))

@@ -20,7 +20,7 @@ from stepsight.models.puzzle import instructions
 from stepsight.placing.assets import Addition
 from stepsight.placing.roll import SURE, Placement, summary
 from stepsight.placing.video.alignment import best_scenes, chances_of, confidences, shown_steps, stretches
-from stepsight.placing.video.evidence import cues_of, looks_of
+from stepsight.placing.video.evidence import cues_of, looks_of, seconds_of
 from stepsight.placing.video.footage import Footage
 from stepsight.placing.video.loops import is_a_movement, loop_of
 from stepsight.placing.video.narration import Narration
@@ -112,7 +112,7 @@ class Film:
             if step in self._shown and (scene := self._scene_of(sample)) is not None
         }
         chances[:, [*self._shown, -1]] = chances_of(self._fit, self._gaps, pins)
-        best = best_scenes(chances, self._looks)
+        best = best_scenes(chances, self._looks, seconds_of(self.scenes, self.footage))
         own, chances = stretches(chances, best), confidences(chances)
         return {step: self._still(step, scene, own[step], chances[scene]) for step, scene in best.items()}, chances
 
