@@ -28,7 +28,7 @@ def affinity_model(model: ModelLike, options: ModelOptions, judge: Session | Non
 def model_settings(model: Model | None, name: str) -> dict[str, Any]:
     """What a receipt knows a model by. A checkpoint, an encoder's folder or a plug-in may change and keep its name."""
     options, digest = model.options if model else ModelOptions(), hashlib.sha256()
-    folders = map(Path, filter(None, [name not in MODELS and name, options.photo_encoder, options.text_encoder]))
+    folders = map(Path, filter(None, [None if name in MODELS else name, options.photo_encoder, options.text_encoder]))
     files = [file for at in folders for kind in ("config.json", "model*.safetensors") for file in sorted(at.glob(kind))]
     modules = (sys.modules.get(name.partition(":")[0]), *map(inspect.getmodule, type(model).__mro__))
     files += [Path(file) for module in modules if (file := getattr(module, "__file__", None))]

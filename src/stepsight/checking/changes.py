@@ -43,4 +43,5 @@ class PictureChange:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "PictureChange":
-        return cls(**stored | {side: stored[side] and Showing(**stored[side]) for side in ("old", "new")})
+        sides: dict[str, Any] = {side: stored[side] and Showing(**stored[side]) for side in ("old", "new")}
+        return cls(**stored | sides)

@@ -72,7 +72,7 @@ def paired(old: list[Shown], new: list[Shown]) -> list[Pair]:
     """Each in exactly one pair, in the order of the new page. What was removed comes last."""
     earlier: dict[Shown, Shown] = {}
     for key, least in _MATCHES:
-        taken, waiting = set(earlier.values()), defaultdict(list)
+        taken, waiting = set(earlier.values()), defaultdict[object, list[Shown]](list)
         for shown in old:
             waiting[key(shown)] += [shown] * (shown not in taken)
         for shown in new:
@@ -103,8 +103,8 @@ class Review:
                 yield PictureChange(
                     "exchanged" if is_exchange else kind,
                     self.context.file.as_posix(),
-                    before and self._showing(before, is_old=True),
-                    now and self._showing(now, is_old=False),
+                    self._showing(before, is_old=True) if before else None,
+                    self._showing(now, is_old=False) if now else None,
                     self.context.shown(partner).as_posix() if partner and is_exchange else None,
                 )
 

@@ -16,7 +16,7 @@ _CHOICE_WIDTH = 36
 
 def score_table(model: str, scores: Sequence[TaskScore]) -> RenderableType:
     def row(score: TaskScore) -> list[object]:
-        own = [
+        own: list[object] = [
             score.task,
             score.n,
             f"{score.accuracy:.1f}",

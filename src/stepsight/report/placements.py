@@ -31,7 +31,7 @@ def _moment(video: str, time: float, start: float | None, end: float | None) -> 
 def _row(said: Placement) -> list[Text]:
     doubtful = said.confidence < SURE and not said.repeats
     state = "in the guide already" if said.in_guide else said.replaces and f"replaces {Photo(said.replaces).label}"
-    note = ", ".join(filter(None, [state, doubtful and "doubtful"]))
+    note = ", ".join(filter(None, [state, "doubtful" if doubtful else None]))
     rival = "no step" if said.runner_up is None else f"step {said.runner_up}"
     cells = [
         Photo(said.photo).label if said.time is None else _moment(said.photo, said.time, said.start, said.end),

@@ -21,7 +21,7 @@ LATEX = Kind("a study's table", re.escape(_LATEX_HEAD).encode(), _ADVICE)
 
 
 def markdown(table: StudyTable, conditions: Mapping[str, Any]) -> str:
-    parts = []
+    parts: list[str] = []
     for title, headers, rows in sections(table):
         rule = "|" + "".join("--:|" if header.startswith(">") else "---|" for header in headers)
         lines = [_markdown_row([header.lstrip(">") for header in headers]), rule, *map(_markdown_row, rows)]

@@ -126,7 +126,8 @@ def _content(document: Document, photo_of: Callable[[Block], Photo]) -> Iterator
 
 def _content_of_steps(steps: Sequence[Step]) -> Iterator[Paragraph | Photo]:
     for step in steps:
-        yield from (Paragraph(f"{step.title}\n{step.text}".strip(), step.line), *step.photos)
+        yield Paragraph(f"{step.title}\n{step.text}".strip(), step.line)
+        yield from step.photos
 
 
 def _placed(step: Step, document: Document) -> Step:

@@ -67,8 +67,8 @@ class InAsciiDoc(Syntax):
                 attached[spot.line] += ["+", *markup.split("\n")]
             else:
                 below[spot.line].append(("", markup))
-        for line, new in attached.items():
-            written[line] += lines_below(self.lines, line, new)
+        for line, continuation in attached.items():
+            written[line] += lines_below(self.lines, line, continuation)
         for line, paragraphs in below.items():
             written[line] += paragraphs_below(self.lines, line, paragraphs)
         return "".join(written)

@@ -123,4 +123,4 @@ ON_A_CPU: dict[str, Any] = {
     "epochs": 3,
     "patience": 0,
 }
-ORIGINAL_ON_A_CPU = ON_A_CPU | {"first_weights": "alike", "learning_rate": 3e-4}
+ORIGINAL_ON_A_CPU: dict[str, Any] = ON_A_CPU | {"first_weights": "alike", "learning_rate": 3e-4}

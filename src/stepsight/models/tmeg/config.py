@@ -161,7 +161,7 @@ FUSION_ON_A_CPU: dict[str, Any] = {
     "warmup_steps": 20,
     "clip": 1.0,
 }
-ORIGINAL_ON_A_CPU = FUSION_ON_A_CPU | {
+ORIGINAL_ON_A_CPU: dict[str, Any] = FUSION_ON_A_CPU | {
     "first_bias": 6.0,
     "bias_rate": 0.02,
     "reasoning_width": 32,

@@ -7,7 +7,7 @@ from stepsight.features.encoder import Arrays
 from stepsight.features.siglip import SIGLIP_2
 
 MODELS = ("tmeg", "visualbert")
-_UNSAID = {"nodes": "tokens", "shared_encoder": SIGLIP_2, "width": 64, "heads": 8, "most_phrases": 24}
+_UNSAID: dict[str, Any] = {"nodes": "tokens", "shared_encoder": SIGLIP_2, "width": 64, "heads": 8, "most_phrases": 24}
 _UNSAID_OF_TMEG = {"grounding_steps": 1, "contrast": "photos", "ordered_alignment": False}
 _NODE_WEIGHTS = ("scenes.", "text.", "visual.", "text_projection.", "visual_projection.")
 

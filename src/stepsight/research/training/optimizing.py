@@ -84,11 +84,11 @@ class _Objective(nn.Module):
 
     def __init__(self, model: TrainableModel, bfloat16: bool) -> None:
         super().__init__()
-        self.model, self.bfloat16 = model, bfloat16
+        self.model, self.in_bfloat16 = model, bfloat16
 
     def forward(self, batch: Batch) -> Tensor:
         device = next(self.model.parameters()).device.type
-        with torch.autocast(device, torch.bfloat16) if self.bfloat16 else nullcontext():
+        with torch.autocast(device, torch.bfloat16) if self.in_bfloat16 else nullcontext():
             return self.model.loss(batch).float()
 
 

@@ -107,8 +107,8 @@ class Build:
             return Answer(path, self.folder / "_" / file.name if self._file_at(path) else file, False, doubt=doubt)
         inside = path.removeprefix(base or "/")
         dropped = [inside.split("/", n)[-1] for n in (1, 2)] if base is None and is_rooted else []
-        if file := next(filter(None, map(self._file_at, [inside, *dropped])), None):
-            return Answer(path, file)
+        if served := next(filter(None, map(self._file_at, [inside, *dropped])), None):
+            return Answer(path, served)
         wanted = below(self.folder, inside)
         doubt = "" if PICTURE_FILE.search(path) else "It names no picture's file, so a server may compute it."
         return Answer(path, wanted, False, self._near(wanted), doubt)

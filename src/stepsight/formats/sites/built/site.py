@@ -121,10 +121,10 @@ class BuiltSite(Site):
             ):
                 main, *others = sorted(own, key=lambda view: -view.score)
                 self.documents[key.file if isinstance(key, Source) else key] = self._document(main, others)
-        for own in sources.all:
-            is_page = own.reader and own.file.suffix != ".json" and PICTURE_FILE.search(own.text)
-            if own.is_asked_for and own not in views and is_page:
-                self.unread.append((own.file, _NOT_BUILT))
+        for source in sources.all:
+            is_page = source.reader and source.file.suffix != ".json" and PICTURE_FILE.search(source.text)
+            if source.is_asked_for and source not in views and is_page:
+                self.unread.append((source.file, _NOT_BUILT))
 
     def _document(self, main: View, others: list[View]) -> Document:
         """Of the source's other built pages, such as a list or a version for print, only what is broken counts."""

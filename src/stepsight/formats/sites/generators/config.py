@@ -109,7 +109,7 @@ def _yaml(text: str) -> Any:
         pass
 
     for prefix in ("!", "tag:yaml.org,2002:python/"):
-        Loader.add_multi_constructor(prefix, lambda *_: UNKNOWN)  # type: ignore[no-untyped-call]
+        Loader.add_multi_constructor(prefix, lambda *_: UNKNOWN)
     return yaml.load(text, Loader)
 
 

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -103,7 +103,7 @@ class TokenNodes(Nodes):
         )
         nn.init.normal_(self.text.position.weight, std=0.1)
         nn.init.eye_(self.text.token.weight)
-        self.visual.content[1].weight[:, -self.text.token.weight.shape[1] :] = self.text.token.weight
+        cast(nn.Linear, self.visual.content[1]).weight[:, -self.text.token.weight.shape[1] :] = self.text.token.weight
         nn.init.normal_(self.visual.kind.weight, std=0.7)
         for layer in layers:
             layer.start_by_copying()

@@ -7,6 +7,7 @@ Shapes: T steps, P pictures of a question.
 from collections.abc import Sequence
 from enum import IntEnum
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -114,7 +115,7 @@ def _shared(texts: tuple[str, ...], screen: Screen) -> tuple[Array, tuple[Array,
 
 
 @lru_cache(maxsize=2048)
-def _sets(screen: Screen) -> tuple[set[str], set[tuple[str, int, int]], set[str]]:
+def _sets(screen: Screen) -> tuple[set[Any], ...]:
     corners = (line.box for line in screen.lines)
     placed = {
         (own, round(x * _PLACES), round(y * _PLACES)) for own, (x, y, *_) in zip(screen.labels, corners, strict=True)
