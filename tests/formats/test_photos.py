@@ -108,7 +108,7 @@ def test_a_mistyped_tag_does_not_hinder_the_rotation(mistyped):
     tags = b"".join(struct.pack("<HHI4s", *tag) for tag in sorted([(274, 3, 1, b"\6"), mistyped]))
     data = jpeg(exif=b"Exif\0\0II*\0\x08\0\0\0\2\0" + tags + bytes(4))
     assert np.array_equal(pixels(data), np.rot90(pixels(jpeg()), -1))
-    assert capture_time(PhotoBytes("a.jpg", data)).lines == ()
+    assert capture_time(PhotoBytes("a.jpg", data)) is None
 
 
 @pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_blocks": 1}])

@@ -125,10 +125,13 @@ def test_a_missing_photo_is_reported_and_the_rest_is_built(guides):
         (["--val", 0.7, "--test", 0.7], "1 at most together"),
         (["--split-by", "author"], 'has no "author" to split by'),
         (["--task", "riddles"], "'riddles' is none of"),
-        (["-o", "."], "it is not only a data set"),
+        (["-o", "."], "this command reads guides.jsonl"),
+        (["-o", "notes"], "it is not only a data set"),
     ],
 )
 def test_refusals(guides, options, message):
+    Path("notes").mkdir()
+    Path("notes/plan.txt").write_text("Mine")
     result = build(guides, *options)
     assert (result.exit_code, message in result.stderr) == (2, True)
     assert not Path("set").exists()

@@ -70,7 +70,7 @@ class _Reader:
     def blocks(self, parent: Element, context: _Context) -> list[Block]:
         found: list[Block] = []
         for element in filter(_is_seen, parent):
-            if element.tag == "p":
+            if element.tag in ("p", "blipFill"):  # a damaged file may hold a picture outside any paragraph
                 found += self._paragraph(element, context)
             elif element.tag == "tbl":
                 found.append(self._table(element, replace(context, table_style=value(element, "tblPr/tblStyle"))))

@@ -7,14 +7,14 @@ from stepsight.features.encoder import Arrays
 from stepsight.features.siglip import SIGLIP_2
 
 MODELS = ("tmeg", "visualbert")
-_UNSAID: dict[str, Any] = {"nodes": "tokens", "shared_encoder": SIGLIP_2, "width": 64, "heads": 8, "most_phrases": 24}
+_UNSAID = {"nodes": "tokens", "shared_encoder": SIGLIP_2, "width": 64, "heads": 8, "most_phrases": 24}
 _UNSAID_OF_TMEG = {"grounding_steps": 1, "contrast": "photos", "ordered_alignment": False}
 _NODE_WEIGHTS = ("scenes.", "text.", "visual.", "text_projection.", "visual_projection.")
 
 
 def converted_settings(model: str, stored: Mapping[str, Any]) -> dict[str, Any]:
     """Phrase nodes then brought the SigLIP edges with them, and the paper's ablations took those out too."""
-    settings = _UNSAID | (_UNSAID_OF_TMEG if model == "tmeg" else {}) | dict(stored)
+    settings: dict[str, Any] = _UNSAID | (_UNSAID_OF_TMEG if model == "tmeg" else {}) | dict(stored)
     phrases = settings["nodes"] == "phrases"
     settings |= {"width": settings["width"] * phrases, "lines_per_screenshot": 0, "recurring_first": False}
     if model != "tmeg":
