@@ -1,6 +1,7 @@
 """A page's context, which a maintainer would look at too: the site's other files, translations and history."""
 # ruff: noqa: PTH100 - a link goes by its own name
 
+import hashlib
 import os
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -24,11 +25,19 @@ class Sites:
     _exchanges: dict[Path, tuple[str, dict[Path, Path]]] = field(default_factory=dict)
     _usages: dict[Path, Usage] = field(default_factory=dict)
     _histories: dict[Path, History] = field(default_factory=dict)
+    _states: dict[tuple[Path, Path], str] = field(default_factory=dict)
     originals: dict[Path, Page | None] = field(default_factory=dict)
     """The pages that have translations."""
 
     def usage(self, top: Path) -> Usage:
         return self._usages.setdefault(top, Usage(top))
+
+    def state(self, usage: Usage, folder: Path) -> str:
+        """A digest of the folder's pictures and of which are used. Many pages may share one large folder."""
+        if (key := (usage.top, folder)) not in self._states:
+            listed = [(file.name, usage.is_used(file)) for file in usage.in_folder(folder)]
+            self._states[key] = hashlib.sha256(ascii(listed).encode()).hexdigest()
+        return self._states[key]
 
     def history(self, path: Path) -> History | None:
         top = repository_of(path)

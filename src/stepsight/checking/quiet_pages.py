@@ -58,7 +58,8 @@ class QuietPage:
         self.cache.put(_IN_THE_CACHE, {self.key: f"{_digest(stored)} ".encode() + stored})
 
     def _states(self, folders: Iterable[Path]) -> dict[str, str]:
-        return {str(folder): _digest(ascii(self.context.pictures_in(folder)).encode()) for folder in folders}
+        usage = self.context.usage
+        return {str(folder): self.context.sites.state(usage, folder) if usage else "" for folder in folders}
 
 
 @cache

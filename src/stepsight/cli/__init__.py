@@ -1,5 +1,6 @@
 """The `stepsight` command. A command imports the library only when it runs, so `--help` answers at once."""
 
+import gc
 import importlib
 import os
 import pkgutil
@@ -55,6 +56,7 @@ for _module in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # importing and parsing make many small objects, and little garbage
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     if quota := core_quota():
         os.environ.setdefault("OMP_NUM_THREADS", str(quota))  # NumPy and PyTorch read it as they load
