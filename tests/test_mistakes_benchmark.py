@@ -1,13 +1,12 @@
 """The benchmark of real mistakes, on a toy repository."""
 
 import subprocess
-from importlib import import_module
-from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from PIL import Image
+
+from benchmarks.mistakes import checkout, clones, listing, looking, mining, scoring
 
 PAGE = """# Set up
 
@@ -23,13 +22,6 @@ PAGE = """# Set up
 
    ![]({last})
 """
-
-
-@pytest.fixture
-def benchmark(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[1])
-    names = ("checkout", "clones", "listing", "looking", "mining", "scoring")
-    return SimpleNamespace(**{name: import_module(f"benchmarks.mistakes.{name}") for name in names})
 
 
 def git(top, *arguments):
@@ -60,9 +52,9 @@ def commits(tmp_path):
     return names
 
 
-def test_the_miner_finds_a_relinked_repeat_and_a_picture_renewed_late(benchmark, commits, tmp_path):
-    with benchmark.clones.Clone(tmp_path, "owner/guide") as clone:
-        found = {(own.found, own.before, own.line_before, own.hint) for own in benchmark.mining.mine(clone)}
+def test_the_miner_finds_a_relinked_repeat_and_a_picture_renewed_late(commits, tmp_path):
+    with clones.Clone(tmp_path, "owner/guide") as clone:
+        found = {(own.found, own.before, own.line_before, own.hint) for own in mining.mine(clone)}
     assert found == {
         ("relinked", commits[0], 13, "old one stood twice"),
         ("renewed later", commits[2], 9, "alpha -> gamma"),
@@ -70,15 +62,15 @@ def test_the_miner_finds_a_relinked_repeat_and_a_picture_renewed_late(benchmark,
 
 
 @pytest.mark.parametrize("new", ["Now press **Setings** in the menu", "Now click **Settings** in the menu"])
-def test_spelling_and_plain_words_are_no_rewording(benchmark, new):
+def test_spelling_and_plain_words_are_no_rewording(new):
     old = "Now press **Settings** in the menu"
-    assert benchmark.mining.rewording(old, new) == ""
-    assert benchmark.mining.rewording(old, old.replace("Settings", "Tools")) == "settings -> tools"
+    assert mining.rewording(old, new) == ""
+    assert mining.rewording(old, old.replace("Settings", "Tools")) == "settings -> tools"
 
 
 @pytest.mark.slow
-def test_a_mistake_is_checked_out_scored_and_looked_at(benchmark, commits, tmp_path, monkeypatch):
-    listing, folder = benchmark.listing, tmp_path / "pages"
+def test_a_mistake_is_checked_out_scored_and_looked_at(commits, tmp_path, monkeypatch):
+    folder = tmp_path / "pages"
     row = {"part": "develop", "repository": "owner/guide", "commit": commits[0], "page": "page.md", "line": "13"}
     row |= {"kind": "repeat", "found": "relinked", "compared_with": commits[1], "mended_line": "13", "second_look": ""}
     monkeypatch.setattr(listing, "MISTAKES", tmp_path / "mistakes.tsv")
@@ -87,22 +79,22 @@ def test_a_mistake_is_checked_out_scored_and_looked_at(benchmark, commits, tmp_p
     listing.write_rows(listing.MISTAKES, [row])
     listing.OTHERS.touch()
 
-    benchmark.checkout.check_out(tmp_path, folder, "develop")
+    checkout.check_out(tmp_path, folder, "develop")
     assert git(listing.work_tree(folder, row), "rev-list", "--all", "HEAD").split() == commits[:1]
     assert git(listing.work_tree(folder, row), "status", "--porcelain") == ""
 
     places = listing.read_places(folder, "develop")
-    summary = benchmark.scoring.summary(places, benchmark.scoring.run(folder, places, {"model": None}), [row])
+    summary = scoring.summary(places, scoring.run(folder, places, {"model": None}), [row])
     assert "caught: 1 of 1" in summary
     assert "(0 on 3;" in summary
 
-    benchmark.looking.print_sheets(folder, tmp_path / "look", "develop", 0, None)
+    looking.print_sheets(folder, tmp_path / "look", "develop", 0, None)
     (tmp_path / "answers.txt").write_text("1 right\n")
-    benchmark.looking.record(tmp_path / "look", tmp_path / "answers.txt")
+    looking.record(tmp_path / "look", tmp_path / "answers.txt")
     assert {place["standing"] for place in listing.read_places(folder, "develop")} == {"right", "open"}
 
 
-def test_a_finding_counts_once_and_by_the_standings_of_today(benchmark):
+def test_a_finding_counts_once_and_by_the_standings_of_today():
     def place(line, standing, commit="old"):
         at = {"repository": "owner/guide", "commit": commit, "page": "page.md", "line": line}
         return at | {"same": f"file{line} words", "standing": standing, "mended": ""}
@@ -110,11 +102,11 @@ def test_a_finding_counts_once_and_by_the_standings_of_today(benchmark):
     places = [place("1", "right"), place("2", "repeat"), place("3", "right"), place("3", "right", "new")]
     findings = [own | {"number": number, "finding": "duplicate"} for own, number in zip(places, "1123", strict=True)]
     mistakes = [places[1] | {"kind": "repeat", "found": "relinked", "second_look": "wrong"}]
-    summary = benchmark.scoring.summary(places, findings, mistakes)
+    summary = scoring.summary(places, findings, mistakes)
     assert "caught: 1 of 1" in summary
     assert "real: 1 of 2" in summary
 
     settled = [own | {"standing": "wrong"} if own["line"] == "3" else own for own in places]
-    summary = benchmark.scoring.summary(settled, findings, mistakes)
+    summary = scoring.summary(settled, findings, mistakes)
     assert "caught: 1 of 1" in summary
     assert "real: 2 of 2" in summary

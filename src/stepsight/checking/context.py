@@ -80,16 +80,15 @@ class Context:
     def names_beside(self, photo: Photo) -> list[str]:
         return [file.stem for file in self._beside(photo)]
 
-    def pictures_in(self, folder: Path) -> dict[Path, bool]:
-        """Each with whether the site uses it."""
-        if folder not in self.searched:
+    def _beside(self, photo: Photo) -> dict[Path, bool]:
+        """The pictures of its folder, each with whether the site uses it."""
+        if not photo.path:
+            return {}
+        if (folder := absolute(photo.path).parent) not in self.searched:
             usage = self.usage
             files = usage.in_folder(folder) if usage else []
             self.searched[folder] = {file: file in self._shown or bool(usage and usage.is_used(file)) for file in files}
         return self.searched[folder]
-
-    def _beside(self, photo: Photo) -> dict[Path, bool]:
-        return self.pictures_in(absolute(photo.path).parent) if photo.path else {}
 
     @cached_property
     def original(self) -> Page | None:

@@ -1,9 +1,7 @@
-"""Reading and writing whole files, with failures as one clear line."""
+"""Reading whole files, with failures as one clear line."""
 
 import json
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +10,6 @@ import webencodings
 from stepsight import limits
 from stepsight.errors import InputError
 from stepsight.formats.confinement import allowed
-from stepsight.formats.writing import ANYTHING, Writer, write
 
 _SPACED_BY_NULS = re.compile("([^\0]\0){3}")
 
@@ -64,13 +61,3 @@ def parse_json(text: str, file: Path, first_line: int = 1) -> Any:
         raise InputError(f"{file}:{first_line}: JSON is nested too deeply") from error
     except ValueError as error:
         raise InputError(f"{file}:{first_line}: broken JSON: {error}") from error
-
-
-@contextmanager
-def replacing(file: Path) -> Iterator[Path]:
-    with Writer(inputs=()) as writer, writer.file(file, ANYTHING).draft() as draft:
-        yield draft
-
-
-def write_atomically(file: Path, content: str | bytes) -> None:
-    write(file, content, ANYTHING, inputs=())
