@@ -1,6 +1,6 @@
 """Builds the data sets of the studies in docs/results/papers.md.
 
-    python benchmarks/study_data.py DATA SET OUTPUT [NAME...]
+    python -m benchmarks.study_data DATA SET OUTPUT [NAME...]
 
 DATA holds corpus, screens and recipeqa. SET is what `python -m tools.training_set` wrote.
 Training and validation questions are drawn from training guides alone, and share no publisher
@@ -14,7 +14,6 @@ import shutil
 import tempfile
 from dataclasses import replace
 from functools import cache
-from itertools import islice
 from pathlib import Path
 
 from stepsight.api.questions import questions
@@ -29,12 +28,16 @@ from stepsight.formats.guides_file import guide_to_json, read_guides_file
 from stepsight.formats.writing import Writer
 from stepsight.question import VISUAL_TASKS, Task
 from stepsight.research.building.dataset import Recipe, build_splits
+from stepsight.research.building.distractors import Pool
+from stepsight.research.building.drafting import Drafter
 from stepsight.research.building.splits import split_guides
+from tools.train_ordered import only_pictured_steps
 
 HEADINGS = {"tasks": [Task.TEXTUAL_CLOZE], "photo_encoder": SIGLIP_2}
 FOLDERS = {"photos": "corpus", "screens": "screens"}
 MOST_OF_A_RECIPE = 256
-VALIDATION_QUESTIONS = {"photos": 240, "screens": 450}
+VALIDATION_QUESTIONS = {"photos": 300, "screens": 600}
+WITHIN_A_GUIDE = 8
 OWN_SHARE = 0.3  # of the training guides also give wrong choices themselves
 # The tests' wrong pictures are the 20 nearest by ResNet-50. SigLIP 2's would be the hardest for the very encoder that
 # the models use, so they are drawn from this wider share of a split.
@@ -55,10 +58,10 @@ def with_headings(split: str, work: str) -> Path:
     return written(guides, Path(work, f"{split}.jsonl"))
 
 
-def recipes(folder: Path) -> None:
+def recipes(folder: Path, *further: Path) -> None:
     """Real recipes, and the corpus guides that have headings and photos. Tested on real RecipeQA questions."""
     with tempfile.TemporaryDirectory() as work:
-        files = [given.data / "recipeqa/recipes.jsonl", with_headings("train", work)]
+        files = [given.data / "recipeqa/recipes.jsonl", with_headings("train", work), *further]
         questions(files, folder, **HEADINGS, val=0.15, test=0, min_photos=0)
     shutil.copyfile(given.data / "recipeqa/textual-cloze.json", folder / "test.json")
 
@@ -75,17 +78,16 @@ def recipes_large(folder: Path) -> None:
 
 
 def headings(folder: Path) -> None:
-    """The training and validation of `recipes`, tested on the corpus guides that have headings, and photos too."""
-    recipes(folder)
+    """The guides of `recipes` and SET's headings. Tested on the corpus guides that have headings, and photos too."""
+    recipes(folder, given.set / "headings.jsonl")
     with tempfile.TemporaryDirectory() as work:
         questions(with_headings("test", work), made := Path(work, "test"), **HEADINGS, val=0, test=1)
         shutil.copyfile(made / "test.json", folder / "test.json")
         shutil.copytree(made / archive_folder("test"), folder / archive_folder("test"))
 
 
-def pictured(guide):
-    """Only the steps that have a screenshot, as in the test's guides."""
-    return replace(guide, steps=tuple(step for step in guide.steps if step.photos))
+def of_set(kind: str, split: str) -> list:
+    return list(read_guides_file(given.set.resolve() / kind / f"{split}.jsonl"))
 
 
 @cache
@@ -93,11 +95,9 @@ def splits_of(kind: str) -> dict[str, Split]:
     if kind == "photos":
         free = [guide for guide in guides_of("corpus", "train") if "-NC" not in guide.extra["license"]]
         guides = split_guides(free, "source", 0.15, 0, 0)
+        guides = {name: [*own, *of_set(kind, name)] for name, own in guides.items()}
     else:
-        guides = {
-            name: list(map(pictured, islice(read_guides_file(given.set.resolve() / kind / f"{name}.jsonl"), most)))
-            for name, most in zip(("train", "val"), given.guides, strict=True)
-        }
+        guides = {name: list(map(only_pictured_steps, of_set(kind, name))) for name in ("train", "val")}
     training = drawn(kind, guides["train"], given.questions, OWN_SHARE)
     return {"train": training, "val": drawn(kind, guides["val"], VALIDATION_QUESTIONS[kind], 0)}
 
@@ -141,6 +141,17 @@ def visual(folder: Path, *kinds: str) -> None:
         shutil.copytree(test / "images", folder / archive_folder("test"), dirs_exist_ok=True)
 
 
+def within(folder: Path) -> None:
+    """Only to test on: cloze whose wrong screenshots come from the guide itself."""
+    guides, source = splits_of("screens")["val"].guides, given.data / "screens/test"
+    drafters = (Drafter(guide, Task.VISUAL_CLOZE, Pool((), None, None, 0), "same-guide", 0) for guide in guides)
+    asked = [question for drafter in drafters for question in drafter.questions(WITHIN_A_GUIDE)]
+    with Writer(inputs=()) as writer:
+        write_dataset(writer.folder(folder, DATASET), {"val": Split(guides, asked)}, {})
+    shutil.copyfile(source / "within.json", folder / "test.json")
+    shutil.copytree(source / "images", folder / archive_folder("test"))
+
+
 SETS = {
     "recipes": recipes,
     "recipes-large": recipes_large,
@@ -148,6 +159,7 @@ SETS = {
     "photos": lambda folder: visual(folder, "photos"),
     "screens": lambda folder: visual(folder, "screens"),
     "both": lambda folder: visual(folder, "photos", "screens"),
+    "within": within,
 }
 
 if __name__ == "__main__":
@@ -156,9 +168,6 @@ if __name__ == "__main__":
     parser.add_argument("set", type=Path)
     parser.add_argument("output", type=Path)
     parser.add_argument("names", nargs="*", default=list(SETS), help=", ".join(SETS))
-    parser.add_argument(
-        "--guides", nargs=2, type=int, default=(None, None), help="only so many of SET's training and validation guides"
-    )
     parser.add_argument("--questions", type=int, default=2400, help="to train on, of each kind of picture")
     given = parser.parse_args()
     for name in given.names:

@@ -47,6 +47,11 @@ def test_a_noun_phrase_is_grounded_within_a_line_and_a_part_of_a_word_is_not():
     assert grounded(TEXTS, "Your disk is new", "Sav", "ame", "7") == {(1, "disk")}
 
 
+def test_a_line_of_function_words_is_no_entity():
+    texts = ("To send it, go to the list and click Send to.",)
+    assert grounded(texts, "To", "to the", "And", "Send to") == {(0, "Send to")}
+
+
 def test_labels_are_grounded_in_a_language_without_a_tagger_or_spaces():
     assert grounded(("点击创建卷按钮", "然后保存"), "保存", "取消") == {(1, "保存")}
 

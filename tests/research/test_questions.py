@@ -63,11 +63,8 @@ def test_exactly_the_right_choice_leaves_the_guides_own_items_in_order(guides, d
                     sequence = [item or choice[0] for item in question.items] or choice
                 places = [own.get(getattr(item, "name", item)) for item in sequence]
                 in_order = None not in places and places == sorted(places)
-                if distractors == "same-guide" and question.task in (Task.TEXTUAL_CLOZE, Task.VISUAL_CLOZE):
-                    assert None not in places
-                    assert in_order or choice != right
-                else:
-                    assert in_order == (choice == right)
+                assert in_order == (choice == right)
+                assert distractors == "nearest" or None not in places
 
 
 def test_mixed_distractors_come_from_the_guide_and_from_others(guides):

@@ -14,7 +14,7 @@ from stepsight.checking.changes import ChangeKind, PictureChange, Showing
 from stepsight.checking.context import Context, absolute
 from stepsight.errors import InputError
 from stepsight.features.ocr.reader import text_lines
-from stepsight.features.private import LOCAL_ADDRESS, private_data
+from stepsight.features.private import sensitive_data
 from stepsight.features.store import Features
 from stepsight.formats.media.photos import is_drawing, open_bytes
 from stepsight.formats.pages.blocks import Stand
@@ -190,7 +190,7 @@ class Review:
         if self.features and not is_drawing(photo) and (data := self._data(photo, is_old=True)):
             with suppress(InputError):  # then no report can show it either
                 lines = text_lines(self.features.picture(Photo(photo.label, data=data)), self.features)
-                return any(found.kind != LOCAL_ADDRESS for found in private_data(lines))
+                return bool(sensitive_data(lines))
         return False
 
 

@@ -63,6 +63,11 @@ def private_data(lines: Sequence[TextLine]) -> list[Private]:
     return found
 
 
+def sensitive_data(lines: Sequence[TextLine]) -> list[Private]:
+    """Without local addresses: `draft --redact` covers those too, but they give nothing away and deserve no finding."""
+    return [found for found in private_data(lines) if found.kind != LOCAL_ADDRESS]
+
+
 def without_private_data(text: str, seen: Iterable[Sequence[TextLine]] = ()) -> str:
     """`seen` are the lines of the pictures that the text tells of: a password is known only by where it stands."""
     private = {words for _, words in _found(text, labelled=bool(_NAMED.search(text)))}

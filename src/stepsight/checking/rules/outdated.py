@@ -17,7 +17,7 @@ from stepsight.checking.rules.rule import Example, Rule, Sample, steps
 from stepsight.checking.screens import Screen
 from stepsight.checking.uses import Use
 from stepsight.features.ocr.scripts import unread_script, warn_if_unread
-from stepsight.features.private import LOCAL_ADDRESS, private_data
+from stepsight.features.private import sensitive_data
 
 
 def find(exam: Examination) -> Iterator[Finding]:
@@ -48,7 +48,7 @@ def mismatches(exam: Examination) -> Iterator[tuple[Use, list[Mismatch]]]:
 
 
 def _finding(exam: Examination, use: Use, way: Mismatch, confidence: float) -> Finding:
-    private = {found.box for found in private_data(exam.lines(use)) if found.kind != LOCAL_ADDRESS}
+    private = {found.box for found in sensitive_data(exam.lines(use))}
     shown = "another value, which may be private" if way.line.box in private else f'"{way.shown.text}"'
     message = f'The step says "{way.given.text}", and {name_of(use.photo)} shows {shown}.'
     evidence = [f"The page said so too in commit {way.commit[:8]}, and changed without the picture."] * bool(way.commit)

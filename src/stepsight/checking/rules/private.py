@@ -7,7 +7,7 @@ from stepsight.checking.findings import Finding
 from stepsight.checking.messages import finding_at, name_of
 from stepsight.checking.rules.rule import Example, Rule, Sample
 from stepsight.features.ocr.reader import OCR, Box, text_lines
-from stepsight.features.private import LOCAL_ADDRESS, private_data
+from stepsight.features.private import sensitive_data
 
 _CONFIDENCE = 0.7  # by rule: it may be made up, or public anyway
 _ROWS, _COLUMNS = ("top", "middle", "bottom"), ("left", "centre", "right")
@@ -18,7 +18,7 @@ def find(exam: Examination) -> Iterator[Finding]:
     pictures = {u: exam.inventory.pictures[u.photo] for u in exam.readable if u.photo not in exam.inventory.icons}
     exam.features.prepare((OCR, picture) for picture in pictures.values())
     for use, picture in pictures.items():
-        found = [data for data in private_data(text_lines(picture, exam.features)) if data.kind != LOCAL_ADDRESS]
+        found = sensitive_data(text_lines(picture, exam.features))
         if found:
             what = ", ".join(dict.fromkeys(f"{data.kind} ({_where(data.box)})" for data in found))
             message = f"{name_of(use.photo)} seems to show {what}."

@@ -57,7 +57,7 @@ class Drafter:
         if not (shown := self._in_order(SIZE)):
             return None
         right = self._random.choice(shown)
-        others = [] if self._distractors == "nearest" else self._one_a_step(self._unshown_steps(shown))
+        others = [] if self._distractors == "nearest" else self._one_a_step(self._outside_gap(shown, right))
         if self._distractors == "mixed":  # a coin for each wrong choice, as far as the guide's own items go
             others = self._some(others, self._random.getrandbits(SIZE - 1).bit_count())
             others += self._some(self._pool.near(right, self._own), SIZE - 1 - len(others))
@@ -108,6 +108,11 @@ class Drafter:
 
     def _unshown_steps(self, shown: Sequence[Item]) -> list[int]:
         return sorted(self._at.keys() - {self._step_of[item] for item in shown})
+
+    def _outside_gap(self, shown: Sequence[Item], hidden: Item) -> list[int]:
+        """An item of another step between the blank's neighbours would be as right as the hidden one."""
+        steps, blank = [self._step_of[item] for item in shown if item != hidden], shown.index(hidden)
+        return [step for step in self._unshown_steps(shown) if sum(s < step for s in steps) != blank]
 
     def _question(
         self, items: Sequence[Item | None], choices: Sequence[tuple[Item, ...]], right: tuple[Item, ...]

@@ -17,6 +17,7 @@ _JOINS = frozenset({",", "and", "or", "but", "to", "("})
 _SUBJECTS = frozenset({"i", "we", "you", "please", "let's", "don't", "not"})
 _ARTICLES = frozenset({"the", "a", "an", "your", "my", "our", "its", "their", "each", "every"})
 _OBJECT_STARTS = ("DT", "PRP", "PRP$")
+_FUNCTION_TAGS = ("CC", "DT", "IN", "MD", "PRP", "PRP$", "TO")
 _MOST_WORDS = 4
 _LEAST_ENGLISH = 0.6
 
@@ -49,6 +50,11 @@ def is_english(texts: Sequence[str]) -> bool:
     words = [word.lower() for text in texts for word in re.findall(r"[^\W\d_]+", _ADDRESS.sub(" ", text))]
     known = sum(len(word) for word in words if _lexicon().get(word, "FW") != "FW")
     return known >= _LEAST_ENGLISH * sum(map(len, words))
+
+
+def names_nothing(words: str) -> bool:
+    """As "to" and "in the" do, which stand in any step, whatever a screen shows."""
+    return all(_tag(word) in _FUNCTION_TAGS for word in words.split())
 
 
 @lru_cache(maxsize=4096)

@@ -1,16 +1,13 @@
 """Grounding on screenshots: the recognised lines are the objects, and a phrase is grounded where its words stand."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from stepsight.features.ocr.reader import TextLine
-from stepsight.models.ordered.terms import words
-from stepsight.models.tmeg.graph.phrases import Mention, Phrase, guide_phrases
+from stepsight.models.ordered.terms import WORD, words
+from stepsight.models.tmeg.graph.phrases import Mention, Phrase, guide_phrases, names_nothing
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese: each character counts as a word
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 _FULL_LENGTH = 12  # bytes: shorter labels are the common ones, in any language
 
 Words = tuple[str, ...]
@@ -68,7 +65,8 @@ class Wording:
                 step, first = self.starts[start]
                 written = " ".join(self.texts[step][first:end].lower().split())
                 name = name or written
-                yield step, Phrase(first, end, written, name)
+                if not names_nothing(written):
+                    yield step, Phrase(first, end, written, name)
             start = self.letters.find(label, start + 1)
 
 
@@ -77,7 +75,7 @@ def wording(texts: tuple[str, ...]) -> Wording:
     letters, starts, ends = "", {}, {}
     steps_of: dict[str, set[int]] = {}
     for step, text in enumerate(texts):
-        for found in _WORD.finditer(text):
+        for found in WORD.finditer(text):
             word = _spelled(found[0])
             starts[len(letters)], ends[len(letters) + len(word)] = (step, found.start()), found.end()
             steps_of.setdefault(word, set()).add(step)
@@ -123,7 +121,7 @@ def length_weight(label: str) -> float:
 @lru_cache(maxsize=262_144)
 def _label(text: str) -> Words:
     """Less an icon at either end that was read as a character."""
-    own = list(map(_spelled, _WORD.findall(text)))
+    own = list(map(_spelled, WORD.findall(text)))
     start = len(own) > 1 and len(own[0].encode()) == 1 < len(own[1])
     end = len(own) > start + 1 and len(own[-1].encode()) == 1 < len(own[-2])
     return tuple(own[start : len(own) - end]) if sum(map(str.isalpha, text)) > 1 else ()
