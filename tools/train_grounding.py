@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -15,14 +15,17 @@ from stepsight.features.store import Features
 from stepsight.guide import Guide
 from stepsight.models.ordered.columns import packed
 from stepsight.models.ordered.grounding import CHANNELS, VIEWS, Grounded, Grounding
-from stepsight.models.ordered.mentions import SharedTerms, shared_terms
+from stepsight.models.ordered.mentions import Mentions, SharedTerms, shared_terms
 from stepsight.models.ordered.screens import Screens
 from stepsight.models.ordered.terms import words
 from stepsight.models.puzzle import Instruction, instructions
 
-HIDDEN = 24
+HIDDEN = 48
 FEWEST_PUBLISHERS = 3
-EPOCHS, BATCH, RATE, DECAY = 6, 8, 0.02, 0.05
+EPOCHS, BATCH, RATE, DECAY = 4, 8, 0.006, 0.05
+FEWEST_UPDATES = 200
+DROPOUT = 0.1
+_SIDES = ("shown", "written")
 
 
 @dataclass(frozen=True)
@@ -71,35 +74,51 @@ def count_words(guides: Sequence[ReadGuide]) -> Arrays:
 
 def fit(examples: Sequence[tuple[SharedTerms, Array]], seed: int = 0) -> Arrays:
     random = np.random.default_rng(seed)
-    weights = {name: torch.tensor(own, dtype=torch.float32) for name, own in _first(examples, random).items()}
+    sides = {side: np.concatenate([getattr(own, side).inputs for own, _ in examples]).mean(0) for side in _SIDES}
+    means = {f"{side}_mean": torch.from_numpy(mean) for side, mean in sides.items()}
+    weights = {name: torch.tensor(own, dtype=torch.float32) for name, own in _first(sides, random).items()}
     optimizer = torch.optim.AdamW([own.requires_grad_() for own in weights.values()], RATE, weight_decay=DECAY)
-    order = np.concatenate([random.permutation(len(examples)) for _ in range(EPOCHS)])
+    epochs = max(EPOCHS, FEWEST_UPDATES * BATCH // len(examples))
+    order, grounding = (
+        np.concatenate([random.permutation(len(examples)) for _ in range(epochs)]),
+        Grounding(weights | means),
+    )
     for first in range(0, len(order), BATCH):
         optimizer.param_groups[0]["lr"] = RATE * (1 - first / len(order))
         batch = [examples[index] for index in order[first : first + BATCH]]
-        loss = torch.stack([_loss(Grounding(weights).weighed(shared), at, random) for shared, at in batch]).mean()
+        losses = [_loss(grounding.weighed(_thinned(shared, sides, random)), at, random) for shared, at in batch]
         optimizer.zero_grad()
-        loss.backward()
+        torch.stack(losses).mean().backward()
         torch.nn.utils.clip_grad_norm_(weights.values(), 2)
         optimizer.step()
-    return {name: own.detach().numpy() for name, own in weights.items()}
+    return {name: own.detach().numpy() for name, own in grounding.weights.items()}
 
 
-def _first(examples: Sequence[tuple[SharedTerms, Array]], random: np.random.Generator) -> Arrays:
-    weights = {
-        "falloff": np.linspace(0.3, 1.2, CHANNELS),
-        "readout": np.repeat([1.0, *[0] * (VIEWS - 1)], CHANNELS),
-    }
-    for side in ("shown", "written"):
-        inputs = np.concatenate([getattr(own, side).with_traits(own.traits) for own, _ in examples])
-        hidden = random.normal(0, inputs.shape[1] ** -0.5, (inputs.shape[1], HIDDEN))
-        weights |= {
-            f"{side}_hidden": hidden,
-            f"{side}_shift": -inputs.mean(0) @ hidden,
-            f"{side}_out": random.normal(0, 0.1, (HIDDEN, CHANNELS)),
-            f"{side}_bias": np.full(CHANNELS, -0.5),
+def _first(means: Arrays, random: np.random.Generator) -> Arrays:
+    def network(name: str, inputs: int, outputs: int, spread: float) -> Arrays:
+        return {
+            f"{name}_hidden": random.normal(0, inputs**-0.5, (inputs, HIDDEN)),
+            f"{name}_shift": random.normal(0, 0.1, HIDDEN),
+            f"{name}_out": random.normal(0, spread, (HIDDEN, outputs)),
         }
+
+    weights = network("readout", VIEWS * CHANNELS, 1, 0) | {
+        "readout_direct": np.repeat([1.0, *[0] * (VIEWS - 1)], CHANNELS)[:, None],
+        "falloff": np.linspace(0.3, 1.2, CHANNELS),
+    }
+    for side, mean in means.items():
+        weights |= network(side, len(mean), CHANNELS, 0.1) | {f"{side}_bias": np.full(CHANNELS, -0.5)}
     return weights
+
+
+def _thinned(shared: SharedTerms, means: Arrays, random: np.random.Generator) -> SharedTerms:
+    """Dropout, so that no single habit of a publisher is leaned on."""
+
+    def thinned(mentions: Mentions, mean: Array) -> Mentions:
+        kept = random.random(mentions.inputs.shape, np.float32) > DROPOUT
+        return replace(mentions, inputs=mean + (mentions.inputs - mean) * kept / (1 - DROPOUT))
+
+    return replace(shared, **{side: thinned(getattr(shared, side), mean) for side, mean in means.items()})
 
 
 def _loss(grounded: Grounded, at: Array, random: np.random.Generator) -> Tensor:

@@ -1,7 +1,7 @@
 """Rebuilds one part of the weights that ship. Thorough starts from the part for photos.
 
 python -m tools.train_ordered photos DATA/corpus/train/guides.jsonl
-python -m tools.train_ordered screens SET/screens/train.jsonl SET/screens/val.jsonl
+python -m tools.train_ordered screens SET/screens/train.jsonl
 python -m tools.train_ordered thorough DATA/corpus/train/guides.jsonl
 python -m tools.train_ordered headings DATA/corpus/train/guides.jsonl DATA/recipeqa/recipes.jsonl
 """
@@ -39,10 +39,10 @@ from tools.train_grounding import learn_grounding, read_guide
 FROM_NOTHING = OrderedConfig(
     start="nothing", epochs=8, batch_size=4, learning_rate=0.012, weight_decay=0.1, schedule="linear", clip=2.0
 )
-FOR_SCREENS = replace(FROM_NOTHING, epochs=2, learning_rate=0.005, weight_decay=0)
+FOR_SCREENS = replace(FROM_NOTHING, epochs=1, learning_rate=0.005, weight_decay=0)
 FOR_THOROUGH = replace(FROM_NOTHING, start="shipped", epochs=5, learning_rate=0.006, weight_decay=0)
-# Heads are too sure at the next publisher. With these, `benchmarks.screens` leaves at least 96% of its guides alone.
-CHECK_TEMPER, CHECK_FOREIGN_HANDICAP = 0.65, 1.5
+# Heads are too sure at the next publisher. With these, `benchmarks.screens` leaves about 98% of its guides alone.
+CHECK_TEMPER, CHECK_FOREIGN_HANDICAP = 0.75, 0.5
 
 
 def learn(

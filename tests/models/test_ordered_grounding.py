@@ -1,5 +1,7 @@
 """The learned weights of the terms that a screenshot and a step share."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 from hypothesis import given, settings
@@ -7,27 +9,33 @@ from hypothesis import strategies as st
 from train_grounding import ReadGuide, learn_grounding
 
 from stepsight.features.ocr.reader import TextLine
+from stepsight.features.ocr.styles import INK, PLAIN, STROKES
 from stepsight.models.ordered.grounding import Grounding
-from stepsight.models.ordered.mentions import shared_terms
 from stepsight.models.ordered.model import Ordered
 from stepsight.models.puzzle import Instruction
 
 SHIPPED = Ordered().screens.grounding
 
 
-def screen(*texts, boxed=""):
-    rows = enumerate(texts, 1)
-    return [TextLine(text, (0.1, n / 9, 0.3, n / 9 + 0.03), 1, boxed=float(text == boxed)) for n, text in rows]
+def screen(*texts, boxed=None, dimmed=None):
+    lines = [TextLine(text, (0.1, n / 9, 0.3, n / 9 + 0.03), 1) for n, text in enumerate(texts, 1)]
+    framed, dim = (*PLAIN[: STROKES.start], *[0.9] * 4), (*[0.4] * 3, *[0.2] * 3, *PLAIN[INK.stop :])
+    drawn = {boxed: {"boxed": 1.0, "style": framed}, dimmed: {"style": dim}}
+    return [replace(line, **drawn.get(line.text, {})) for line in lines]
 
 
 def scores(pictures, texts, sets=None, grounding=SHIPPED):
-    shared = shared_terms(pictures, [Instruction("", text) for text in texts])
     sets = np.arange(len(pictures)) if sets is None else sets
-    return grounding.weighed(grounding.looked_up(shared)).matches(sets)[..., -1]
+    return grounding.of(pictures, [Instruction("", text) for text in texts]).matches(sets)[..., -1]
 
 
 def test_a_boxed_label_outweighs_one_that_is_only_there():
     pictures = [screen("Network", "Storage", boxed=boxed) for boxed in ("Storage", "Network")]
+    assert scores(pictures, ["Click Network.", "Click Storage."]).argmax(1).tolist() == [1, 0]
+
+
+def test_a_label_that_a_dialog_dims_counts_less():
+    pictures = [screen("Network", "Storage", dimmed=dimmed) for dimmed in ("Network", "Storage")]
     assert scores(pictures, ["Click Network.", "Click Storage."]).argmax(1).tolist() == [1, 0]
 
 

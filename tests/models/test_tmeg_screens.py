@@ -10,6 +10,7 @@ from tiny_graph import Planted, accuracy, fit, photo, read_planted_screenshots, 
 
 from stepsight.features.ocr.reader import TextLine
 from stepsight.models.puzzle import Puzzle
+from stepsight.models.tmeg import learned_grounding
 from stepsight.models.tmeg.graph.edges import Modal, Temporal, entity_graph
 from stepsight.models.tmeg.graph.entity_weights import Grounded, Recurring, grounded_weights, recurring_weights
 from stepsight.models.tmeg.graph.screens import Screen, groundings
@@ -103,10 +104,31 @@ def test_the_entity_ablation_leaves_the_siglip_and_intra_modal_edges():
     whole, ablated = (tiny_model("tmeg", "cpu", entity_edges=on).collate([puzzle], Planted()) for on in (True, False))
     assert (ablated["edges"] == (whole["edges"] == Modal.INTRA) * Modal.INTRA).all()
     assert whole["edges"].max() > Modal.INTRA
-    for name, entities in (("across", len(Grounded)), ("among", len(Recurring))):
+    for name, entities in (("across", len(Grounded) + learned_grounding.WEIGHTS), ("among", len(Recurring))):
         assert whole[name][..., -entities:].any()
         assert not ablated[name][..., -entities:].any()
         assert ablated[name][..., :-entities].equal(whole[name][..., :-entities])
+
+
+def test_the_learned_grounding_links_a_screenshot_to_its_step_and_a_photo_to_none():
+    pictures = [screen("Your disk is new").read, (), screen("Help", "Create volume").read]
+    weights = learned_grounding.LearnedGrounding().weights(pictures, steps(*TEXTS))
+    assert weights[[0, 2], :, 0].argmax(1).tolist() == [1, 0]
+    assert not weights[1].any()
+
+
+def test_a_checkpoint_keeps_its_grounding_when_the_default_is_trained_anew(monkeypatch):
+    def weights(grounding):
+        return grounding.weights([screen("Menu", "Create volume").read, screen("Disk").read], steps(*TEXTS))
+
+    stored, shipped = learned_grounding.LearnedGrounding(), learned_grounding.shipped_weights()
+    no_words = {f"grounding_{name}": shipped[f"grounding_{name}"][:1] for name in ("frequencies", "vocabulary")}
+    no_words["grounding_vocabulary"] = no_words["grounding_vocabulary"][:0]
+    monkeypatch.setattr(learned_grounding, "shipped_weights", lambda: shipped | no_words)
+    later = learned_grounding.LearnedGrounding()
+    assert not np.allclose(weights(later), weights(stored))
+    later.load_state_dict(stored.state_dict())
+    np.testing.assert_array_equal(weights(later), weights(stored))
 
 
 @pytest.mark.slow

@@ -11,9 +11,7 @@ _BESIDE = 25  # and to the sides, since a frame often takes in a whole row of a 
 
 def marks(pixels: Array, boxes: Array) -> Array:
     """[lines, 2], from 0 to 1: how fully a pen's colour surrounds each box, and how coloured its own ground is."""
-    red, green, blue = (pixels[..., channel].astype(np.int16) for channel in range(3))
-    # Blue is left out: programs draw their own frames in it.
-    pen = (np.maximum(red, green) - np.minimum(green, blue) > _VIVID) & (np.maximum(red, green) + 30 > blue)
+    pen = pen_pixels(pixels)
     found = np.zeros((len(boxes), 2), np.float32)
     for row, (left, top, right, bottom) in zip(found, boxes, strict=True):
         height, middle = bottom - top, (top + bottom) // 2
@@ -27,3 +25,9 @@ def marks(pixels: Array, boxes: Array) -> Array:
         after = pen[middle, max(right - height, 0) : right + _BESIDE * height].any()
         row[0] = min(above, below) * (int(before) + int(after)) / 2
     return found
+
+
+def pen_pixels(pixels: Array) -> Array:
+    """[height, width]: where the colour is a pen's. Blue is left out: programs draw their own frames in it."""
+    red, green, blue = (pixels[..., channel].astype(np.int16) for channel in range(3))
+    return (np.maximum(red, green) - np.minimum(green, blue) > _VIVID) & (np.maximum(red, green) + 30 > blue)

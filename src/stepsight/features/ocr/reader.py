@@ -14,6 +14,7 @@ from PIL import Image
 from stepsight.errors import StepsightError
 from stepsight.features.encoder import Arrays, Encoder, Runtime
 from stepsight.features.ocr.marks import marks
+from stepsight.features.ocr.styles import PLAIN, styles
 from stepsight.features.store import Features, Picture
 
 if TYPE_CHECKING:
@@ -40,6 +41,8 @@ class TextLine:
     """From 0 to 1: how coloured its ground is, as on a selected row or a form's main button."""
     centres: tuple[float, ...] = field(default=(), repr=False)
     """For each character of `text`, about where it stands from left to right."""
+    style: tuple[float, ...] = field(default=PLAIN, repr=False)
+    """As `styles` describes it."""
 
     def box_of(self, start: int, end: int) -> Box:
         """Around `text[start:end]`, such as one word. It reaches the middle of the characters on either side."""
@@ -62,11 +65,11 @@ def _models_folder() -> Path | None:
 
 
 class OcrEncoder(Encoder[Image.Image]):
-    """Gives `text` (UTF-8, a line feed after each line), each line's `boxes`, `confidences` and `marks`, and
-    each character's `centres`.
+    """Gives `text` (UTF-8, a line feed after each line), each line's `boxes`, `confidences`, `marks` and `styles`,
+    and each character's `centres`.
     """
 
-    preprocessing = "lines-3"
+    preprocessing = "lines-4"
     batch_size = 8
     decode_at_least = _WIDEST // 2
 
@@ -104,6 +107,7 @@ def _arrays(engine: "Engine", picture: Image.Image) -> Arrays:
         "boxes": (boxes / (picture.size * 2)).astype(np.float32),
         "confidences": np.array([line.confidence for line in lines], np.float32),
         "marks": marks(np.asarray(picture), boxes),
+        "styles": styles(np.asarray(picture), boxes),
         "centres": np.array([x / picture.width for line in lines for x in line.centres], np.float32),
     }
 
@@ -116,9 +120,9 @@ def text_lines(picture: Picture, features: Features) -> list[TextLine]:
     """From top to bottom. It reads any picture, in about half a second unless it is in the cache."""
     found = features.get(OCR, picture)
     texts = found["text"].tobytes().decode().split("\n")[:-1]
-    columns = (found[name].tolist() for name in ("boxes", "confidences", "marks"))
+    columns = (found[name].tolist() for name in ("boxes", "confidences", "marks", "styles"))
     centres = iter(found["centres"].tolist())
     return [
-        TextLine(text, tuple(box), confidence, boxed, highlighted, tuple(islice(centres, len(text))))
-        for text, box, confidence, (boxed, highlighted) in zip(texts, *columns, strict=True)
+        TextLine(text, tuple(box), confidence, boxed, highlighted, tuple(islice(centres, len(text))), tuple(style))
+        for text, box, confidence, (boxed, highlighted), style in zip(texts, *columns, strict=True)
     ]

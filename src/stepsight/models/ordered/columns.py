@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,10 @@ MISMATCH = "its weights are not those of the model that config.json describes"
 
 def packed(names: Sequence[str]) -> Array:
     return np.frombuffer(" ".join(names).encode(), np.uint8).copy()
+
+
+def weights_for(part: str, weights: Mapping[str, Any]) -> dict[str, Any]:
+    return {name.removeprefix(f"{part}_"): array for name, array in weights.items() if name.startswith(f"{part}_")}
 
 
 def with_columns(weights: Arrays, source: str, wanted: Mapping[str, Sequence[str]]) -> Arrays:

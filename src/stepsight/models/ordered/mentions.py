@@ -6,13 +6,15 @@ A term is a word, two neighbouring words, or a label: all the words of one line 
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 
 from stepsight.features.encoder import Array
+from stepsight.features.ocr import styles
 from stepsight.features.ocr.reader import TextLine
 from stepsight.features.splitting import sentences
 from stepsight.formats.pages.wording import quoted
@@ -21,7 +23,8 @@ from stepsight.models.puzzle import Instruction
 
 Term = tuple[str, ...]
 """Its words. A label begins with an empty one, and has the others joined, since spaces are often misread."""
-_SCREEN_INPUTS, _STEP_INPUTS = 20, 15
+_SCREEN_INPUTS, _STEP_INPUTS = 37, 15
+_MOST_COMPARED = 256  # lines: a long page has thousands
 
 
 @dataclass(frozen=True)
@@ -35,9 +38,9 @@ class Mentions:
     inputs: Array
     """[mentions, inputs]"""
 
-    def with_traits(self, traits: Array) -> Array:
-        """The inputs, and after them the traits of each mention's term."""
-        return np.hstack([self.inputs, traits[self.terms]], dtype=np.float32)
+    def with_traits(self, traits: Array) -> Self:
+        """With the traits [terms, inputs] of each mention's term as further inputs."""
+        return replace(self, inputs=np.hstack([self.inputs, traits[self.terms]], dtype=np.float32))
 
 
 @dataclass(frozen=True)
@@ -48,16 +51,17 @@ class SharedTerms:
     written: Mentions
     words: list[Term]
     """Of each term."""
-    traits: Array
-    """[terms, inputs]"""
     pictures: int
     steps: int
+
+    def with_traits(self, traits: Array) -> Self:
+        return replace(self, shown=self.shown.with_traits(traits), written=self.written.with_traits(traits))
 
 
 def shared_terms(pictures: Sequence[Sequence[TextLine]], steps: Sequence[Instruction]) -> SharedTerms:
     screens = [_screen(tuple(lines)) for lines in pictures]
     seen = set().union(*(rows for rows, _ in screens))
-    texts = [_Text(step) for step in steps]
+    texts = list(map(_text, steps))
     found = [text.stretches(seen) for text in texts]
     words = {term: text.words[slice(*own[-1])] for text, f in zip(texts, found, strict=True) for term, own in f.items()}
     column = {term: index for index, term in enumerate(sorted(words))}
@@ -79,10 +83,9 @@ def shared_terms(pictures: Sequence[Sequence[TextLine]], steps: Sequence[Instruc
         _mentions(shown, column, on_screens),
         Mentions(written.owners, written.terms, np.column_stack([written.inputs, *in_guide])),
         [tuple(words[term]) for term in column],
-        np.column_stack([np.reshape(traits, (-1, 5)), np.log(has.sum(0)), has[1:-1].mean(0)]).astype(np.float32),
         len(pictures),
         len(steps),
-    )
+    ).with_traits(np.column_stack([np.reshape(traits, (-1, 5)), np.log(has.sum(0)), has[1:-1].mean(0)]))
 
 
 def _mentions(found: Sequence[Iterable[Term]], column: dict[Term, int], inputs: Sequence[Array]) -> Mentions:
@@ -118,6 +121,7 @@ def _screen(lines: tuple[TextLine, ...]) -> tuple[dict[Term, int], Array]:
         *(np.log(heights / np.median(heights)).clip(-1, 1) * 2, 1 / lengths, -np.log(lengths) / 2),
         *(across, 1 - across, down, 1 - down, 1 - 2 * np.abs(across - 0.5), np.exp(-np.arange(len(lines)) / 2)),
         np.array([line.text[:1].isupper() for line in lines]),
+        *_standing_out(lines),
     ]
     at, line = np.array(found).T
     inputs = np.full((len(rows), len(of_lines)), -np.inf)
@@ -125,6 +129,31 @@ def _screen(lines: tuple[TextLine, ...]) -> tuple[dict[Term, int], Array]:
     screen = [np.log(len(lines)) - 3, np.log(lengths.sum()) - 4, np.log(np.median(heights)) + 3.5, (boxed > 0.7).any()]
     whole = np.tile(screen, (len(rows), 1))
     return rows, np.column_stack([inputs, np.log(np.bincount(at)), whole]).astype(np.float32)
+
+
+def _standing_out(lines: Sequence[TextLine]) -> list[Array]:
+    """A dialog dims what is behind it, a chosen row or tab has colours of its own, and an author frames a control."""
+    drawn = np.array([line.style for line in lines])
+    ground, ink, bold, strokes = (
+        drawn[:, part] for part in (styles.GROUND, styles.INK, styles.BOLDNESS, styles.STROKES)
+    )
+    contrast, light, framed = np.abs(ground - ink).max(1), ground.mean(1), strokes.min(1)
+    of_colours = [
+        *(contrast, contrast / max(contrast.max(), 0.05), 1 - contrast, light, light - light.max()),
+        *(drawn[:, styles.APART], _rarity(ground, 0.025), _rarity(ink, 0.15), np.ptp(ink, axis=1)),
+        4 * (bold - np.median(bold)).clip(-0.2, 0.2),
+    ]
+    of_strokes = [
+        *(np.sqrt(framed), np.sort(strokes)[:, 1], strokes[:, :2].min(1), strokes[:, 2:].min(1)),
+        *(framed / max(framed.max(), 0.05), (framed > 0) / max((framed > 0).sum(), 1) ** 0.5),
+    ]
+    return [*(2 * own for own in (*of_colours, *of_strokes)), np.array([5 * (line.confidence - 0.9) for line in lines])]
+
+
+def _rarity(colours: Array, tolerance: float) -> Array:
+    others = colours[:: -(-len(colours) // _MOST_COMPARED)]
+    alike = (np.abs(colours[:, None] - others).max(-1) < tolerance).sum(1)
+    return -np.log(alike.clip(1) / len(others)) / 4
 
 
 class _Text:
@@ -171,3 +200,6 @@ class _Text:
                 ]
             )
         return np.array(rows, np.float32).reshape(-1, _STEP_INPUTS)
+
+
+_text = lru_cache(maxsize=256)(_Text)

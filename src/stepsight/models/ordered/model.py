@@ -18,7 +18,7 @@ from stepsight.features.sentence import MINILM
 from stepsight.features.siglip import SIGLIP_2
 from stepsight.features.store import Content, Features, Need, Picture
 from stepsight.models.base import AffinityModel, Evidence, ModelOptions, Reading
-from stepsight.models.ordered.columns import MISMATCH, with_columns
+from stepsight.models.ordered.columns import MISMATCH, weights_for, with_columns
 from stepsight.models.ordered.grounding import Grounding
 from stepsight.models.ordered.head_inputs import Table, input_names
 from stepsight.models.ordered.headings import Headings
@@ -44,10 +44,6 @@ _LATER_PARTS = {"screens heads", "screens probes", Grounding.name}
 def shipped_weights(file: Path = SHIPPED_WEIGHTS) -> Arrays:
     stored = safetensors.numpy.load_file(file)
     return {name: array.astype(np.float32) if array.dtype == np.float16 else array for name, array in stored.items()}
-
-
-def weights_for(source: str, weights: Mapping[str, Any]) -> dict[str, Any]:
-    return {name.removeprefix(f"{source}_"): array for name, array in weights.items() if name.startswith(f"{source}_")}
 
 
 class Ordered(AffinityModel):

@@ -13,7 +13,7 @@ from stepsight.features.ocr.gate import is_screenshot
 from stepsight.features.ocr.reader import OCR, TextLine, text_lines
 from stepsight.features.ocr.scripts import warn_if_unread
 from stepsight.features.store import Content, Features, Picture
-from stepsight.models.ordered import grounding, matching, mentions, terms
+from stepsight.models.ordered import grounding, matching, terms
 from stepsight.models.ordered.grounding import Grounding
 from stepsight.models.ordered.head_inputs import Kinds, Table
 from stepsight.models.ordered.photos import Photos
@@ -84,7 +84,7 @@ class Screens(Photos):
             fits=np.concatenate([table.fits, found[..., None]], -1, dtype=np.float32),
             pairs=np.concatenate([table.pairs, pairs], -1, dtype=np.float32),
             terms=terms.shared_terms(pictures, steps),
-            grounded=self.grounding.weighed(self.grounding.looked_up(mentions.shared_terms(pictures, steps))),
+            grounded=self.grounding.of(pictures, steps),
             item_traits=np.log1p(counts, dtype=np.float32),
         )
 

@@ -18,13 +18,13 @@ from stepsight.features.siglip import SIGLIP_2, PhotoEncoder
 from stepsight.features.store import Features, Need
 from stepsight.models.base import ModelOptions, Reading
 from stepsight.models.ordered import training_data
-from stepsight.models.ordered.columns import packed
+from stepsight.models.ordered.columns import packed, weights_for
 from stepsight.models.ordered.grounding import Grounding
 from stepsight.models.ordered.head_inputs import Kinds, input_names
 from stepsight.models.ordered.headings import Headings
 from stepsight.models.ordered.heads import READINGS, RELATIONS, Heads, roll_inputs
 from stepsight.models.ordered.losses import sample_loss
-from stepsight.models.ordered.model import ENCODER_WEIGHTS, Ordered, weights_for
+from stepsight.models.ordered.model import ENCODER_WEIGHTS, Ordered
 from stepsight.models.ordered.photos import Photos
 from stepsight.models.ordered.sampling import TrainingGuide, samples
 from stepsight.models.ordered.screens import Screens

@@ -7,7 +7,7 @@ from stepsight.features.detector import FULL_SIZE, MOST_OBJECTS, OWL_VIT, SMALL_
 from stepsight.features.sentence import MINILM
 from stepsight.features.siglip import SIGLIP_2
 from stepsight.features.words import BERT_BASE
-from stepsight.models.settings import require
+from stepsight.models.settings import added, require
 from stepsight.models.tmeg.graph.objects import GraphRules
 from stepsight.models.trainable import TrainingConfig
 
@@ -127,11 +127,20 @@ class TmegConfig(NodesConfig, OriginalConfig):
     """A sequence's score also weighs the chance that its photos' steps are in order."""
     edge_readout: bool = False
     """The edges' weights also reach the scores directly, and not only through attention."""
+    learned_grounding: bool = added(False)
+    """An edge between a screenshot and a step also has the weights that `ordered` has learned for their shared terms."""
     grounding_steps: int = 0
     """A detector's objects are linked only to phrases of this many steps, which the photo matches best. 0: all."""
 
     def unread(self) -> dict[str, str]:
-        weighted = ("match_edges", "likeness_edges", "entity_weights", "edge_readout", "grounding_steps")
+        weighted = (
+            "match_edges",
+            "likeness_edges",
+            "entity_weights",
+            "edge_readout",
+            "learned_grounding",
+            "grounding_steps",
+        )
         return super().unread() | dict.fromkeys(weighted if self.nodes == "tokens" else (), "nodes=phrases")
 
 
@@ -176,5 +185,6 @@ ADDITIONS: dict[str, dict[str, Any]] = {
     "entity weights": {"entity_weights": True},
     "ordered alignment": {"ordered_alignment": True},
     "edge readout": {"edge_readout": True},
+    "learned grounding": {"learned_grounding": True},
 }
 """What `tmeg` adds to the paper's model, by name. Each needs only those before it."""

@@ -17,6 +17,7 @@ from stepsight.features.store import Content, Features
 from stepsight.models.base import ModelOptions
 from stepsight.models.guide_reader import texts_of
 from stepsight.models.puzzle import Instruction
+from stepsight.models.tmeg import learned_grounding
 from stepsight.models.tmeg.config import ADDITIONS, ORIGINAL_ON_A_CPU, TmegConfig
 from stepsight.models.tmeg.fusion.batches import QuestionNodes, whole_nodes
 from stepsight.models.tmeg.fusion.layers import rows_of
@@ -31,6 +32,7 @@ from stepsight.models.tmeg.graph.weights import (
     photo_likeness,
     step_matches,
 )
+from stepsight.models.tmeg.learned_grounding import LearnedGrounding
 from stepsight.models.tmeg.losses import step_contrast_loss
 from stepsight.models.tmeg.original import TmegOriginal
 from stepsight.models.tmeg.readout import EdgeReadout, in_order
@@ -40,7 +42,7 @@ from stepsight.models.trainable import Batch, padded
 @dataclass(frozen=True, eq=False)
 class WeightedNodes(QuestionNodes):
     across: list[Array]
-    """For each sequence [A, T, weights]: `Match`, and then `Grounded`."""
+    """For each sequence [A, T, weights]: `Match`, then `Grounded`, and then those of `LearnedGrounding`."""
     among: list[Array]
     """For each sequence [A, A, weights]: `Likeness`, and then `Recurring`."""
 
@@ -54,6 +56,8 @@ class Tmeg(TmegOriginal):
     def __init__(self, config: TmegConfig, options: ModelOptions | None = None) -> None:
         super().__init__(config, options)
         self._across = len(Match) + len(Grounded) * config.entity_weights
+        self.grounding = LearnedGrounding() if config.learned_grounding else None
+        self._across += learned_grounding.WEIGHTS * config.learned_grounding
         self.weight_bias = self._first_weight_bias(self.nodes) if isinstance(self.nodes, PhraseNodes) else None
         self.order_weight = nn.Parameter(torch.zeros(())) if config.ordered_alignment else None
         self.readout = None
@@ -71,7 +75,7 @@ class Tmeg(TmegOriginal):
             return PhraseNodes(self.config, self.options.runtime, with_places=False)
         return super().node_encoding()
 
-    # SigLIP edges and entity weights
+    # SigLIP edges, entity weights and learned grounding
 
     def read(
         self, steps: tuple[Instruction, ...], photos: Sequence[Content], sequences: list[list[int]], features: Features
@@ -92,6 +96,10 @@ class Tmeg(TmegOriginal):
             among = [
                 np.dstack([weights, recurring[own][:, own]]) for weights, own in zip(among, sequences, strict=True)
             ]
+        if self.grounding:
+            learned = self.grounding.weights([screen.read if screen else () for screen in question.screens], steps)
+            learned *= config.entity_edges and config.modal_edges
+            across = [np.dstack([weights, learned[own]]) for weights, own in zip(across, sequences, strict=True)]
         if config.grounding_steps:
             unlikely = np.argsort(np.argsort(-matches[1], kind="stable")) >= config.grounding_steps
             for objects, named, ruled_out in zip(question.photos, question.named, unlikely, strict=True):
@@ -127,6 +135,8 @@ class Tmeg(TmegOriginal):
         across[Match.AMONG_BOTH, to_steps] = across[Match.DISTINCT, to_steps] = first / 9
         if config.entity_weights:
             across[len(Match) + Grounded.AMONG_STEPS, to_steps] = first / 3
+        if config.learned_grounding:
+            across[-learned_grounding.WEIGHTS, to_steps] = first / 6
         among[Likeness.ANY, to_photos], among[Likeness.SAME_NODE, to_photos] = first * 2 / 3, first * 7 / 6
         among[Likeness.VIEW :, to_photos] = first / 12
         return nn.Parameter(torch.cat([across, among]).repeat(config.layers, 1, 1))

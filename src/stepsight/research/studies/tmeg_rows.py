@@ -89,7 +89,8 @@ STUDIES = (
             Variant("VisualBERT", "visualbert", (35.24, 42.15, 38.69)),
             Variant("TMEG", "tmeg-original", (39.06, 45.42, 42.24)),
             Variant("TMEG without edge encoding", "tmeg-original", (36.02, 43.17, 39.60), _NO_EDGES),
-            _OURS,
+            # That grounding has learned from screenshots, whatever the run's own domain.
+            Variant("TMEG with our additions, but for the learned grounding", "tmeg", (), {"learned_grounding": False}),
         ),
         transfer=True,
     ),

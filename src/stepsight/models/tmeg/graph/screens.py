@@ -18,6 +18,8 @@ class Screen:
     lines: tuple[TextLine, ...]
     words: tuple[Words, ...]
     """Of each line, spelled so that case, plurals and misread letters make no difference."""
+    read: tuple[TextLine, ...]
+    """All lines, from the top down: icons and repeats too."""
 
     @classmethod
     def of(cls, lines: Sequence[TextLine]) -> "Screen":
@@ -26,7 +28,7 @@ class Screen:
         for line in sorted(lines, key=lambda line: -line.boxed - line.highlighted):
             if own := _label(line.text):
                 distinct.setdefault(own, line)
-        return cls(tuple(distinct.values()), tuple(distinct))
+        return cls(tuple(distinct.values()), tuple(distinct), tuple(lines))
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
