@@ -128,7 +128,7 @@ class TmegConfig(NodesConfig, OriginalConfig):
     edge_readout: bool = False
     """The edges' weights also reach the scores directly, and not only through attention."""
     learned_grounding: bool = added(False)
-    """An edge between a screenshot and a step also has the weights that `ordered` has learned for their shared terms."""
+    """The edge between a screenshot and a step also has the weights that `ordered` gives their shared terms."""
     grounding_steps: int = 0
     """A detector's objects are linked only to phrases of this many steps, which the photo matches best. 0: all."""
 
