@@ -14,7 +14,7 @@ from stepsight.api.demo import EXAMPLE
 from stepsight.errors import StepsightError
 from stepsight.features.encoder import Runtime
 from stepsight.features.ocr import gate, reader, scripts
-from stepsight.features.ocr.marks import marks
+from stepsight.features.ocr.marks import marks, pen_pixels
 from stepsight.features.ocr.regions import regions
 from stepsight.features.ocr.styles import APART, BOLDNESS, GROUND, INK, STROKES, styles
 from stepsight.features.siglip import SIGLIP_2, PhotoEncoder
@@ -110,6 +110,10 @@ def test_a_missing_engine_is_one_line(monkeypatch):
         reader.OcrEncoder().encode([Image.new("RGB", (9, 9))])
 
 
+def with_pen(picture):
+    return np.asarray(picture), pen_pixels(np.asarray(picture))
+
+
 def test_a_style_has_the_colours_and_boldness_of_a_line_and_the_frame_around_it():
     picture = Image.new("RGB", (300, 300), "white")
     draw = ImageDraw.Draw(picture)
@@ -118,7 +122,7 @@ def test_a_style_has_the_colours_and_boldness_of_a_line_and_the_frame_around_it(
     for top, ink, stroke in ((10, "black", 0), (50, "black", 1), (110, "white", 0), (210, "black", 0)):
         draw.text((100, top), "Create volume", ink, font_size=16, stroke_width=stroke)
     boxes = np.array([[98, top, 206, top + 20] for top in (10, 50, 110, 210)])
-    plain, bold, chosen, framed = styles(np.asarray(picture), boxes)
+    plain, bold, chosen, framed = styles(*with_pen(picture), boxes)
     assert (plain[GROUND].tolist(), chosen[GROUND].tolist()) == ([1, 1, 1], [0, 0, 1])
     assert plain[INK].max() < 0.2 < 0.8 < chosen[INK].min()
     assert (plain[APART], chosen[APART]) == (0, 1)
@@ -128,7 +132,7 @@ def test_a_style_has_the_colours_and_boldness_of_a_line_and_the_frame_around_it(
 
 @pytest.mark.parametrize("box", [(0, 0, 1, 1), (0, 0, 9, 9), (8, 8, 9, 9), (0, 4, 9, 5)])
 def test_a_line_of_any_size_at_the_pictures_edge_has_a_style(box):
-    found = styles(np.random.default_rng(0).integers(256, size=(9, 9, 3), dtype=np.uint8), np.array([box]))
+    found = styles(*with_pen(np.random.default_rng(0).integers(256, size=(9, 9, 3), dtype=np.uint8)), np.array([box]))
     assert ((found >= 0) & (found <= 1)).all()
 
 
@@ -136,7 +140,7 @@ def test_a_programs_own_blue_frame_is_no_mark_and_a_filled_button_is_highlighted
     picture = Image.new("RGB", (200, 200), "white")
     ImageDraw.Draw(picture).rectangle((10, 10, 110, 50), outline=(0, 120, 215), width=2)
     ImageDraw.Draw(picture).rectangle((10, 130, 110, 170), fill=(255, 120, 0))
-    assert marks(np.asarray(picture), np.array([[20, 22, 100, 38], [20, 142, 100, 158]])).tolist() == [[0, 0], [0, 1]]
+    assert marks(*with_pen(picture), np.array([[20, 22, 100, 38], [20, 142, 100, 158]])).tolist() == [[0, 0], [0, 1]]
 
 
 @pytest.mark.slow

@@ -9,9 +9,8 @@ _ABOVE = 3  # line heights within which a frame is looked for above and below
 _BESIDE = 25  # and to the sides, since a frame often takes in a whole row of a form
 
 
-def marks(pixels: Array, boxes: Array) -> Array:
+def marks(pixels: Array, pen: Array, boxes: Array) -> Array:
     """[lines, 2], from 0 to 1: how fully a pen's colour surrounds each box, and how coloured its own ground is."""
-    pen = pen_pixels(pixels)
     found = np.zeros((len(boxes), 2), np.float32)
     for row, (left, top, right, bottom) in zip(found, boxes, strict=True):
         height, middle = bottom - top, (top + bottom) // 2

@@ -13,7 +13,7 @@ from PIL import Image
 
 from stepsight.errors import StepsightError
 from stepsight.features.encoder import Arrays, Encoder, Runtime
-from stepsight.features.ocr.marks import marks
+from stepsight.features.ocr.marks import marks, pen_pixels
 from stepsight.features.ocr.styles import PLAIN, styles
 from stepsight.features.store import Features, Picture
 
@@ -102,12 +102,13 @@ class OcrEncoder(Encoder[Image.Image]):
 def _arrays(engine: "Engine", picture: Image.Image) -> Arrays:
     lines = [line for box in engine.detect(picture) if (line := engine.recognise(picture, box))]
     boxes = np.array([line.box for line in lines], int).reshape(-1, 4)
+    pen = pen_pixels(pixels := np.asarray(picture))
     return {
         "text": np.frombuffer("".join(f"{line.text}\n" for line in lines).encode(), np.uint8),
         "boxes": (boxes / (picture.size * 2)).astype(np.float32),
         "confidences": np.array([line.confidence for line in lines], np.float32),
-        "marks": marks(np.asarray(picture), boxes),
-        "styles": styles(np.asarray(picture), boxes),
+        "marks": marks(pixels, pen, boxes),
+        "styles": styles(pixels, pen, boxes),
         "centres": np.array([x / picture.width for line in lines for x in line.centres], np.float32),
     }
 
