@@ -16,7 +16,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
-from torch.nn.utils.parametrize import register_parametrization
 
 from stepsight.align.arrays import log_normalised
 from stepsight.align.assignment import log_assignment
@@ -32,19 +31,22 @@ from stepsight.models.ordered.model import Ordered
 from stepsight.models.puzzle import instructions
 from tools.train_ordered import only_pictured_steps
 
-TUNED_LAYERS, RANK, RATE, BATCH = 2, 8, 2e-3, 4
+TUNED_LAYERS, RANK, RATE, BATCH = 2, 8, 1e-3, 4
 SCALE = 50  # from a cosine to a logit
 SHARES = (0, 0.25, 0.5, 1)
 
 
 class LowRank(nn.Module):
-    def __init__(self, outputs: int, inputs: int) -> None:
-        super().__init__()
-        self.down = nn.Parameter(torch.randn(RANK, inputs) * inputs**-0.5)
-        self.up = nn.Parameter(torch.zeros(outputs, RANK))
+    """It runs beside the layer: added to bfloat16 weights, a small update would be rounded away."""
 
-    def forward(self, weight: Tensor) -> Tensor:
-        return weight + (self.up @ self.down).to(weight.dtype)
+    def __init__(self, layer: nn.Linear) -> None:
+        super().__init__()
+        self.down = nn.Parameter(torch.randn(layer.in_features, RANK) * layer.in_features**-0.5)
+        self.up = nn.Parameter(torch.zeros(RANK, layer.out_features))
+        layer.register_forward_hook(lambda _, given, output: output + self(*given).to(output.dtype))
+
+    def forward(self, states: Tensor) -> Tensor:
+        return states.float() @ self.down @ self.up
 
 
 @dataclass(frozen=True)
@@ -61,9 +63,11 @@ class Tower:
         self.features, self.default, self.text = Features(), Ordered(), TextEncoder(SIGLIP_2, Runtime())
         self.recipe = PixelRecipe.of(self.text.pretrained)
         self.model = load_frozen(self.text.pretrained, Runtime(device="cpu")).vision_model.bfloat16()
-        for layer in self.model.encoder.layers[-TUNED_LAYERS:]:
-            for linear in (layer.self_attn.q_proj, layer.self_attn.v_proj, layer.mlp.fc2):
-                register_parametrization(linear, "weight", LowRank(*linear.weight.shape))
+        self.update = nn.ModuleList(
+            LowRank(linear)
+            for layer in self.model.encoder.layers[-TUNED_LAYERS:]
+            for linear in (layer.self_attn.q_proj, layer.self_attn.v_proj, layer.mlp.fc2)
+        )
 
     @torch.no_grad()
     def encoded(self, guide: Guide, with_default: bool) -> Encoded:
@@ -88,11 +92,11 @@ class Tower:
 
     def learn(self, guides: Sequence[Encoded]) -> None:
         """For one epoch."""
-        optimizer = torch.optim.AdamW([own for own in self.model.parameters() if own.requires_grad], RATE)
+        optimizer = torch.optim.AdamW(self.update.parameters(), RATE)
         for count, index in enumerate(torch.randperm(len(guides)).tolist(), 1):
             F.cross_entropy(self.logits(guides[index]), torch.from_numpy(guides[index].at)).backward()
             if not count % BATCH:
-                optimizer.param_groups[0]["lr"] = RATE * (1 - count / len(guides))
+                optimizer.param_groups[0]["lr"] = RATE * (1 - (count - BATCH) / len(guides))
                 optimizer.step()
                 optimizer.zero_grad()
 

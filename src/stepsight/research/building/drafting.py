@@ -27,9 +27,15 @@ def items_by_step(guide: Guide, task: Task) -> list[Sequence[Item]]:
 
 
 class Drafter:
-    """Questions of one task on one guide. They depend on the seed and the guide's id, not on the order of guides."""
+    """Questions of one task on one guide. They depend on the seed and the guide's id, not on the order of guides.
 
-    def __init__(self, guide: Guide, task: Task, pool: Pool, distractors: Distractors, seed: int) -> None:
+    With `ambiguous`, a wrong choice may fit the blank as well as the right one. Only older stored runs ask for that.
+    """
+
+    def __init__(
+        self, guide: Guide, task: Task, pool: Pool, distractors: Distractors, seed: int, ambiguous: bool = False
+    ) -> None:
+        self._ambiguous = ambiguous
         self._guide, self._task, self._pool, self._distractors = guide, task, pool, distractors
         self._random = random.Random(ascii((seed, guide.id, task.value)))
         by_step = items_by_step(guide, task)
@@ -112,7 +118,7 @@ class Drafter:
     def _outside_gap(self, shown: Sequence[Item], hidden: Item) -> list[int]:
         """An item of another step between the blank's neighbours would be as right as the hidden one."""
         steps, blank = [self._step_of[item] for item in shown if item != hidden], shown.index(hidden)
-        return [step for step in self._unshown_steps(shown) if sum(s < step for s in steps) != blank]
+        return [step for step in self._unshown_steps(shown) if self._ambiguous or sum(s < step for s in steps) != blank]
 
     def _question(
         self, items: Sequence[Item | None], choices: Sequence[tuple[Item, ...]], right: tuple[Item, ...]

@@ -34,10 +34,12 @@ class FreshQuestions:
         features: Features,
         seed: int,
         on_error: OnError,
+        ambiguous_choices: bool = False,
     ) -> None:
         file, encoders, self._on_error = guides_file(dataset, "train"), made_with(dataset), on_error
         guides = list(read_guides_file(file, on_error))
         self._guides, self._model, self._features, self._seed = guides, model, features, seed
+        self._ambiguous = ambiguous_choices
         photos = photo_encoder_named(encoders.get("photo_encoder", RESNET_50), model.options.runtime)
         headings = SentenceEncoder(encoders.get("text_encoder", MINILM), model.options.runtime)
         textual = pool_of(guides, Task.TEXTUAL_CLOZE, headings, features, _NEIGHBOURS)
@@ -59,7 +61,7 @@ class FreshQuestions:
             for task, pools in self._pools.items():
                 pool = drawer.choice(pools) if pools[1:] else pools[0]
                 distractors: Distractors = "mixed" if drawer.random() < _OWN_SHARE else "nearest"
-                drafter = Drafter(guide, task, pool, distractors, drawer.getrandbits(63))
+                drafter = Drafter(guide, task, pool, distractors, drawer.getrandbits(63), self._ambiguous)
                 questions += drafter.questions(self._model.config.fresh_questions)
         puzzles = prepare_puzzles(questions, self._model, self._features, on_error=self._on_error)
         return [example_of(questions[index], puzzle, self._features) for index, puzzle in puzzles.items()]

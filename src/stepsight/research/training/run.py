@@ -56,7 +56,7 @@ def run_training(
             return state
         features = Features()
         with accelerator.main_process_first():
-            model, training, validation = untrained(plan, machine.runtime, features, on_error)
+            model, training, validation = untrained(plan, machine.runtime, features, on_error, state.ambiguous_choices)
         if accelerator.is_main_process and not plan.started:
             name, settings, record = description
             write_config(folder, name, settings, record | {**plan.command, "code": code_version()})
@@ -73,7 +73,7 @@ def run_training(
 
 
 def untrained(
-    plan: Plan, runtime: Runtime, features: Features, on_error: OnError
+    plan: Plan, runtime: Runtime, features: Features, on_error: OnError, ambiguous_choices: bool = False
 ) -> tuple[TrainableModel, Callable[[int], Sequence[Any]], list[Example]]:
     """The model as its run starts, the examples of each epoch, and those to validate on."""
     torch.manual_seed(plan.seed)
@@ -82,7 +82,7 @@ def untrained(
     given, validation = load_examples(plan.dataset, model, tasks, features, on_error)
     training: Callable[[int], Sequence[Any]] = lambda epoch: given  # noqa: E731
     if plan.config.fresh_questions and not model.reads_guides and guides_file(plan.dataset, "train").exists():
-        training = FreshQuestions(plan.dataset, tasks, model, features, plan.seed, on_error)
+        training = FreshQuestions(plan.dataset, tasks, model, features, plan.seed, on_error, ambiguous_choices)
     torch.manual_seed(plan.seed)  # loading an encoder draws random numbers, and a warm cache loads none
     model.initialize(given, features)
     return model, training, validation

@@ -19,7 +19,7 @@ STATE_FILE = "state.safetensors"
 METRICS_FILE = "metrics.jsonl"
 CURVES_FILE = "curves.png"
 _VERSION_KEY = "stepsight_state"
-_VERSION = 2
+_VERSION = 3
 _METRICS = Kind("a run's metrics", rb'\{"epoch"')
 
 
@@ -43,6 +43,8 @@ class Progress:
     cpu_seconds: float = 0.0
     untrained_accuracy: float | None = None
     """In validation, before the first update. A state of version 1 lacks it."""
+    ambiguous_choices: bool = False
+    """A run from before version 3 goes on with the fresh questions that it began with: see `Drafter`."""
     # Of the epoch under way:
     examples: int = 0
     loss_sum: float = 0.0
@@ -91,7 +93,7 @@ def _read_progress(file: Path) -> Progress:
         with safetensors.safe_open(file, "numpy") as stored:
             state = Record(json.loads(stored.metadata()["state"]), str(file))
         state.require_version(_VERSION_KEY, _VERSION)
-        fields = state.get("progress")
+        fields = {"ambiguous_choices": True} | state.get("progress")
         return Progress(**fields | {"epochs": [Epoch(**epoch) for epoch in fields["epochs"]]})
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
         raise StepsightError(f"{file}: damaged; delete it to train from the start") from error
