@@ -17,7 +17,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from stepsight.align.arrays import log_normalised
+from stepsight.align.arrays import centred, log_normalised
 from stepsight.align.assignment import log_assignment
 from stepsight.features.encoder import Array, Runtime, unit
 from stepsight.features.pixels import PixelRecipe
@@ -87,8 +87,8 @@ class Tower:
         for layer in self.model.encoder.layers[-TUNED_LAYERS:]:
             tokens = layer(tokens, None)
         cosines = F.normalize(self.model.head(self.model.post_layernorm(tokens)).float()) @ guide.steps.T
-        rows = cosines - cosines.mean(1, keepdim=True)
-        return SCALE * (rows - rows.sum(0) / (len(rows) + 1))
+        _, both = centred(cosines)
+        return SCALE * both
 
     def learn(self, guides: Sequence[Encoded]) -> None:
         """For one epoch."""

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from stepsight.align.arrays import centred
 from stepsight.features.encoder import Array, Arrays
 from stepsight.features.ocr.reader import TextLine
 from stepsight.features.store import Features
@@ -79,10 +80,8 @@ def fit(examples: Sequence[tuple[SharedTerms, Array]], seed: int = 0) -> Arrays:
     weights = {name: torch.tensor(own, dtype=torch.float32) for name, own in _first(sides, random).items()}
     optimizer = torch.optim.AdamW([own.requires_grad_() for own in weights.values()], RATE, weight_decay=DECAY)
     epochs = max(EPOCHS, FEWEST_UPDATES * BATCH // len(examples))
-    order, grounding = (
-        np.concatenate([random.permutation(len(examples)) for _ in range(epochs)]),
-        Grounding(weights | means),
-    )
+    order = np.concatenate([random.permutation(len(examples)) for _ in range(epochs)])
+    grounding = Grounding(weights | means)
     for first in range(0, len(order), BATCH):
         optimizer.param_groups[0]["lr"] = RATE * (1 - first / len(order))
         batch = [examples[index] for index in order[first : first + BATCH]]
@@ -125,7 +124,7 @@ def _loss(grounded: Grounded, at: Array, random: np.random.Generator) -> Tensor:
     """Each screenshot picks its step, and each step its screenshots."""
     kept = random.permutation(len(at))[: max(3, round(len(at) * random.choice([0.7, 1])))]
     scores, steps = grounded.matches(kept)[..., -1], torch.from_numpy(at[kept])
-    rows = scores - scores.mean(1, keepdim=True)
-    picked = (rows - rows.sum(0) / (len(kept) + 1)).log_softmax(1)
+    rows, both = centred(scores)
+    picked = both.log_softmax(1)
     picking = rows[:, steps].log_softmax(0).masked_fill(steps[:, None] != steps, -1e9).logsumexp(0)
     return (F.nll_loss(picked, steps, reduction="sum") - picking.sum()) / 16

@@ -36,6 +36,12 @@ def log_normalised(values: Numbers) -> Numbers:
     return values - logsumexp(values)[..., None]
 
 
+def centred(scores: Numbers) -> tuple[Numbers, Numbers]:
+    """[items, steps] less each item's mean; and less each step's too, of which few items say little."""
+    rows = scores - scores.mean(1)[:, None]
+    return rows, rows - rows.sum(0) / (len(rows) + 1)
+
+
 def softplus(values: Numbers) -> Numbers:
     return library(values).logaddexp(values, like(0, values))
 

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from stepsight.align.arrays import log_normalised
+from stepsight.align.arrays import centred, log_normalised
 from stepsight.features.encoder import Array
 from stepsight.features.ocr.reader import TextLine
 from stepsight.models.ordered.columns import weights_for
@@ -38,8 +38,7 @@ class LearnedGrounding(nn.Module):
             return weights
         self._grounding = self._grounding or Grounding({name: own.cpu().numpy() for name, own in self.named_buffers()})
         matches = self._grounding.of([pictures[number] for number in read], steps).matches(np.arange(len(read)))
-        rows = matches[..., -1] - matches[..., -1].mean(1, keepdims=True)
-        both = rows - rows.sum(0) / (len(read) + 1)
+        rows, both = centred(matches[..., -1])
         weights[read] = np.dstack([both, *(np.exp(log_normalised(own)) for own in (both, rows)), matches[..., :-1]])
         return weights
 
